@@ -1,0 +1,60 @@
+import type { Diagnostic } from "../language/syntax/diagnostic.js";
+import type { Value } from "../language/values/value.js";
+import type { ProviderFactory } from "../providers/provider.js";
+import type { Provisioner } from "../providers/provisioner.js";
+import type { Configuration } from "./config/configuration.js";
+import type { InputValue } from "./config/inputs.js";
+import type { Observer } from "./observer.js";
+import type { Plan, PlanMode } from "./plan/plan.js";
+import type { State } from "./state/state.js";
+
+/** What every phase needs from its caller. */
+export interface Environment {
+  readonly configuration: Configuration;
+  /** By source address: one for each provider that the configuration or the state names. */
+  readonly providers: ReadonlyMap<string, ProviderFactory>;
+  readonly provisioners: ReadonlyMap<string, Provisioner>;
+  /** The root module's directory, absolute. Relative paths start here. */
+  readonly workingDirectory: string;
+  /** File functions read only below these directories. */
+  readonly readableDirectories: readonly string[];
+  /** What `~` means in a path. */
+  readonly homeDirectory: string;
+  /** The value of `terraform.workspace`. */
+  readonly workspace: string;
+  /** Arguments for root provider configurations, by `aws` or `aws.alias`. The configuration wins over them. */
+  readonly providerInputs: ReadonlyMap<string, ReadonlyMap<string, Value>>;
+  readonly parallelism: number;
+  readonly observer: Observer;
+  /** On abort nothing new starts, providers are asked to stop, and results in flight are still recorded. */
+  readonly signal: AbortSignal;
+}
+
+export interface PlanOptions {
+  readonly state: State;
+  readonly inputs: ReadonlyMap<string, InputValue>;
+  readonly mode: PlanMode;
+  readonly refresh: boolean;
+  readonly targets: readonly string[];
+  readonly excludes: readonly string[];
+  readonly replace: readonly string[];
+  /** With the destroy mode: drop every object from the state and delete none. */
+  readonly forget: boolean;
+}
+
+export interface PlanResult {
+  /** Absent when there is an error. */
+  readonly plan: Plan | undefined;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface ApplyOptions {
+  readonly plan: Plan;
+  /** Only the ephemeral variables are read; the others come from the plan. */
+  readonly inputs: ReadonlyMap<string, InputValue>;
+}
+
+export interface ApplyResult {
+  readonly state: State;
+  readonly diagnostics: readonly Diagnostic[];
+}

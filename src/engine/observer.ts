@@ -1,0 +1,41 @@
+import type { OperationAction } from "./plan/plan.js";
+import type { StateEdit } from "./state/state.js";
+
+/** The types follow the CLI's machine-readable output. No event holds a sensitive or ephemeral value. */
+export interface EngineEvent {
+  readonly type:
+    | "refresh_start"
+    | "refresh_complete"
+    | "apply_start"
+    | "apply_complete"
+    | "apply_errored"
+    | "provision_start"
+    | "provision_progress"
+    | "provision_complete"
+    | "provision_errored"
+    | "ephemeral_op_start"
+    | "ephemeral_op_complete"
+    | "ephemeral_op_errored";
+  readonly address: string;
+  readonly action?: string | undefined;
+  readonly message: string;
+}
+
+/** The edits of one entry are committed together. An intent with no result of the same `operation` is in doubt. */
+export type JournalEntry =
+  | { readonly kind: "edit"; readonly edits: readonly StateEdit[] }
+  | {
+      readonly kind: "intent";
+      readonly operation: number;
+      readonly address: string;
+      readonly deposed?: string | undefined;
+      readonly action: OperationAction;
+    }
+  | { readonly kind: "result"; readonly operation: number; readonly edits: readonly StateEdit[] };
+
+/** Events and entries are kept in the order of the calls. */
+export interface Observer {
+  event(event: EngineEvent): void;
+  /** Resolves once the entry is durable. After a rejection the engine starts nothing more. */
+  record(entry: JournalEntry): Promise<void>;
+}

@@ -1,0 +1,119 @@
+import type { Path } from "../../language/values/path.js";
+import type { Value } from "../../language/values/value.js";
+import type { DeferralReason, ImportTarget, ResourceSchema } from "../../providers/provider.js";
+import type { InstanceAddress, ProviderAddress } from "../state/address.js";
+import type { CheckResult, State } from "../state/state.js";
+
+export type PlanMode = "normal" | "destroy" | "refresh-only";
+
+export type Action =
+  | "no-op"
+  | "create"
+  | "read"
+  | "update"
+  | "delete"
+  | "forget"
+  | "delete-then-create"
+  | "create-then-delete";
+
+/** The `action_reason` of the plan JSON. */
+export type ActionReason =
+  | "replace_because_tainted"
+  | "replace_because_cannot_update"
+  | "replace_by_request"
+  | "replace_by_triggers"
+  | "delete_because_no_resource_config"
+  | "delete_because_no_module"
+  | "delete_because_wrong_repetition"
+  | "delete_because_count_index"
+  | "delete_because_each_key"
+  | "delete_because_enabled_false"
+  | "delete_because_no_move_target"
+  | "read_because_config_unknown"
+  | "read_because_dependency_pending"
+  | "read_because_check_nested";
+
+/** An argument that is unknown until the apply, and the upstream instances whose changes make it so. */
+export interface UnknownCause {
+  readonly attribute: string;
+  readonly upstream: readonly string[];
+}
+
+export interface ResourceChange {
+  readonly address: InstanceAddress;
+  readonly deposed?: string | undefined;
+  readonly previousAddress?: InstanceAddress | undefined;
+  readonly provider: ProviderAddress;
+  /** Shared by every change of one resource type. */
+  readonly schema: ResourceSchema;
+  readonly action: Action;
+  readonly reason?: ActionReason | undefined;
+  /** Both carry their sensitive marks, the schema's included. A no-op's are often one object. */
+  readonly before: Value;
+  readonly after: Value;
+  readonly beforeIdentity?: Value | undefined;
+  readonly afterIdentity?: Value | undefined;
+  readonly private: string;
+  readonly replacePaths: readonly Path[];
+  /** The `replace_triggered_by` reference that fired. */
+  readonly triggeredBy?: string | undefined;
+  readonly unknownCauses: readonly UnknownCause[];
+  readonly importing?: ImportTarget | undefined;
+}
+
+/** A preview of work that a later round will plan. It has no operation in the graph. */
+export interface DeferredChange {
+  readonly reason: DeferralReason | "instance_count_unknown" | "deferred_prereq";
+  readonly change: ResourceChange;
+}
+
+/** Root outputs only. The values keep their inner marks. */
+export interface OutputChange {
+  readonly name: string;
+  readonly action: "no-op" | "create" | "update" | "delete";
+  readonly before: Value;
+  readonly after: Value;
+  readonly beforeSensitive: boolean;
+  readonly afterSensitive: boolean;
+}
+
+export type OperationAction = "create" | "update" | "delete" | "forget" | "read";
+
+/** `after` holds the indexes of the steps that must succeed first. A join only carries order. */
+export type Step =
+  | { readonly kind: "join"; readonly label: string; readonly after: readonly number[] }
+  | {
+      readonly kind: "operation";
+      readonly action: OperationAction;
+      /** An index into the plan's changes. */
+      readonly change: number;
+      readonly after: readonly number[];
+    };
+
+export interface Plan {
+  readonly mode: PlanMode;
+  /** RFC 3339; the result of `plantimestamp`. */
+  readonly timestamp: string;
+  readonly targets: readonly string[];
+  readonly excludes: readonly string[];
+  /** Root inputs as given or defaulted, marked if declared sensitive. Ephemeral ones are absent. */
+  readonly variables: ReadonlyMap<string, Value>;
+  /** Ephemeral root inputs that were set for the plan, and so must be set for the apply. */
+  readonly ephemeralVariables: readonly string[];
+  /** Sorted by address. Data sources that were read while planning are in `priorState` alone. */
+  readonly changes: readonly ResourceChange[];
+  readonly deferred: readonly DeferredChange[];
+  readonly drift: readonly ResourceChange[];
+  readonly outputChanges: readonly OutputChange[];
+  readonly checks: readonly CheckResult[];
+  /** The stored state after moves, imports, upgrades and the refresh. */
+  readonly priorState: State;
+  /** The keys at which `priorState` differs from the stored state, by a changed, new or absent object. */
+  readonly priorStateChanges: readonly string[];
+  /** Digests of provider function calls, to digests of their results. */
+  readonly functionResults: ReadonlyMap<string, string>;
+  /** The `configuration` member of the plan JSON, as text, with and without sensitive values. */
+  readonly configuration: { readonly revealed: string; readonly masked: string };
+  /** The execution graph, proved acyclic. */
+  readonly graph: readonly Step[];
+}

@@ -1,0 +1,59 @@
+import type { Path } from "../../language/values/path.js";
+import type { RawState } from "../../providers/provider.js";
+import type { InstanceAddress, ProviderAddress } from "./address.js";
+
+// Everything here but `State` itself survives JSON.stringify: user data is held as JSON text, so no digit is lost,
+// and an object that nobody reads is never decoded.
+
+export interface StoredObject {
+  readonly address: InstanceAddress;
+  /** Set on an object that was replaced and has not been deleted yet. */
+  readonly deposed?: string | undefined;
+  readonly provider: ProviderAddress;
+  readonly attributes: RawState;
+  readonly identity?: RawState | undefined;
+  /** Base64; empty when there is none. */
+  readonly private: string;
+  readonly sensitivePaths: readonly Path[];
+  /** Resources without instance keys, as in `module.network.aws_vpc.main`. */
+  readonly dependencies: readonly string[];
+  readonly tainted: boolean;
+  readonly createBeforeDestroy: boolean;
+}
+
+export interface StoredOutput {
+  readonly name: string;
+  readonly valueJson: string;
+  readonly typeJson: string;
+  readonly sensitive: boolean;
+}
+
+export type CheckStatus = "pass" | "fail" | "error" | "unknown";
+
+/** The conditions of one block of the configuration. */
+export interface CheckResult {
+  readonly kind: "resource" | "output_value" | "check" | "var";
+  /** Without instance keys. */
+  readonly address: string;
+  readonly status: CheckStatus;
+  readonly instances: readonly {
+    readonly address: string;
+    readonly status: CheckStatus;
+    readonly problems: readonly string[];
+  }[];
+}
+
+export interface State {
+  /** By `objectKey`. */
+  readonly objects: ReadonlyMap<string, StoredObject>;
+  readonly outputs: readonly StoredOutput[];
+  readonly checks: readonly CheckResult[];
+}
+
+export type StateEdit =
+  | { readonly kind: "put"; readonly object: StoredObject }
+  | { readonly kind: "remove"; readonly key: string }
+  | { readonly kind: "outputs"; readonly outputs: readonly StoredOutput[] }
+  | { readonly kind: "checks"; readonly checks: readonly CheckResult[] };
+
+export const emptyState: State = { objects: new Map(), outputs: [], checks: [] };
