@@ -1,0 +1,30 @@
+import type { Range } from "./source.js";
+
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  readonly summary: string;
+  readonly detail: string;
+  /** The smallest range at fault. */
+  readonly subject?: Range | undefined;
+  /** A wider range around the subject, shown in the snippet. */
+  readonly context?: Range | undefined;
+  /** The resource instance or other object that it concerns. */
+  readonly address?: string | undefined;
+}
+
+export function errorAt(subject: Range | undefined, summary: string, detail: string): Diagnostic {
+  return { severity: "error", summary, detail, subject };
+}
+
+export function warningAt(subject: Range | undefined, summary: string, detail: string): Diagnostic {
+  return { severity: "warning", summary, detail, subject };
+}
+
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some((diagnostic) => diagnostic.severity === "error");
+}
+
+/** Appends without spreading, since a list of diagnostics can be longer than a call's arguments may be. */
+export function appendDiagnostics(target: Diagnostic[], more: readonly Diagnostic[]): void {
+  for (const diagnostic of more) target.push(diagnostic);
+}
