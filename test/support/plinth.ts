@@ -160,3 +160,9 @@ function schemaDigest(): string {
   }
   return hash.digest("hex").slice(0, 16);
 }
+
+/** For commands: the service at `PLINTH_URL` if that is set, else a new one that ends with this process. */
+export async function findOrStartPlinth(options: () => PlinthOptions): Promise<Client> {
+  const { PLINTH_URL, PLINTH_TOKEN = "" } = process.env;
+  return PLINTH_URL ? new Client(PLINTH_URL, PLINTH_TOKEN) : (await startPlinth(options())).client;
+}

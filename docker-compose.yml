@@ -1,0 +1,79 @@
+# Postgres, Redis, the API and two workers. docs/deployment.md says how to make the four secrets.
+name: plinth
+
+x-plinth: &plinth
+  build: .
+  init: true
+  restart: unless-stopped
+  depends_on:
+    postgres: { condition: service_healthy }
+    redis: { condition: service_healthy }
+
+x-environment: &environment
+  DATABASE_URL: postgres://plinth:${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}@postgres:5432/plinth
+  REDIS_URL: redis://:${REDIS_PASSWORD:?make one with openssl rand -hex 24}@redis:6379
+  PLINTH_ENCRYPTION_KEY: ${PLINTH_ENCRYPTION_KEY:?make one with openssl rand -base64 32}
+
+x-healthcheck: &healthcheck
+  interval: 5s
+  timeout: 5s
+  retries: 5
+  start_period: 60s
+
+services:
+  api:
+    <<: *plinth
+    command: [serve, --workers, "0"]
+    environment:
+      <<: *environment
+      PLINTH_ADMIN_TOKEN: ${PLINTH_ADMIN_TOKEN:?make one with openssl rand -hex 24}
+    ports:
+      - ${PLINTH_LISTEN:-127.0.0.1:8080}:8080
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:8080/readyz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+
+  worker:
+    <<: *plinth
+    command: [worker, --health]
+    environment: *environment
+    # Docker's default profile denies bubblewrap its namespaces. Root lets the worker start runs as another user.
+    user: root
+    volumes:
+      - cache:/var/cache/plinth
+    deploy:
+      replicas: 2
+    # A worker that is told to stop first lets its applies end.
+    stop_grace_period: 1h
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:8080/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: plinth
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}
+    volumes:
+      - postgres:/var/lib/postgresql
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=plinth]
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: [redis-server, --requirepass, "${REDIS_PASSWORD}", --maxmemory-policy, noeviction, --appendonly, "yes"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    volumes:
+      - redis:/data
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+volumes:
+  cache:
+  postgres:
+  redis:

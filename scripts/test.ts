@@ -1,0 +1,68 @@
+// `npm test`: installs the programs that tests need, runs vitest, and says what had to be left out.
+import { relative } from "node:path";
+import { startVitest, type TestModule } from "vitest/node";
+import { MissingToolError, providerMirror, type Tool, tool } from "../test/support/toolchain.js";
+
+const NEEDED: readonly Tool[] = [
+  "postgres",
+  "redis-server",
+  "tofu",
+  "terraform",
+  "conftest",
+  "docker-compose",
+  "sshd",
+  "bwrap",
+];
+
+interface Failure {
+  readonly name?: string | undefined;
+  readonly message: string;
+}
+
+const tally = { passed: 0, failed: 0 };
+/** What is missing and how to get it, to the files that need it. */
+const leftOut = new Map<string, Set<string>>();
+
+/** Installing here keeps downloads out of the tests' time limits. */
+function installTools(): void {
+  for (const install of [providerMirror, ...NEEDED.map((name) => () => tool(name))]) {
+    try {
+      install();
+    } catch (error) {
+      if (!(error instanceof MissingToolError)) throw error;
+      console.error(error.message);
+    }
+  }
+  process.env.TOOLCHAIN_INSTALL = "0";
+}
+
+function countFailure(file: string, errors: readonly Failure[]): void {
+  if (errors.length === 0) return;
+  const missing = errors.find(({ name }) => name === MissingToolError.name);
+  if (missing) leftOut.set(missing.message, (leftOut.get(missing.message) ?? new Set<string>()).add(file));
+  if (!missing || process.env.CI === "true") tally.failed++;
+}
+
+function count(module: TestModule): void {
+  const file = relative(".", module.moduleId);
+  for (const suite of [module, ...module.children.allSuites()]) countFailure(file, suite.errors());
+  for (const test of module.children.allTests()) {
+    const { state, errors = [] } = test.result();
+    if (state === "passed") tally.passed++;
+    else countFailure(file, errors);
+  }
+}
+
+installTools();
+const vitest = await startVitest("test", process.argv.slice(2), { run: true });
+for (const module of vitest.state.getTestModules()) count(module);
+tally.failed += vitest.state.getUnhandledErrors().length;
+await vitest.close();
+
+for (const [reason, files] of leftOut) {
+  const verdict =
+    process.env.CI === "true" ? "Left out, which is a failure under CI=true" : "Left out, and not counted";
+  console.log([`${verdict}. ${reason}`, ...files].join("\n  "));
+}
+console.log(`${tally.passed} passed, ${tally.failed} failed`);
+process.exit(tally.failed > 0 || tally.passed === 0 ? 1 : 0);
