@@ -1,0 +1,177 @@
+import { normalizeText, sortedByKey } from "./text.js";
+
+/** Build types with `types`, which orders attributes and works out the flags. */
+export type Type = PrimitiveType | DynamicType | CollectionType | TupleType | ObjectType;
+
+interface TypeFlags {
+  /** Whether this type or one inside it is `dynamic`. */
+  readonly hasDynamic: boolean;
+  /** Whether an object type in it has optional attributes. Only a conversion's target may, never a value's type. */
+  readonly hasOptional: boolean;
+}
+
+export interface PrimitiveType extends TypeFlags {
+  readonly kind: "string" | "number" | "bool";
+}
+
+/** Any type: `any` in a constraint, and the type of a bare `null` or of a value about which nothing is known. */
+export interface DynamicType extends TypeFlags {
+  readonly kind: "dynamic";
+}
+
+export interface CollectionType extends TypeFlags {
+  readonly kind: "list" | "set" | "map";
+  readonly element: Type;
+}
+
+export interface TupleType extends TypeFlags {
+  readonly kind: "tuple";
+  readonly elements: readonly Type[];
+}
+
+export interface ObjectType extends TypeFlags {
+  readonly kind: "object";
+  /** In UTF-8 order of the names. */
+  readonly attributes: ReadonlyMap<string, Type>;
+  readonly optional: ReadonlySet<string>;
+}
+
+const noNames: ReadonlySet<string> = new Set();
+
+function primitive(kind: PrimitiveType["kind"]): PrimitiveType {
+  return { kind, hasDynamic: false, hasOptional: false };
+}
+
+/** Collection types are interned by element, so that comparing two is usually one identity check. */
+function collectionsOf(kind: CollectionType["kind"]): (element: Type) => CollectionType {
+  const interned = new WeakMap<Type, CollectionType>();
+  return (element) => {
+    let type = interned.get(element);
+    if (type === undefined) {
+      type = { kind, hasDynamic: element.hasDynamic, hasOptional: element.hasOptional, element };
+      interned.set(element, type);
+    }
+    return type;
+  };
+}
+
+function tuple(elements: readonly Type[]): TupleType {
+  let hasDynamic = false;
+  let hasOptional = false;
+  for (const element of elements) {
+    hasDynamic ||= element.hasDynamic;
+    hasOptional ||= element.hasOptional;
+  }
+  return { kind: "tuple", hasDynamic, hasOptional, elements };
+}
+
+function object(attributes: Iterable<readonly [string, Type]>, optional?: Iterable<string>): ObjectType {
+  const names = optional === undefined ? noNames : new Set(Array.from(optional, normalizeText));
+  return orderedObject(sortedByKey(attributes), names);
+}
+
+/** Takes over a map whose names are already normalized and in order. */
+function orderedObject(attributes: ReadonlyMap<string, Type>, optional: ReadonlySet<string> = noNames): ObjectType {
+  let hasDynamic = false;
+  let hasOptional = optional.size > 0;
+  for (const attribute of attributes.values()) {
+    hasDynamic ||= attribute.hasDynamic;
+    hasOptional ||= attribute.hasOptional;
+  }
+  return { kind: "object", hasDynamic, hasOptional, attributes, optional };
+}
+
+const dynamic: DynamicType = { kind: "dynamic", hasDynamic: true, hasOptional: false };
+
+export const types = {
+  string: primitive("string"),
+  number: primitive("number"),
+  bool: primitive("bool"),
+  dynamic,
+  list: collectionsOf("list"),
+  set: collectionsOf("set"),
+  map: collectionsOf("map"),
+  tuple,
+  object,
+  orderedObject,
+  emptyTuple: tuple([]),
+  emptyObject: object([]),
+} as const;
+
+export function isPrimitiveType(type: Type): type is PrimitiveType {
+  return type.kind === "string" || type.kind === "number" || type.kind === "bool";
+}
+
+export function isCollectionType(type: Type): type is CollectionType {
+  return type.kind === "list" || type.kind === "set" || type.kind === "map";
+}
+
+export function typeEquals(a: Type, b: Type): boolean {
+  if (a === b) return true;
+  if (a.kind === "object" && b.kind === "object") {
+    if (a.optional.size !== b.optional.size) return false;
+    for (const name of a.optional) if (!b.optional.has(name)) return false;
+  }
+  return sameShape(a, b, typeEquals);
+}
+
+/** Whether `given` is `wanted`, apart from the places where `wanted` is dynamic. */
+export function conformsTo(given: Type, wanted: Type): boolean {
+  return given === wanted || wanted.kind === "dynamic" || sameShape(given, wanted, conformsTo);
+}
+
+function sameShape(a: Type, b: Type, matches: (a: Type, b: Type) => boolean): boolean {
+  if (a.kind !== b.kind) return false;
+  if (isCollectionType(a) && isCollectionType(b)) return matches(a.element, b.element);
+  if (a.kind === "tuple" && b.kind === "tuple") {
+    if (a.elements.length !== b.elements.length) return false;
+    return a.elements.every((element, index) => matches(element, b.elements[index] ?? dynamic));
+  }
+  if (a.kind === "object" && b.kind === "object") {
+    if (a.attributes.size !== b.attributes.size) return false;
+    for (const [name, attribute] of a.attributes) {
+      const other = b.attributes.get(name);
+      if (other === undefined || !matches(attribute, other)) return false;
+    }
+  }
+  return true;
+}
+
+const concreteTypes = new WeakMap<Type, Type>();
+
+/** The type that values converted to this constraint have: every attribute is there. */
+export function withoutOptional(type: Type): Type {
+  if (!type.hasOptional) return type;
+  let concrete = concreteTypes.get(type);
+  if (concrete === undefined) {
+    concrete = mapInnerTypes(type, withoutOptional);
+    concreteTypes.set(type, concrete);
+  }
+  return concrete;
+}
+
+function mapInnerTypes(type: Type, change: (inner: Type) => Type): Type {
+  if (isCollectionType(type)) return types[type.kind](change(type.element));
+  if (type.kind === "tuple") return tuple(type.elements.map(change));
+  if (type.kind !== "object") return type;
+  return orderedObject(new Map(Array.from(type.attributes, ([name, inner]) => [name, change(inner)])));
+}
+
+/** A short name for messages, such as "list of string" or "object". */
+export function friendlyTypeName(type: Type): string {
+  if (type.kind === "dynamic") return "any type";
+  if (!isCollectionType(type)) return type.kind;
+  return `${type.kind} of ${type.element.kind === "dynamic" ? "any single type" : friendlyTypeName(type.element)}`;
+}
+
+/** The type as a constraint is written, such as `map(object({name=string}))`. */
+export function formatType(type: Type): string {
+  if (isCollectionType(type)) return `${type.kind}(${formatType(type.element)})`;
+  if (type.kind === "tuple") return `tuple([${type.elements.map(formatType).join(",")}])`;
+  if (type.kind !== "object") return type.kind === "dynamic" ? "any" : type.kind;
+  const attributes = Array.from(type.attributes, ([name, inner]) => {
+    const label = /^[A-Za-z_][\w-]*$/.test(name) ? name : JSON.stringify(name);
+    return `${label}=${type.optional.has(name) ? `optional(${formatType(inner)})` : formatType(inner)}`;
+  });
+  return `object({${attributes.join(",")}})`;
+}
