@@ -1,9 +1,13 @@
+import { isUtf8 } from "node:buffer";
+
 export interface SourceFile {
   /** As diagnostics show it: relative to the bundle's root. */
   readonly name: string;
   readonly text: string;
   /** It holds variables' values, so no snippet may show it. */
   readonly confidential?: boolean;
+  /** It was not valid UTF-8, so each U+FFFD stands for bad bytes. Those are tolerated only in comments. */
+  readonly malformed?: boolean;
   /** The top-level blocks, which the parser notes so that a snippet can say which one it is in. */
   outline?: readonly Section[];
 }
@@ -19,6 +23,10 @@ export interface Range {
   readonly file: SourceFile;
   readonly start: number;
   readonly end: number;
+}
+
+export function decodeSource(name: string, bytes: Buffer): SourceFile {
+  return { name, text: bytes.toString("utf8"), malformed: !isUtf8(bytes) };
 }
 
 /** From the start of one range to the end of another in the same file. */
