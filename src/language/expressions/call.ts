@@ -1,0 +1,78 @@
+import type { FunctionDefinition } from "../functions/function.js";
+import { FunctionError } from "../functions/function-error.js";
+import { builtinFunctions } from "../functions/table.js";
+import type { CallExpression } from "../syntax/ast.js";
+import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
+import { didYouMean } from "../syntax/suggest.js";
+import { withMarks } from "../values/marks.js";
+import { dynamicValue, isSequence, type Value } from "../values/value.js";
+import { evaluateIn } from "./evaluate.js";
+import { type Frame, failedSince } from "./frame.js";
+import { functionContext } from "./render-template.js";
+import { parseProviderCall, type ScopeFunctions } from "./scope.js";
+import { specialForms } from "./special-forms.js";
+
+const corePrefix = "core::";
+
+export function evaluateCall(call: CallExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
+  const { functions } = frame.scope;
+  if (functions === undefined) {
+    diagnostics.push(errorAt(call.range, "Function calls not allowed", "This value must be a constant."));
+    return dynamicValue;
+  }
+  const name = call.name.startsWith(corePrefix) ? call.name.slice(corePrefix.length) : call.name;
+  const form = specialForms.get(name);
+  if (form !== undefined) return form(call, frame, diagnostics);
+  const definition = builtinFunctions.get(name) ?? findElsewhere(call, name, functions, frame, diagnostics);
+  if (definition === undefined) return dynamicValue;
+
+  const start = diagnostics.length;
+  const args = call.args.map((arg) => evaluateIn(arg, frame, diagnostics));
+  const final = call.expandFinal ? args.pop() : undefined;
+  if (final !== undefined) {
+    if (!isSequence(final)) return unexpandable(call, final, diagnostics);
+    for (const element of final.elements) args.push(withMarks(element, final.marks));
+  }
+  if (failedSince(diagnostics, start)) return dynamicValue;
+  try {
+    return definition.call(args, functionContext(functions));
+  } catch (error) {
+    if (!(error instanceof FunctionError)) throw error;
+    diagnostics.push(refusal(call, error, frame));
+    return dynamicValue;
+  }
+}
+
+function findElsewhere(
+  call: CallExpression,
+  name: string,
+  functions: ScopeFunctions,
+  frame: Frame,
+  diagnostics: Diagnostic[],
+): FunctionDefinition | undefined {
+  const providerCall = parseProviderCall(call.name, call.nameRange);
+  if (providerCall !== undefined) return functions.providerFunction(providerCall, frame.scopeDiagnostics);
+  const hint = name.includes("::")
+    ? " A provider's function is called as provider::NAME::FUNCTION."
+    : didYouMean(name, [...builtinFunctions.keys(), ...specialForms.keys()]);
+  const detail = `There is no function "${call.name}".${hint}`;
+  diagnostics.push({ ...errorAt(call.nameRange, "Call to unknown function", detail), context: call.range });
+  return undefined;
+}
+
+function unexpandable(call: CallExpression, final: Value, diagnostics: Diagnostic[]): Value {
+  const { kind } = final.type;
+  const mayBeSequence = kind === "dynamic" || kind === "list" || kind === "set" || kind === "tuple";
+  if (final.kind === "null" || !mayBeSequence) {
+    const detail = 'The argument before "..." must be a list, set or tuple, and not null.';
+    diagnostics.push(errorAt(call.args.at(-1)?.range, "Invalid expanding argument value", detail));
+  }
+  return dynamicValue;
+}
+
+function refusal(call: CallExpression, { argument, message, particulars }: FunctionError, frame: Frame): Diagnostic {
+  const detail = particulars === undefined || frame.confidential ? message : `${message} ${particulars}`;
+  const blamed = argument === undefined ? undefined : (call.args[argument] ?? call.args.at(-1));
+  const summary = blamed === undefined ? `Error in call to ${call.name}` : `Invalid argument to ${call.name}`;
+  return { ...errorAt(blamed?.range ?? call.range, summary, detail), context: call.range };
+}

@@ -1,0 +1,55 @@
+import type { FunctionContext } from "../functions/function.js";
+import { type Diagnostic, hasErrors } from "../syntax/diagnostic.js";
+import { parseTemplate } from "../syntax/parse.js";
+import type { SourceFile } from "../syntax/source.js";
+import { dynamicValue, type Value } from "../values/value.js";
+import { evaluate } from "./evaluate.js";
+import { references } from "./references.js";
+import { type ScopeFunctions, variablesScope } from "./scope.js";
+
+const contexts = new WeakMap<ScopeFunctions, FunctionContext>();
+
+/** The scope's context, completed with the way back into the evaluator that template functions need. */
+export function functionContext(functions: ScopeFunctions): FunctionContext {
+  let context = contexts.get(functions);
+  if (context === undefined) {
+    context = {
+      ...functions.context,
+      impure: (compute) => functions.context.impure(compute),
+      renderTemplate: (source, variables) => render(source, variables, functions),
+    };
+    contexts.set(functions, context);
+  }
+  return context;
+}
+
+function render(
+  source: SourceFile,
+  variables: ReadonlyMap<string, Value>,
+  functions: ScopeFunctions,
+): ReturnType<FunctionContext["renderTemplate"]> {
+  const parsed = parseOnce(source);
+  const diagnostics: Diagnostic[] = [...parsed.diagnostics];
+  const scope = variablesScope(variables, functions);
+  if (hasErrors(diagnostics)) return { value: dynamicValue, diagnostics };
+  // A missing variable is an error even in a part of the template that is not reached.
+  for (const { traversal } of references(parsed.expression).traversals) scope.resolve(traversal, diagnostics);
+  return {
+    value: hasErrors(diagnostics) ? dynamicValue : evaluate(parsed.expression, scope, diagnostics),
+    diagnostics,
+  };
+}
+
+type Parsed = ReturnType<typeof parseTemplate>;
+
+const maxParsedTemplates = 64;
+const parsedByText = new Map<string, { readonly source: SourceFile; readonly parsed: Parsed }>();
+
+function parseOnce(source: SourceFile): Parsed {
+  const known = parsedByText.get(source.text);
+  if (known?.source.name === source.name && known.source.confidential === source.confidential) return known.parsed;
+  if (parsedByText.size >= maxParsedTemplates) parsedByText.clear();
+  const parsed = parseTemplate(source);
+  parsedByText.set(source.text, { source, parsed });
+  return parsed;
+}
