@@ -15,6 +15,11 @@ export interface StoredObject {
   /** Base64; empty when there is none. */
   readonly private: string;
   readonly sensitivePaths: readonly Path[];
+  /**
+   * What the provider's schema calls sensitive, where `sensitivePaths` may lack it. Masked views hide it too, and a
+   * state file does not hold it. With "unknown" they hide all but the id, as they do for a data source without paths.
+   */
+  readonly providerSensitive?: readonly Path[] | "unknown" | undefined;
   /** Resources without instance keys, as in `module.network.aws_vpc.main`. */
   readonly dependencies: readonly string[];
   readonly tainted: boolean;
@@ -55,5 +60,13 @@ export type StateEdit =
   | { readonly kind: "remove"; readonly key: string }
   | { readonly kind: "outputs"; readonly outputs: readonly StoredOutput[] }
   | { readonly kind: "checks"; readonly checks: readonly CheckResult[] };
+
+/** A state file or an edit that is refused. The message is for the user, and quotes no attribute's value. */
+export class StateError extends Error {
+  override readonly name = "StateError";
+}
+
+/** The `terraform_version` of the documents that Plinth writes: the release of OpenTofu that it answers like. */
+export const REFERENCE_VERSION = "1.11.5";
 
 export const emptyState: State = { objects: new Map(), outputs: [], checks: [] };

@@ -1,0 +1,29 @@
+import { quoteText } from "../../language/values/text.js";
+
+/** One line of a plan's text. The symbol is kept apart because Markdown moves it to the first column. */
+export interface Line {
+  readonly depth: number;
+  readonly symbol: string;
+  text: string;
+}
+
+export function textLine(text: string): Line {
+  return { depth: -1, symbol: "", text };
+}
+
+// Controls, line separators, and the invisible characters that reorder or hide text.
+const UNPRINTABLE = /(?!\t)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+
+/** Keeps a user's text from driving a terminal or starting a line of its own. */
+export function escapeControls(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => quoteText(character).slice(1, -1));
+}
+
+export function formatLine({ depth, symbol, text }: Line): string {
+  return depth < 0 ? escapeControls(text) : `${"    ".repeat(depth)}${symbol.padStart(3)} ${escapeControls(text)}`;
+}
+
+/** Such as "1 block" or "2 blocks". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,113 @@
+import type { Action, Plan, ResourceChange } from "../plan/plan.js";
+import type { View } from "../state/masking.js";
+import { changeLines, outputLines } from "./change-lines.js";
+import { driftHeadline, explain, explainDeferral, headline, isOnlyMoved, subjectOf } from "./explain.js";
+import { counted, escapeControls, formatLine, type Line } from "./lines.js";
+import { formatNoChanges, formatSummary, isNotable, movedFrom, scopeNotice, summarizePlan } from "./summary.js";
+
+// Together they stay below the 65,536 characters of a comment on GitHub.
+const BUDGETS = { changes: 18_000, details: 30_000, outputs: 5_000, drift: 5_000, deferred: 4_000 };
+
+/** In the order in which they are listed: what loses an object comes first. */
+const LABELS: ReadonlyMap<Action, string> = new Map([
+  ["delete", "**destroy**"],
+  ["delete-then-create", "**replace**"],
+  ["create-then-delete", "**replace** (create first)"],
+  ["forget", "forget"],
+  ["update", "update"],
+  ["create", "create"],
+  ["read", "read"],
+  ["no-op", "import"],
+]);
+
+/** A comment for a pull request. A large plan is cut short, and says by how much. */
+export function writePlanMarkdown(plan: Plan, view: View): Iterable<string> {
+  const { summary, hasChanges } = summarizePlan(plan);
+  const notable = hasChanges ? plan.changes.filter(isNotable) : [];
+  const changes = [...LABELS.keys()].flatMap((action) => notable.filter((change) => change.action === action));
+  const outputs = plan.outputChanges.filter(({ action }) => action !== "no-op");
+  const sections = [
+    `### ${hasChanges || summary.defer > 0 ? formatSummary(summary) : formatNoChanges(plan)}`,
+    summary.destroy > 0 ? `> **This plan destroys ${counted(summary.destroy, "object")}.**` : undefined,
+    plan.mode === "refresh-only" ? "This is a refresh-only plan: it changes no remote object." : undefined,
+    scopeNotice(plan),
+    table(changes, BUDGETS.changes, (change) => [labelOf(change), cell(subjectOf(change)), reasonsOf(change, view)]),
+    details("Changes", changes, BUDGETS.details, (change) => changeLines(change, headline(change), [], view)),
+    details("Outputs", outputs, BUDGETS.outputs, (output) => outputLines([output], view)),
+    details("Changed outside of Plinth", plan.drift, BUDGETS.drift, (change) =>
+      changeLines(change, driftHeadline(change), [], view),
+    ),
+    table(plan.deferred, BUDGETS.deferred, (deferred) => [
+      "defer",
+      cell(subjectOf(deferred.change)),
+      explainDeferral(deferred),
+    ]),
+  ];
+  return [`${sections.filter((section) => section !== undefined).join("\n\n")}\n`];
+}
+
+function labelOf(change: ResourceChange): string {
+  return isOnlyMoved(change) ? "move" : (LABELS.get(change.action) ?? change.action);
+}
+
+function reasonsOf(change: ResourceChange, view: View): string {
+  const reasons = explain(change, view, cell);
+  if (change.reason === "replace_because_tainted") reasons.unshift("because it is tainted");
+  if (change.reason === "replace_by_request") reasons.unshift("as requested");
+  if (isOnlyMoved(change)) reasons.unshift(`moved from ${cell(movedFrom(change) ?? "")}`);
+  return reasons.join("; ");
+}
+
+/** More backticks than any run of them in the text, so that the text cannot close the span or the fence. */
+function delimiterFor(text: string, least: number): string {
+  let length = least;
+  for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
+  return "`".repeat(length);
+}
+
+/** A code span for a table. Renderers disagree about `\|` after a backslash, so a bar is written as its escape. */
+function cell(text: string): string {
+  const safe = escapeControls(text).replaceAll("|", "\\u007c");
+  const ticks = delimiterFor(safe, 1);
+  return safe.includes("`") ? `${ticks} ${safe} ${ticks}` : ticks + safe + ticks;
+}
+
+/** Writes the first items, as many as fit. */
+function within<T>(items: readonly T[], budget: number, write: (item: T) => string): { texts: string[]; rest: string } {
+  const texts: string[] = [];
+  let left = budget;
+  for (const item of items) {
+    const text = write(item);
+    left -= text.length + 2;
+    if (left < 0) break;
+    texts.push(text);
+  }
+  const omitted = items.length - texts.length;
+  return { texts, rest: omitted === 0 ? "" : `\n\n${omitted} more not shown. The text form of the plan has them all.` };
+}
+
+function table<T>(items: readonly T[], budget: number, cells: (item: T) => readonly string[]): string | undefined {
+  if (items.length === 0) return undefined;
+  const { texts, rest } = within(items, budget, (item) => `| ${cells(item).join(" | ")} |`);
+  return ["| Action | Address | Why |", "|---|---|---|", ...texts].join("\n") + rest;
+}
+
+/** A diff is coloured by the first column. */
+function diffLine(line: Line): string {
+  const first = line.symbol === "+" || line.symbol === "-" ? line.symbol : /[~/]/.test(line.symbol) ? "!" : undefined;
+  if (first === undefined) return ` ${formatLine(line)}`.trimEnd();
+  return first + formatLine(line.symbol.length === 1 ? { ...line, symbol: "" } : line);
+}
+
+function details<T>(
+  title: string,
+  items: readonly T[],
+  budget: number,
+  linesOf: (item: T) => readonly Line[],
+): string | undefined {
+  if (items.length === 0) return undefined;
+  const { texts, rest } = within(items, budget, (item) => linesOf(item).map(diffLine).join("\n"));
+  const body = texts.join("\n\n");
+  const fence = delimiterFor(body, 3);
+  return `<details><summary>${title} (${items.length})</summary>\n\n${fence}diff\n${body}\n${fence}${rest}\n\n</details>`;
+}

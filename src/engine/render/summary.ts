@@ -1,0 +1,67 @@
+import type { Plan, ResourceChange } from "../plan/plan.js";
+import { formatInstance } from "../state/address.js";
+
+/** A replacement counts as one to add and one to destroy. */
+export interface PlanSummary {
+  readonly add: number;
+  readonly change: number;
+  readonly destroy: number;
+  readonly import: number;
+  readonly move: number;
+  readonly forget: number;
+  readonly defer: number;
+}
+
+export function isReplacement({ action }: ResourceChange): boolean {
+  return action === "delete-then-create" || action === "create-then-delete";
+}
+
+/** The address that the object had, if it differs from the one that it gets. */
+export function movedFrom({ address, previousAddress }: ResourceChange): string | undefined {
+  if (previousAddress === undefined) return undefined;
+  const previous = formatInstance(previousAddress);
+  return previous === formatInstance(address) ? undefined : previous;
+}
+
+/** Whether a person needs to see the change. Dropping a data source's result touches nothing. */
+export function isNotable(change: ResourceChange): boolean {
+  if (change.address.mode !== "managed") return change.action === "read";
+  return change.action !== "no-op" || change.importing !== undefined || movedFrom(change) !== undefined;
+}
+
+export function summarizePlan(plan: Plan): { readonly summary: PlanSummary; readonly hasChanges: boolean } {
+  const summary = { add: 0, change: 0, destroy: 0, import: 0, move: 0, forget: 0, defer: plan.deferred.length };
+  const refreshOnly = plan.mode === "refresh-only";
+  let hasChanges =
+    plan.outputChanges.some(({ action }) => action !== "no-op") || (refreshOnly && plan.drift.length > 0);
+  for (const change of plan.changes) {
+    if (!isNotable(change)) continue;
+    // A check's data source is read in every apply, so counting it would leave no plan empty.
+    hasChanges ||= change.reason !== "read_because_check_nested";
+    if (change.action === "create" || isReplacement(change)) summary.add++;
+    if (change.action === "delete" || isReplacement(change)) summary.destroy++;
+    if (change.action === "update") summary.change++;
+    if (change.action === "forget") summary.forget++;
+    if (change.importing !== undefined) summary.import++;
+    if (!refreshOnly && movedFrom(change) !== undefined) summary.move++;
+  }
+  if (refreshOnly) summary.move = plan.drift.filter((change) => movedFrom(change) !== undefined).length;
+  return { summary, hasChanges };
+}
+
+/** Such as "Plan: 1 to add, 0 to change, 0 to destroy." */
+export function formatSummary(summary: PlanSummary): string {
+  const always = (["add", "change", "destroy"] as const).map((verb) => `${summary[verb]} to ${verb}`);
+  const ifAny = (verb: keyof PlanSummary): string[] => (summary[verb] > 0 ? [`${summary[verb]} to ${verb}`] : []);
+  return `Plan: ${[...ifAny("import"), ...always, ...ifAny("forget"), ...ifAny("defer")].join(", ")}.`;
+}
+
+export function formatNoChanges({ mode }: Plan): string {
+  if (mode === "destroy") return "No changes. There is nothing to destroy.";
+  return `No changes. The infrastructure matches the ${mode === "normal" ? "configuration" : "state"}.`;
+}
+
+export function scopeNotice({ targets, excludes }: Plan): string | undefined {
+  if (targets.length === 0 && excludes.length === 0) return undefined;
+  return `This plan is limited by ${targets.length > 0 ? "targets" : "excludes"}, so other changes may be pending.`;
+}

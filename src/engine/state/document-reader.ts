@@ -1,0 +1,236 @@
+import {
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  JsonNumber,
+  JsonSyntaxError,
+  parseJson,
+  stringifyJson,
+} from "../../language/values/json.js";
+import { typeFromJson, valueFromJson } from "../../language/values/json-value.js";
+import { attributeStep, indexStep, keyStep, type Path, type PathStep, ValueError } from "../../language/values/path.js";
+import { normalizeText } from "../../language/values/text.js";
+import type { RawState } from "../../providers/provider.js";
+import {
+  type InstanceKey,
+  type ModuleAddress,
+  objectKey,
+  type ProviderAddress,
+  parseAddress,
+  parseProvider,
+  type ResourceAddress,
+} from "./address.js";
+import { Fields } from "./document-fields.js";
+import { type CheckResult, type State, StateError, type StoredObject, type StoredOutput } from "./state.js";
+
+/** A state file, format version 4. */
+export interface StateDocument {
+  readonly lineage: string;
+  readonly serial: number;
+  readonly state: State;
+}
+
+/** Throws StateError. Fields that the format does not define are ignored. */
+export function readStateDocument(bytes: Uint8Array): StateDocument {
+  const root = new Fields(parseDocument(bytes), "");
+  requireVersion4(root);
+  const objects = new Map<string, StoredObject>();
+  const hasProviderPaths = writesProviderPaths(root.optionalString("terraform_version") ?? "");
+  for (const resource of root.objects("resources")) {
+    for (const object of readResource(resource, hasProviderPaths)) {
+      const key = objectKey(object.address, object.deposed);
+      if (objects.has(key)) throw new StateError(`The state is not valid: it holds ${key} twice.`);
+      objects.set(key, object);
+    }
+  }
+  const outputs = root.object("outputs");
+  return {
+    lineage: root.optionalString("lineage") ?? "",
+    serial: root.wholeNumber("serial"),
+    state: {
+      objects,
+      outputs: outputs.names().map((name) => readOutput(name, outputs.object(name))),
+      checks: root.objects("check_results").flatMap(readCheck),
+    },
+  };
+}
+
+/** A shell on Windows redirects `state pull` into UTF-16, or puts a byte order mark before UTF-8. */
+function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  let encoding = "utf-8";
+  if ((first === 0xff && second === 0xfe) || (first === 0x7b && second === 0)) encoding = "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second === 0x7b)) encoding = "utf-16be";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new StateError("The state is not text in UTF-8 or UTF-16. Send the output of `tofu state pull`.", { cause });
+  }
+}
+
+function parseDocument(bytes: Uint8Array): Json {
+  const text = decodeText(bytes);
+  if (!/\S/.test(text)) throw new StateError("The state is empty. Send the output of `tofu state pull`.");
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) throw new StateError(`The state is not valid JSON: ${error.message}.`);
+    throw error;
+  }
+}
+
+function requireVersion4(root: Fields): void {
+  if (root.json("encrypted_data") !== undefined) {
+    throw new StateError(
+      "The state is encrypted by OpenTofu. Send the output of `tofu state pull`, which is decrypted.",
+    );
+  }
+  if (root.json("version") === undefined) {
+    const what = root.json("format_version") === undefined ? 'has no "version"' : "is the output of `show -json`";
+    throw new StateError(`This document ${what}, so it is not a state file. Send the output of \`tofu state pull\`.`);
+  }
+  const version = root.wholeNumber("version");
+  if (version === 4) return;
+  const remedy = version < 4 ? " Upgrade it with an apply in Terraform 0.13 first." : "";
+  throw new StateError(`The state has format version ${version}, and only version 4 is supported.${remedy}`);
+}
+
+/** Both CLIs store the schema's sensitive paths of a managed object from 1.11 on. Earlier releases may not. */
+function writesProviderPaths(version: string): boolean {
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  return major > 1 || (major === 1 && minor >= 11);
+}
+
+const NAME = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+
+function readName(fields: Fields, name: string): string {
+  const text = fields.string(name);
+  return NAME.test(text) ? text : fields.refuse(name, "is not an identifier");
+}
+
+function readModule(resource: Fields): ModuleAddress {
+  const text = resource.optionalString("module");
+  if (!text) return [];
+  const parsed = parseAddress(text);
+  return parsed.kind === "module" ? parsed.module : resource.refuse("module", "is not the address of a module");
+}
+
+function readProvider(fields: Fields): ProviderAddress | undefined {
+  const text = fields.optionalString("provider");
+  if (!text) return undefined;
+  const legacy = /(^|\.)provider\.|\/-\//.test(text);
+  const problem = legacy
+    ? "has the form of Terraform 0.12; upgrade the state with an apply in Terraform 0.13 first"
+    : "is not the address of a provider";
+  return parseProvider(text) ?? fields.refuse("provider", problem);
+}
+
+function readResource(fields: Fields, hasProviderPaths: boolean): StoredObject[] {
+  const mode = fields.oneOf("mode", ["managed", "data", "ephemeral"]);
+  // Some releases of OpenTofu list ephemeral resources, which mean nothing after their run.
+  if (mode === "ephemeral") return [];
+  const resource: ResourceAddress = {
+    module: readModule(fields),
+    mode,
+    type: readName(fields, "type"),
+    name: readName(fields, "name"),
+  };
+  const sharedProvider = readProvider(fields);
+  return fields.objects("instances").map((instance) => {
+    const key = readKey(instance);
+    const provider = readProvider(instance) ?? sharedProvider ?? fields.refuse("provider", "is missing");
+    const deposed = instance.optionalString("deposed") || undefined;
+    if (deposed !== undefined && !/^\w{8}$/.test(deposed))
+      instance.refuse("deposed", "must be eight letters or digits");
+    const identity = instance.json("identity");
+    // The built-in resource has no sensitive attribute.
+    const trusted = mode === "managed" && (hasProviderPaths || resource.type === "terraform_data");
+    return {
+      address: key === undefined ? resource : { ...resource, key },
+      ...(deposed !== undefined && { deposed }),
+      provider,
+      attributes: readAttributes(instance),
+      ...(identity !== undefined && {
+        identity: { version: instance.wholeNumber("identity_schema_version"), json: stringifyJson(identity) },
+      }),
+      private: readPrivate(instance),
+      sensitivePaths: instance.list("sensitive_attributes", readPath),
+      ...(!trusted && { providerSensitive: "unknown" as const }),
+      dependencies: instance.strings("dependencies"),
+      tainted: Boolean(instance.optionalString("status")) && instance.oneOf("status", ["tainted"]) === "tainted",
+      createBeforeDestroy: instance.flag("create_before_destroy"),
+    };
+  });
+}
+
+function readKey(instance: Fields): InstanceKey {
+  const key = instance.json("index_key");
+  if (key === undefined) return undefined;
+  return typeof key === "string" ? normalizeText(key) : instance.wholeNumber("index_key");
+}
+
+function readPrivate(instance: Fields): string {
+  const text = instance.optionalString("private") ?? "";
+  return /^[A-Za-z0-9+/]*={0,2}$/.test(text) && text.length % 4 === 0
+    ? text
+    : instance.refuse("private", "must be base64");
+}
+
+function readAttributes(instance: Fields): RawState {
+  const version = instance.wholeNumber("schema_version");
+  const json = instance.json("attributes");
+  if (isJsonObject(json)) return { version, json: stringifyJson(json) };
+  if (json !== undefined || instance.json("attributes_flat") === undefined)
+    instance.refuse("attributes", "must be an object");
+  const flat = instance.object("attributes_flat");
+  return { version, flat: flat.names().map((name) => [name, flat.optionalString(name) ?? ""]) };
+}
+
+/** A step into a set names the element by its value. The path ends before it, which covers the whole set. */
+function readPath(json: Json, place: string): Path {
+  if (!isJsonArray(json)) throw new StateError(`The state is not valid: ${place} must be an array.`);
+  const steps = json.map((step, index) => readStep(new Fields(step, `${place}[${index}]`)));
+  const end = steps.indexOf(undefined);
+  return steps.slice(0, end < 0 ? undefined : end).filter((step) => step !== undefined);
+}
+
+function readStep(step: Fields): PathStep | undefined {
+  if (step.oneOf("type", ["get_attr", "index"]) === "get_attr")
+    return attributeStep(step.optionalString("value") ?? "");
+  const key = step.object("value").json("value");
+  if (typeof key === "string") return keyStep(key);
+  const index = key instanceof JsonNumber ? Number(key.text) : -1;
+  return Number.isSafeInteger(index) && index >= 0 ? indexStep(index) : undefined;
+}
+
+function readOutput(name: string, fields: Fields): StoredOutput {
+  const value = fields.json("value") ?? null;
+  const type = fields.json("type") ?? fields.refuse("type", "is missing");
+  try {
+    valueFromJson(value, typeFromJson(type));
+  } catch (error) {
+    if (error instanceof ValueError) fields.refuse("value", "does not have the stated type");
+    throw error;
+  }
+  return { name, valueJson: stringifyJson(value), typeJson: stringifyJson(type), sensitive: fields.flag("sensitive") };
+}
+
+const CHECK_KINDS = new Map<string, CheckResult["kind"]>([
+  ["resource", "resource"],
+  ["output", "output_value"],
+  ["check", "check"],
+  ["var", "var"],
+]);
+const STATUSES = ["pass", "fail", "error", "unknown"] as const;
+
+/** The next apply works the results out again, so one of a kind that is unknown here can be dropped. */
+function readCheck(fields: Fields): CheckResult[] {
+  const kind = CHECK_KINDS.get(fields.string("object_kind"));
+  if (kind === undefined) return [];
+  const instances = fields.objects("objects").map((instance) => ({
+    address: instance.string("object_addr"),
+    status: instance.oneOf("status", STATUSES),
+    problems: instance.strings("failure_messages"),
+  }));
+  return [{ kind, address: fields.string("config_addr"), status: fields.oneOf("status", STATUSES), instances }];
+}

@@ -1,0 +1,147 @@
+import {
+  configAddress,
+  formatResource,
+  type InstanceAddress,
+  type ModuleAddress,
+  objectKey,
+  type ParsedAddress,
+  parseAddress,
+} from "./address.js";
+import { type State, type StateEdit, StateError, type StoredObject } from "./state.js";
+
+/** A new state. The objects are copied once, so pass many edits at a time. */
+export function applyEdits(state: State, edits: Iterable<StateEdit>): State {
+  const objects = new Map(state.objects);
+  let { outputs, checks } = state;
+  for (const edit of edits) {
+    switch (edit.kind) {
+      case "put":
+        objects.set(objectKey(edit.object.address, edit.object.deposed), edit.object);
+        break;
+      case "remove":
+        objects.delete(edit.key);
+        break;
+      case "outputs":
+        outputs = edit.outputs;
+        break;
+      case "checks":
+        checks = edit.checks;
+        break;
+    }
+  }
+  return { objects, outputs, checks };
+}
+
+type Selector = Exclude<ParsedAddress, { kind: "invalid" }>;
+
+function readSelector(address: string): Selector {
+  const parsed = parseAddress(address);
+  if (parsed.kind === "invalid")
+    throw new StateError(`${JSON.stringify(address)} is not an address. ${parsed.problem}`);
+  return parsed;
+}
+
+/** A last call without a key stands for each of its instances. */
+function isWithin(module: ModuleAddress, outer: ModuleAddress): boolean {
+  return outer.every(({ name, key }, depth) => {
+    const anyKey = key === undefined && depth === outer.length - 1;
+    return module[depth]?.name === name && (anyKey || module[depth]?.key === key);
+  });
+}
+
+function selects(selector: Selector, address: InstanceAddress): boolean {
+  if (selector.kind === "module") return isWithin(address.module, selector.module);
+  const { resource } = selector;
+  if (resource.name !== address.name || (resource.key !== undefined && resource.key !== address.key)) return false;
+  return formatResource(resource) === formatResource(address);
+}
+
+function selectObjects(state: State, selector: Selector, text: string): [string, StoredObject][] {
+  const found = [...state.objects].filter(([, object]) => selects(selector, object.address));
+  if (found.length === 0) throw new StateError(`The state has nothing at ${text}.`);
+  return found;
+}
+
+/** Forgets every object of a module, a resource or an instance. Throws StateError if there is none. */
+export function removeEdits(state: State, address: string): StateEdit[] {
+  return selectObjects(state, readSelector(address), address).map(([key]) => ({ kind: "remove", key }));
+}
+
+/** Sets whether the next plan replaces one instance. Throws StateError if the address names no such instance. */
+export function taintEdits(state: State, address: string, tainted: boolean): StateEdit[] {
+  const selector = readSelector(address);
+  if (selector.kind === "module" || selector.resource.mode !== "managed") {
+    throw new StateError(`Only an instance of a managed resource can be tainted, and ${address} is none.`);
+  }
+  const object = state.objects.get(objectKey(selector.resource));
+  if (object === undefined) {
+    throw new StateError(`The state has no instance at ${address}. One made by count or for_each needs its key.`);
+  }
+  return object.tainted === tainted ? [] : [{ kind: "put", object: { ...object, tainted } }];
+}
+
+/** Renames a module, a resource or an instance. Throws StateError rather than overwrite or merge objects. */
+export function moveEdits(state: State, from: string, to: string): StateEdit[] {
+  const source = readSelector(from);
+  const target = readSelector(to);
+  const moving = new Map(selectObjects(state, source, from));
+  const staying = [...state.objects].filter(([key]) => !moving.has(key)).map(([, object]) => object);
+  const occupied = new Set(staying.map(({ address }) => objectKey(address)));
+
+  const moved: StoredObject[] = [];
+  const renamedBlocks = new Map<string, string>();
+  for (const object of moving.values()) {
+    const address = destination(object.address, source, target);
+    const key = objectKey(address);
+    if (occupied.has(key) || key === objectKey(object.address)) {
+      throw new StateError(`The state already has ${key}. Move or remove that first.`);
+    }
+    moved.push({ ...object, address });
+    renamedBlocks.set(configAddress(object.address), configAddress(address));
+  }
+
+  // Stored dependencies follow a block to a name that is new. Joining two blocks' edges could make a cycle.
+  const remainingBlocks = new Set(staying.map(({ address }) => configAddress(address)));
+  const follow = (object: StoredObject): StoredObject => {
+    if (!object.dependencies.some((name) => renamedBlocks.has(name))) return object;
+    const dependencies = object.dependencies.flatMap((name) => {
+      const renamed = renamedBlocks.get(name);
+      if (renamed === undefined || remainingBlocks.has(renamed)) return [name];
+      return remainingBlocks.has(name) ? [name, renamed] : [renamed];
+    });
+    return { ...object, dependencies: [...new Set(dependencies)].sort() };
+  };
+  const dependents = staying.map(follow).filter((object, index) => object !== staying[index]);
+  return [
+    ...Array.from(moving.keys(), (key): StateEdit => ({ kind: "remove", key })),
+    ...moved
+      .map(follow)
+      .concat(dependents)
+      .map((object): StateEdit => ({ kind: "put", object })),
+  ];
+}
+
+function destination(address: InstanceAddress, source: Selector, target: Selector): InstanceAddress {
+  if (source.kind === "module" && target.kind === "module") {
+    const depth = source.module.length;
+    const call = withMovedKey(target.module.at(-1) ?? { name: "" }, source.module.at(-1), address.module[depth - 1]);
+    return { ...address, module: [...target.module.slice(0, -1), call, ...address.module.slice(depth)] };
+  }
+  if (source.kind === "module") throw new StateError("A module can move only to the address of a module.");
+  if (target.kind === "module") return { ...address, module: target.module };
+  if (target.resource.mode !== address.mode || target.resource.type !== address.type) {
+    throw new StateError("A move cannot change a resource's type or mode. Use a moved block to change the type.");
+  }
+  return withMovedKey(target.resource, source.resource, address);
+}
+
+type Keyed = Pick<InstanceAddress, "key">;
+
+/** A source without a key that matched an instance with one is a move of the whole block, which keeps the keys. */
+function withMovedKey<T extends Keyed>(target: T, source: Keyed | undefined, actual: Keyed | undefined): T {
+  if (source?.key !== undefined || actual?.key === undefined) return target;
+  if (target.key !== undefined) {
+    throw new StateError("A whole block with count or for_each cannot move to one instance. Give the source a key.");
+  }
+  return { ...target, key: actual.key };
+}

@@ -1,0 +1,119 @@
+import {
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  JsonNumber,
+  type JsonObject,
+  parseJson,
+} from "../../language/values/json.js";
+import { typeFromJson } from "../../language/values/json-value.js";
+import { attributeStep, type Path, ValueError } from "../../language/values/path.js";
+import { normalizeText } from "../../language/values/text.js";
+import type { RawState } from "../../providers/provider.js";
+import { copiedPaths, type PathTree, pathTree, type View } from "./masking.js";
+import type { State, StoredObject } from "./state.js";
+
+// Views of a state have no provider at hand, so they read stored attributes without a schema.
+
+function describesType(json: Json | undefined): boolean {
+  try {
+    typeFromJson(json ?? null);
+    return true;
+  } catch (error) {
+    if (error instanceof ValueError) return false;
+    throw error;
+  }
+}
+
+function looksWrapped(json: JsonObject): boolean {
+  return json.size === 2 && json.has("value") && describesType(json.get("type"));
+}
+
+/** A dynamic attribute is stored as `{"value", "type"}`. A real object with those keys has them in sorted order. */
+function unwrap(json: Json): Json {
+  if (isJsonArray(json)) return json.map(unwrap);
+  if (!isJsonObject(json)) return json;
+  if (json.keys().next().value === "value" && looksWrapped(json)) return json.get("value") ?? null;
+  return new Map(Array.from(json, ([key, member]) => [key, unwrap(member)]));
+}
+
+export function readAttributes({ json, flat }: RawState): JsonObject {
+  if (json === undefined) return new Map(flat);
+  const parsed = parseJson(json);
+  return isJsonObject(parsed) ? new Map(Array.from(parsed, ([name, member]) => [name, unwrap(member)])) : new Map();
+}
+
+/** Whether the provider may call an attribute sensitive that no stored path names. */
+function lacksProviderPaths({ providerSensitive, address }: StoredObject): boolean {
+  return providerSensitive === "unknown" || (providerSensitive === undefined && address.mode !== "managed");
+}
+
+/** The paths that a view reports as sensitive. A masked view has more than the state does. */
+export function sensitivePathsOf(object: StoredObject, attributes: JsonObject, view: View): readonly Path[] {
+  const declared = Array.isArray(object.providerSensitive)
+    ? object.sensitivePaths.concat(object.providerSensitive)
+    : object.sensitivePaths;
+  if (view.reveal) return declared;
+  const paths = declared.concat(copiedPaths(object.address, declared));
+  // Paths do not fit the dotted names of a flat map.
+  if (!lacksProviderPaths(object) && object.attributes.json !== undefined) return paths;
+  const doubtful = [...attributes].filter(([name, member]) => name !== "id" && member !== null);
+  return paths.concat(doubtful.map(([name]) => [attributeStep(name)]));
+}
+
+/** Whether the whole of `json` is sensitive. A path that does not fit its shape errs towards hiding. */
+export function isCovered(json: Json, tree: PathTree | undefined): boolean {
+  if (tree === undefined) return false;
+  if (tree.ends || tree.below.size === 0) return tree.ends;
+  if (isJsonArray(json)) return [...tree.below.keys()].some((selector) => typeof selector !== "number");
+  return isJsonObject(json) && looksWrapped(json);
+}
+
+export function treeBelow(tree: PathTree | undefined, selector: string | number): PathTree | undefined {
+  if (tree === undefined) return undefined;
+  if (typeof selector === "number") return tree.below.get(selector);
+  return tree.below.get(selector) ?? tree.below.get(normalizeText(selector));
+}
+
+export function maskJson(json: Json, tree: PathTree | undefined): Json {
+  if (isCovered(json, tree)) return null;
+  if (tree === undefined || tree.below.size === 0) return json;
+  if (isJsonArray(json)) return json.map((element, index) => maskJson(element, treeBelow(tree, index)));
+  if (!isJsonObject(json)) return json;
+  return new Map(Array.from(json, ([key, member]) => [key, maskJson(member, treeBelow(tree, key))]));
+}
+
+/** The `sensitive_values` of `tofu show -json`. */
+export function sensitiveShape(json: Json, tree: PathTree | undefined): Json {
+  if (isCovered(json, tree)) return true;
+  if (isJsonArray(json)) return json.map((element, index) => sensitiveShape(element, treeBelow(tree, index)));
+  if (!isJsonObject(json)) return false;
+  const shape = new Map<string, Json>();
+  for (const [key, member] of json) {
+    const inner = sensitiveShape(member, treeBelow(tree, key));
+    if (inner !== false) shape.set(key, inner);
+  }
+  return shape;
+}
+
+/** The text of every string and number. */
+export function* textsIn(json: Json): Generator<string> {
+  if (typeof json === "string") yield json;
+  else if (json instanceof JsonNumber) yield json.text;
+  else if (isJsonArray(json) || isJsonObject(json)) for (const member of json.values()) yield* textsIn(member);
+}
+
+export function* coveredTexts(json: Json, tree: PathTree | undefined): Generator<string> {
+  if (isCovered(json, tree)) yield* textsIn(json);
+  else if (tree !== undefined && (isJsonArray(json) || isJsonObject(json))) {
+    for (const [selector, member] of json.entries()) yield* coveredTexts(member, treeBelow(tree, selector));
+  }
+}
+
+export function* stateSecrets({ objects, outputs }: State): Generator<string> {
+  for (const object of objects.values()) {
+    const attributes = readAttributes(object.attributes);
+    yield* coveredTexts(attributes, pathTree(sensitivePathsOf(object, attributes, { reveal: false })));
+  }
+  for (const output of outputs) if (output.sensitive) yield* textsIn(parseJson(output.valueJson));
+}
