@@ -1,0 +1,75 @@
+import { badArgument, type FunctionError } from "../function-error.js";
+
+const MOST_ALTERNATIVES = 10_000;
+
+function malformed(pattern: string): FunctionError {
+  return badArgument(1, "it is not a well-formed pattern", pattern);
+}
+
+/** The patterns that `{a,b}` stands for. */
+export function expandBraces(pattern: string): string[] {
+  const finished: string[] = [];
+  const pending = [pattern];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    const alternatives = splitFirstBraces(next);
+    if (alternatives === undefined) finished.push(next);
+    else for (const alternative of alternatives) pending.push(alternative);
+    if (finished.length + pending.length > MOST_ALTERNATIVES) throw badArgument(1, "it has too many alternatives");
+  }
+  return finished;
+}
+
+function splitFirstBraces(pattern: string): string[] | undefined {
+  const cuts: number[] = [];
+  let depth = 0;
+  for (const { 0: token, index } of pattern.matchAll(/\\.|\[(?:\\.|[^\]\\])+\]|[{,}]/gs)) {
+    if (token === "{") depth++;
+    if (depth === 1 && "{,}".includes(token)) cuts.push(index);
+    if (token !== "}") continue;
+    if (--depth < 0) throw malformed(pattern);
+    if (depth > 0) continue;
+    const [before, after] = [pattern.slice(0, cuts[0]), pattern.slice(index + 1)];
+    return cuts.slice(0, -1).map((cut, i) => before + pattern.slice(cut + 1, cuts[i + 1]) + after);
+  }
+  if (depth > 0) throw malformed(pattern);
+  return undefined;
+}
+
+type CharacterTest = (character: string) => boolean;
+
+function classTest(body: string, negated: boolean): CharacterTest {
+  const codeOf = (token: string): number => token.codePointAt(token.startsWith("\\") ? 1 : 0) ?? 0;
+  const ranges = Array.from(body.matchAll(/(\\?.)(?:-(\\?.))?/gsu), ([, low = "", high = low]) => ({
+    low: codeOf(low),
+    high: codeOf(high),
+  }));
+  return (character) => {
+    const code = character.codePointAt(0) ?? 0;
+    return ranges.some(({ low, high }) => code === low || (low <= code && code <= high)) !== negated;
+  };
+}
+
+/** One segment of a path, with `*`, `?`, `[a-z]`, `[^a]` and `\` escapes. A plain name is returned as it is. */
+export function compileSegment(segment: string): string | ((name: string) => boolean) {
+  if (!/[*?[\\]/.test(segment)) return segment;
+  const tokens = segment.matchAll(/\\(.)|\[([\^!]?)((?:\\.|[^\]\\])*)\]|./gsu);
+  const steps = Array.from(tokens, ([token, literal = token, negation, body]): CharacterTest | "*" => {
+    if (token === "[" || token === "\\" || body === "") throw malformed(segment);
+    if (body !== undefined) return classTest(body, negation !== "");
+    return token === "*" ? token : (character) => token === "?" || character === literal;
+  });
+  return (name) => matchesSteps(steps, Array.from(name));
+}
+
+/** Tracks every prefix of the name that the steps so far can match, so that many stars cost no backtracking. */
+function matchesSteps(steps: readonly (CharacterTest | "*")[], characters: readonly string[]): boolean {
+  let matched = [true, ...characters.map(() => false)];
+  for (const step of steps) {
+    const before = matched;
+    const shortest = before.indexOf(true);
+    if (shortest < 0) return false;
+    if (step === "*") matched = before.map((_, length) => length >= shortest);
+    else matched = [false, ...characters.map((character, i) => before[i] === true && step(character))];
+  }
+  return matched.at(-1) === true;
+}
