@@ -126,7 +126,8 @@ export interface Lease extends Reply {
   readonly renewAt: number | undefined;
 }
 
-export type FunctionReply = { readonly result: Value } | { readonly error: string; readonly argument: number | undefined };
+export type FunctionReply =
+  { readonly result: Value } | { readonly error: string; readonly argument: number | undefined };
 
 /**
  * One provider instance, whether plugin, built-in or mock. Values cross this interface without marks and already

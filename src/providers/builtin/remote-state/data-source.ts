@@ -1,0 +1,102 @@
+import { didYouMean } from "../../../language/syntax/suggest.js";
+import { convert } from "../../../language/values/convert.js";
+import { formatPath, type Path } from "../../../language/values/path.js";
+import { type Type, types } from "../../../language/values/type.js";
+import { isMapping, isWhollyKnown, objectValue, type Value } from "../../../language/values/value.js";
+import { Arguments, argumentPath, Refusal } from "../../arguments.js";
+import type { ResourceSchema } from "../../provider.js";
+import { attribute, block } from "../../schema-builder.js";
+import { type Backend, DEFAULT_WORKSPACE, invalidConfig, type RemoteStateOptions, unreadableState } from "./backend.js";
+import { httpBackend } from "./http.js";
+import { localBackend } from "./local.js";
+import { s3Backend } from "./s3.js";
+import { workspaceBackend } from "./workspace.js";
+
+export const remoteStateSchema: ResourceSchema = {
+  version: 0,
+  identity: undefined,
+  block: block({
+    backend: attribute(types.string, "required"),
+    config: attribute(types.dynamic, "optional"),
+    defaults: attribute(types.dynamic, "optional"),
+    outputs: attribute(types.dynamic, "computed"),
+    workspace: attribute(types.string, "optional"),
+  }),
+};
+
+const BACKENDS: ReadonlyMap<string, Backend> = new Map([
+  ["local", localBackend],
+  ["http", httpBackend],
+  ["s3", s3Backend],
+  ["remote", workspaceBackend],
+  ["cloud", workspaceBackend],
+]);
+
+/** Checks as much as is known. Throws Refusal. */
+export function validateRemoteState(value: Value, options: RemoteStateOptions): void {
+  const source = new Arguments(value);
+  requireMapping(source, "defaults");
+  requireMapping(source, "config");
+  if (source.value("backend").kind === "unknown") return;
+  const backend = findBackend(source);
+  if (isWhollyKnown(source.value("config"))) readConfig(source, backend, options);
+}
+
+/** Throws Refusal. */
+export async function readRemoteState(value: Value, options: RemoteStateOptions, signal: AbortSignal): Promise<Value> {
+  const source = new Arguments(value);
+  const defaults = requireMapping(source, "defaults");
+  const backend = findBackend(source);
+  const config = readConfig(source, backend, options);
+  const workspace = source.setting("workspace") ?? DEFAULT_WORKSPACE;
+  const outputs = await backend.read({ config, workspace, options, signal }).catch((error: Error) => {
+    throw error instanceof Refusal ? error : unreadableState(error.message || error.name);
+  });
+  if (outputs === undefined) {
+    const detail = `The "${source.string("backend")}" backend has no state at the configured place.`;
+    throw new Refusal("Remote state not found", detail, argumentPath("workspace"));
+  }
+  return objectValue([...(isMapping(value) ? value.entries : []), ["outputs", objectValue([...defaults, ...outputs])]]);
+}
+
+function requireMapping(source: Arguments, name: string): ReadonlyMap<string, Value> {
+  const value = source.value(name);
+  if (!["object", "map", "dynamic"].includes(value.type.kind)) {
+    throw new Refusal(`Invalid "${name}" argument`, "It must be an object or a map.", argumentPath(name));
+  }
+  return isMapping(value) ? value.entries : new Map();
+}
+
+function findBackend(source: Arguments): Backend {
+  const name = source.string("backend") ?? "";
+  const backend = BACKENDS.get(name);
+  if (backend !== undefined) return backend;
+  const detail = `Plinth cannot read from a backend named "${name}", only from ${[...BACKENDS.keys()].join(", ")}.`;
+  throw new Refusal("Unsupported backend", detail, argumentPath("backend"));
+}
+
+function readConfig(source: Arguments, backend: Backend, options: RemoteStateOptions): Arguments {
+  const given = objectValue(requireMapping(source, "config"));
+  const config = new Arguments(conform(given, types.object(Object.entries(backend.arguments)), []));
+  backend.check?.(config, options);
+  return config;
+}
+
+/** Converts as a backend block would be read: any argument may be left out, and an unexpected one is an error. */
+function conform(value: Value, type: Type, path: Path): Value {
+  if (type.kind !== "object" || !isMapping(value)) {
+    const conversion = convert(value, type);
+    if (conversion.ok) return conversion.value;
+    throw invalidConfig(`"${formatPath(path)}" has the wrong type: ${conversion.error.reason}.`);
+  }
+  return objectValue(
+    Array.from(value.entries, ([name, given]) => {
+      const inner = [...path, ...argumentPath(name)];
+      const wanted = type.attributes.get(name);
+      if (wanted !== undefined) return [name, conform(given, wanted, inner)];
+      throw invalidConfig(
+        `The backend has no argument "${formatPath(inner)}".${didYouMean(name, type.attributes.keys())}`,
+      );
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { posix } from "node:path";
+import type { Readable } from "node:stream";
+import { GetObjectCommand, NoSuchKey, S3Client } from "@aws-sdk/client-s3";
+import type { Value } from "../../../language/values/value.js";
+import { localPath } from "../../run-context.js";
+import { awsCredentials, type ClientSettings, envSetting, sharedFiles } from "./aws-credentials.js";
+import { type BackendRequest, DEFAULT_WORKSPACE, invalidConfig } from "./backend.js";
+import { readStateOutputs } from "./state-outputs.js";
+
+const CONNECT_LIMIT_MS = 30_000;
+const SILENCE_LIMIT_MS = 60_000;
+
+export async function readFromS3(request: BackendRequest): Promise<ReadonlyMap<string, Value> | undefined> {
+  const { config, workspace, signal } = request;
+  const shared = await clientSettings(request);
+  const client = new S3Client({
+    ...shared,
+    ...sharedFiles(request),
+    endpoint: endpointOf(request, "s3", "endpoint"),
+    credentials: awsCredentials(request, {
+      ...shared,
+      region: config.setting("sts_region") ?? shared.region,
+      endpoint: endpointOf(request, "sts", "sts_endpoint"),
+    }),
+    forcePathStyle: config.bool("use_path_style") ?? config.bool("force_path_style"),
+    responseChecksumValidation: config.bool("skip_s3_checksum") ? "WHEN_REQUIRED" : "WHEN_SUPPORTED",
+  });
+  const key = config.string("key") ?? "";
+  const prefix = config.string("workspace_key_prefix") ?? "env:";
+  const customerKey = config.setting("sse_customer_key") ?? envSetting(request, "AWS_SSE_CUSTOMER_KEY");
+  const command = new GetObjectCommand({
+    Bucket: config.string("bucket"),
+    Key: workspace === DEFAULT_WORKSPACE ? key : posix.join(prefix, workspace, key),
+    ...(customerKey !== undefined && {
+      SSECustomerAlgorithm: "AES256",
+      SSECustomerKey: customerKey,
+      SSECustomerKeyMD5: createHash("md5").update(customerKey, "base64").digest("base64"),
+    }),
+  });
+  try {
+    const { Body } = await client.send(command, { abortSignal: signal });
+    return await readStateOutputs(Body as Readable);
+  } catch (error) {
+    if (error instanceof NoSuchKey) return undefined;
+    throw error;
+  } finally {
+    client.destroy();
+  }
+}
+
+async function clientSettings(request: BackendRequest): Promise<ClientSettings> {
+  const { config, options } = request;
+  const region = config.setting("region") ?? envSetting(request, "AWS_REGION", "AWS_DEFAULT_REGION");
+  if (region === undefined) throw invalidConfig('The "s3" backend needs a "region", or AWS_REGION in the run\'s env.');
+  const bundle = config.setting("custom_ca_bundle") ?? envSetting(request, "AWS_CA_BUNDLE");
+  const ca = bundle === undefined ? undefined : await readFile(localPath(bundle, options));
+  return {
+    region,
+    defaultsMode: "legacy",
+    maxAttempts: config.integer("max_retries") || 5,
+    retryMode: config.setting("retry_mode") ?? "standard",
+    useFipsEndpoint: config.bool("use_fips_endpoint") ?? false,
+    useDualstackEndpoint: config.bool("use_dualstack_endpoint") ?? false,
+    requestHandler: {
+      connectionTimeout: CONNECT_LIMIT_MS,
+      socketTimeout: SILENCE_LIMIT_MS,
+      httpsAgent: { ca, rejectUnauthorized: config.bool("insecure") !== true },
+    },
+  };
+}
+
+function endpointOf(request: BackendRequest, service: string, olderArgument: string): string | undefined {
+  const name = service.toUpperCase();
+  const endpoint =
+    request.config.nested("endpoints").setting(service) ??
+    request.config.setting(olderArgument) ??
+    envSetting(request, `AWS_ENDPOINT_URL_${name}`, `AWS_${name}_ENDPOINT`, "AWS_ENDPOINT_URL");
+  return endpoint === undefined || endpoint.includes("://") ? endpoint : `https://${endpoint}`;
+}

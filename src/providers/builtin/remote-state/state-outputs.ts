@@ -1,0 +1,46 @@
+import { isJsonObject, type Json, JsonNumber, JsonSyntaxError, parseJson } from "../../../language/values/json.js";
+import { typeFromJson, valueFromJson } from "../../../language/values/json-value.js";
+import { ValueError } from "../../../language/values/path.js";
+import type { Value } from "../../../language/values/value.js";
+import { unreadableState } from "./backend.js";
+
+const LARGEST_STATE = 256 * 1024 * 1024;
+
+/**
+ * The outputs in a state file, or undefined if the file is empty. As in the CLIs, sensitive ones are not marked:
+ * configurations that pass them on in plain outputs would stop working.
+ */
+export async function readStateOutputs(file: AsyncIterable<Uint8Array>): Promise<Map<string, Value> | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of file) {
+    size += chunk.length;
+    if (size > LARGEST_STATE) throw unreadableState("The state is larger than 256 MiB.");
+    chunks.push(chunk);
+  }
+  if (size === 0) return undefined;
+  try {
+    return outputsOf(parseJson(Buffer.concat(chunks, size).toString()));
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) throw unreadableState(`The state is not valid JSON: ${error.message}.`);
+    if (error instanceof ValueError) throw unreadableState(`An output in the state is invalid: ${error.reason}.`);
+    throw error;
+  }
+}
+
+function outputsOf(state: Json): Map<string, Value> {
+  if (!isJsonObject(state)) throw unreadableState("The state is not a JSON object.");
+  if (state.has("encrypted_data")) throw unreadableState("The state is encrypted, which Plinth does not support.");
+  const version = state.get("version");
+  if (!(version instanceof JsonNumber && version.text === "4")) {
+    throw unreadableState("Only states of format version 4 are supported.");
+  }
+  const outputs = state.get("outputs") ?? new Map<string, Json>();
+  if (!isJsonObject(outputs)) throw unreadableState('The "outputs" of the state are not an object.');
+  return new Map(
+    Array.from(outputs, ([name, output]) => {
+      if (!isJsonObject(output)) throw unreadableState(`The output "${name}" in the state is not an object.`);
+      return [name, valueFromJson(output.get("value") ?? null, typeFromJson(output.get("type") ?? null))];
+    }),
+  );
+}

@@ -1,0 +1,34 @@
+const MOST_LINES = 40;
+const LONGEST_LINE = 500;
+const CRASH_START = /^(panic: |fatal error: |SIG[A-Z]+: )/;
+const STRUCTURED_LOG = /^\{.*"@level"/;
+const TEXT_LOG = /^(\d{4}[/-]\d\d[/-]\d\d[ T]|\[(TRACE|DEBUG|INFO|WARN|ERROR)\])/;
+
+/** The part of a plugin's stderr that explains its end. Logs are left out, since providers log secrets. */
+export class CrashOutput {
+  private lines: string[] = [];
+  private state: "plain" | "log" | "crash" = "plain";
+
+  add(line: string): void {
+    if (this.state !== "crash") {
+      if (CRASH_START.test(line)) {
+        this.state = "crash";
+        this.lines = [];
+      } else if (TEXT_LOG.test(line)) {
+        // A text entry can span lines, and nothing marks its end.
+        this.state = "log";
+      }
+    }
+    if (this.state === "log" || STRUCTURED_LOG.test(line)) return;
+    if (this.lines.length === MOST_LINES) {
+      // A stack trace says most at its start, other output at its end.
+      if (this.state === "crash") return;
+      this.lines.shift();
+    }
+    this.lines.push(line.slice(0, LONGEST_LINE));
+  }
+
+  text(): string {
+    return this.lines.join("\n").trim();
+  }
+}

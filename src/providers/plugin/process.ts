@@ -1,0 +1,169 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { connect, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { readLines } from "../lines.js";
+import { ProcessGroup } from "../process-group.js";
+import { ProviderFailure } from "../provider.js";
+import type { RunContext } from "../run-context.js";
+import { withinTime } from "../time-limit.js";
+import { CrashOutput } from "./crash-output.js";
+import { type Protocol, parseHandshake, pluginEnvironment } from "./handshake.js";
+import { encodeMessage, type Fields, Message } from "./protobuf.js";
+import { CallError, Http2Transport, type Transport } from "./transport.js";
+
+export interface LaunchOptions extends RunContext {
+  /** The provider's source address, which failures name. */
+  readonly address: string;
+  readonly executable: string;
+}
+
+const HANDSHAKE_LIMIT_MS = 60_000;
+const EXIT_LIMIT_MS = 2_000;
+// A socket's path must fit in about 104 bytes.
+const LONGEST_SOCKET_PARENT = 60;
+
+const PROTOCOL_5_NAMES: ReadonlyMap<string, string> = new Map([
+  ["GetProviderSchema", "GetSchema"],
+  ["ValidateProviderConfig", "PrepareProviderConfig"],
+  ["ValidateResourceConfig", "ValidateResourceTypeConfig"],
+  ["ValidateDataResourceConfig", "ValidateDataSourceConfig"],
+  ["ConfigureProvider", "Configure"],
+  ["StopProvider", "Stop"],
+]);
+
+/** A running plugin. It knows nothing of schemas or runs, so it can be started before it is needed. */
+export class PluginProcess {
+  private closing: Promise<void> | undefined;
+
+  private constructor(
+    readonly address: string,
+    readonly protocol: Protocol,
+    private readonly child: PluginChild,
+    private readonly socket: Socket,
+    private readonly transport: Transport,
+  ) {}
+
+  /** Throws ProviderFailure, and leaves nothing running, if the plugin does not come up. */
+  static async launch(options: LaunchOptions): Promise<PluginProcess> {
+    const parent = Buffer.byteLength(tmpdir()) > LONGEST_SOCKET_PARENT ? "/tmp" : tmpdir();
+    const socketDirectory = await mkdtemp(join(parent, "plinth-plugin-"));
+    let child: PluginChild | undefined;
+    try {
+      child = new PluginChild(options, socketDirectory);
+      const line = await withinTime(HANDSHAKE_LIMIT_MS, child.firstLine);
+      if (line === undefined) throw new Error(`it gave no handshake within ${HANDSHAKE_LIMIT_MS / 1000} seconds`);
+      const { protocol, endpoint } = parseHandshake(line);
+      const socket = connect(endpoint);
+      await once(socket, "connect");
+      return new PluginProcess(options.address, protocol, child, socket, new Http2Transport(socket));
+    } catch (error) {
+      await (child?.kill() ?? rm(socketDirectory, { recursive: true, force: true }));
+      const reason = error instanceof Error ? error.message : String(error);
+      throw new ProviderFailure(`Provider ${options.address} did not start: ${reason}.${child?.lastWords() ?? ""}`, {
+        cause: error,
+      });
+    }
+  }
+
+  /** Calls a method by its name in protocol 6 and reads the reply. Throws ProviderFailure. */
+  async call<T>(method: string, request: Fields, read: (reply: Message) => T): Promise<T> {
+    const name = this.protocol === 5 ? (PROTOCOL_5_NAMES.get(method) ?? method) : method;
+    const bytes = encodeMessage(request);
+    let reply: Buffer;
+    try {
+      reply = await this.transport.call(`/tfplugin${this.protocol}.Provider/${name}`, bytes);
+    } catch (error) {
+      throw new ProviderFailure(`Provider ${this.address} ${await this.explain(method, error)}`, { cause: error });
+    }
+    try {
+      return read(new Message(reply));
+    } catch (error) {
+      const reason = error instanceof Error ? error.message : String(error);
+      throw new ProviderFailure(`Provider ${this.address} gave an invalid reply to ${method}: ${reason}.`, {
+        cause: error,
+      });
+    }
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.shutDown();
+    return this.closing;
+  }
+
+  private async shutDown(): Promise<void> {
+    // A plugin cuts this call off as it exits, so only the exit counts.
+    this.transport.call("/plugin.GRPCController/Shutdown", Buffer.alloc(0)).catch(() => {});
+    await withinTime(EXIT_LIMIT_MS, this.child.ended);
+    await this.child.kill();
+    this.socket.destroy();
+  }
+
+  private async explain(method: string, error: unknown): Promise<string> {
+    if (error instanceof CallError && error.status !== undefined) return `failed ${method}: ${error.message}`;
+    if (this.closing !== undefined) return `was shut down before it answered ${method}.`;
+    const ending = await withinTime(EXIT_LIMIT_MS, this.child.ended);
+    if (ending !== undefined) return `crashed before it answered ${method}: ${ending}.${this.child.lastWords()}`;
+    return `did not answer ${method}: ${error instanceof Error ? error.message : String(error)}.`;
+  }
+}
+
+/** The operating system's side of a plugin: its process group, its output and its socket's directory. */
+class PluginChild {
+  /** Rejects if the process ends without printing one. */
+  readonly firstLine: Promise<string>;
+  /** How the process ended, as a clause. */
+  readonly ended: Promise<string>;
+  private readonly process: ChildProcessByStdio<null, Readable, Readable>;
+  private readonly group: ProcessGroup | undefined;
+  private readonly output = new CrashOutput();
+
+  constructor(
+    options: LaunchOptions,
+    private readonly socketDirectory: string,
+  ) {
+    const name = options.address.slice(options.address.lastIndexOf("/") + 1);
+    const child = spawn(options.executable, [], {
+      cwd: options.workingDirectory,
+      detached: true,
+      env: pluginEnvironment(name, options.env, socketDirectory),
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    this.process = child;
+    this.group = child.pid === undefined ? undefined : new ProcessGroup(child.pid);
+    this.ended = new Promise((resolve) => {
+      child.on("error", (error: NodeJS.ErrnoException) => resolve(`it cannot be executed (${error.code})`));
+      child.on("exit", (code, signal) => {
+        this.group?.signal("SIGKILL");
+        this.group?.release();
+        const ending = signal === null ? `it exited with status ${code}` : `it was killed by ${signal}`;
+        // Its last output may still be on the way, unless a process that left the group holds the pipe open.
+        const drained = new Promise((done) => child.once("close", done));
+        withinTime(EXIT_LIMIT_MS / 2, drained).then(() => resolve(ending));
+      });
+    });
+    // Both pipes are read to the end: a full one would hang the plugin.
+    readLines(child.stderr, (line) => this.output.add(line));
+    this.firstLine = new Promise((resolve, reject) => {
+      readLines(child.stdout, resolve);
+      this.ended.then((ending) => reject(new Error(ending)));
+    });
+  }
+
+  /** Text to append to a failure's message. */
+  lastWords(): string {
+    const text = this.output.text();
+    return text === "" ? "" : `\n\nIts last output was:\n${text}`;
+  }
+
+  async kill(): Promise<void> {
+    this.group?.signal("SIGKILL");
+    await withinTime(EXIT_LIMIT_MS, this.ended);
+    this.process.stdout.destroy();
+    this.process.stderr.destroy();
+    await rm(this.socketDirectory, { recursive: true, force: true }).catch(() => {});
+  }
+}

@@ -1,0 +1,114 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { ProviderFailure } from "../provider.js";
+import { withinTime } from "../time-limit.js";
+import type { Protocol } from "./handshake.js";
+import { PluginProcess } from "./process.js";
+import { encodeMessage, Message, WireError } from "./protobuf.js";
+import { readDiagnostics } from "./replies.js";
+import { CallError, STATUS_UNIMPLEMENTED } from "./transport.js";
+
+/** Rises whenever the layout of the bytes changes, so that a cache can tell old entries apart. */
+export const SCHEMA_FORMAT = 1;
+
+const FETCH_LIMIT_MS = 300_000;
+
+export type Section = "managed" | "data" | "ephemeral" | "functions" | "identities";
+
+/** A provider's schema with each part still encoded. */
+export interface EncodedSchema {
+  readonly protocol: Protocol;
+  readonly config: Message;
+  readonly meta: Message | undefined;
+  readonly capabilities: Message;
+  names(section: Section): string[];
+  find(section: Section, name: string): Message | undefined;
+}
+
+type IndexEntry = readonly [name: string, start: number, length: number];
+type Index = Readonly<Record<Section, readonly IndexEntry[]>>;
+
+// The stored form is itself a protobuf message.
+const STORED = { format: 1, protocol: 2, config: 3, meta: 4, capabilities: 5, index: 6, parts: 7 } as const;
+
+/** Runs a plugin, with no environment, for its schemas. The result is for `readSchema`. Throws ProviderFailure. */
+export async function fetchSchemaBytes(executable: string): Promise<Buffer> {
+  const home = await mkdtemp(join(tmpdir(), "plinth-schema-"));
+  const address = basename(executable);
+  const env = { HOME: home, PATH: process.env.PATH ?? "" };
+  let plugin: PluginProcess | undefined;
+  try {
+    plugin = await PluginProcess.launch({ address, executable: resolve(executable), env, workingDirectory: home });
+    const bytes = await withinTime(FETCH_LIMIT_MS, requestSchemas(plugin));
+    if (bytes === undefined) throw new ProviderFailure(`Provider ${address} did not send its schema in time.`);
+    return bytes;
+  } finally {
+    await plugin?.close();
+    await rm(home, { recursive: true, force: true });
+  }
+}
+
+async function requestSchemas(plugin: PluginProcess): Promise<Buffer> {
+  const schema = await plugin.call("GetProviderSchema", {}, (reply) => withoutErrors(reply, 4));
+  const identities = await plugin
+    .call("GetResourceIdentitySchemas", {}, (reply) => withoutErrors(reply, 2).messages(1))
+    .catch((error: Error) => {
+      if (error.cause instanceof CallError && error.cause.status === STATUS_UNIMPLEMENTED) return [];
+      throw error;
+    });
+
+  const parts: Buffer[] = [];
+  let size = 0;
+  const append = (entries: readonly Message[]): IndexEntry[] =>
+    entries.map((entry) => {
+      const part = entry.bytes(2);
+      parts.push(part);
+      size += part.length;
+      return [entry.string(1), size - part.length, part.length];
+    });
+  const index: Index = {
+    managed: append(schema.messages(2)),
+    data: append(schema.messages(3)),
+    functions: append(schema.messages(7)),
+    ephemeral: append(schema.messages(8)),
+    identities: append(identities),
+  };
+  return encodeMessage({
+    [STORED.format]: SCHEMA_FORMAT,
+    [STORED.protocol]: plugin.protocol,
+    [STORED.config]: schema.bytes(1),
+    [STORED.meta]: schema.has(5) ? schema.bytes(5) : undefined,
+    [STORED.capabilities]: schema.bytes(6),
+    [STORED.index]: JSON.stringify(index),
+    [STORED.parts]: Buffer.concat(parts, size),
+  });
+}
+
+function withoutErrors(reply: Message, field: number): Message {
+  const error = readDiagnostics(reply, field).find(({ severity }) => severity === "error");
+  if (error !== undefined) throw new WireError(`${error.summary} (${error.detail})`);
+  return reply;
+}
+
+/** Throws WireError if the bytes are not what this version of `fetchSchemaBytes` returns. */
+export function openSchemaBytes(bytes: Buffer): EncodedSchema {
+  const stored = new Message(bytes);
+  if (stored.integer(STORED.format) !== SCHEMA_FORMAT || !stored.has(STORED.parts)) {
+    throw new WireError("the stored provider schema is damaged or has another format");
+  }
+  const index: Index = JSON.parse(stored.string(STORED.index));
+  const parts = stored.bytes(STORED.parts);
+  return {
+    protocol: stored.integer(STORED.protocol) === 5 ? 5 : 6,
+    config: stored.message(STORED.config),
+    meta: stored.has(STORED.meta) ? stored.message(STORED.meta) : undefined,
+    capabilities: stored.message(STORED.capabilities),
+    names: (section) => index[section].map(([name]) => name).sort(),
+    find(section, name): Message | undefined {
+      // A run uses few types, each once: searching costs less than building a map of thousands.
+      const entry = index[section].find(([candidate]) => candidate === name);
+      return entry && new Message(parts.subarray(entry[1], entry[1] + entry[2]));
+    },
+  };
+}
