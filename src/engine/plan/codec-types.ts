@@ -48,8 +48,8 @@ export class TypeTableWriter {
   private readonly byIdentity = new Map<Type | BlockSchema, number>();
   private readonly byDefinition = new Map<string, number>();
 
-  definitions(): string[] {
-    return [...this.byDefinition.keys()];
+  toJson(): string {
+    return `[${[...this.byDefinition.keys()].join(",")}]`;
   }
 
   type(type: Type): number {
@@ -105,9 +105,9 @@ export class TypeTableReader {
   private readonly blocks = new Map<number, BlockSchema>();
   private readonly schemas = new Map<SchemaReference, ResourceSchema>();
 
-  constructor(definitions: readonly string[]) {
-    for (const [id, text] of definitions.entries()) {
-      const definition: Definition = JSON.parse(text);
+  constructor(json: string) {
+    const definitions: readonly Definition[] = JSON.parse(json);
+    for (const [id, definition] of definitions.entries()) {
       if (definition[0] === "block") this.blocks.set(id, this.buildBlock(definition));
       else this.types.set(id, this.buildType(definition));
     }

@@ -17,9 +17,8 @@ export function encodePlan(plan: Plan): Buffer {
   const writer = new PlanWriter();
   writer.plan(plan);
   // The table is complete only now, but a reader needs it first.
-  const head = new TokenWriter();
-  head.data(writer.table.definitions());
-  return Buffer.concat([Buffer.from(`${SIGNATURE}${FORMAT_VERSION}\n`), ...head.finish(), ...writer.out.finish()]);
+  const head = `${SIGNATURE}${FORMAT_VERSION}\n${writer.table.toJson()}\n`;
+  return Buffer.concat([Buffer.from(head), ...writer.out.finish()]);
 }
 
 /** Throws PlanFormatError for another format version, damaged bytes or a plan without a graph. */
@@ -33,8 +32,10 @@ export function decodePlan(bytes: Uint8Array): Plan {
     );
   }
   try {
-    const input = new TokenReader(buffer, header.length);
-    const plan = new PlanReader(input, new TypeTableReader(input.data<string[]>())).plan();
+    const tableEnd = buffer.indexOf("\n", header.length);
+    const table = new TypeTableReader(buffer.toString("utf8", header.length, tableEnd));
+    const input = new TokenReader(buffer, tableEnd + 1);
+    const plan = new PlanReader(input, table).plan();
     if (!input.isAtEnd()) damaged();
     requireGraph(plan);
     return plan;
