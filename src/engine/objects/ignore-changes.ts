@@ -21,11 +21,11 @@ export function restoreIgnored(prior: Value, value: Value, ignored: IgnoredChang
   return ignored.reduce((result, path) => restore(prior, result, path), value);
 }
 
-/** Providers refuse a configuration that sets what they compute. The proposal brings those values back. */
+/** Providers refuse a configuration that sets what only they compute. The proposal brings those values back. */
 function asConfiguration(shape: Shape, object: Value): Value {
   if (!shape.contains.computed) return object;
   return mapMembers(shape, object, (value, { attribute, nested }) => {
-    if (attribute?.computed) return nullValue(value.type);
+    if (attribute?.computed && !attribute.optional) return nullValue(value.type);
     return nested === undefined ? value : mapObjects(nested, value, (inner) => asConfiguration(nested.shape, inner));
   });
 }
