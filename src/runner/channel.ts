@@ -1,0 +1,133 @@
+import type { Duplex } from "node:stream";
+import { messageOf } from "../sources/source-error.js";
+import { decodeFrame, encodeFrame, encodeLength, lengthSize } from "./frame.js";
+
+/** Each call takes and gives an object of JSON data, whose own members may also be Buffers. */
+type Calls<Names> = { readonly [Name in keyof Names]: (argument: never) => Promise<object> };
+
+interface Header {
+  readonly id: number;
+  /** Absent from a reply. */
+  readonly call?: string;
+  readonly error?: string;
+  readonly data?: object;
+  /** The members that the frame's parts are. */
+  readonly buffers?: readonly string[];
+}
+
+interface Waiting {
+  resolve(reply: object): void;
+  reject(error: Error): void;
+}
+
+/** The other side has gone, so the call may or may not have been carried out. */
+export class ChannelClosedError extends Error {
+  override readonly name = "ChannelClosedError";
+}
+
+/** Calls in both directions over one stream. Calls are begun in the order in which they were made. */
+export class Channel<Remote extends Calls<Remote>, Local extends Calls<Local>> {
+  readonly closed: Promise<void>;
+  private handlers: Partial<Local> = {};
+  private readonly waiting = new Map<number, Waiting>();
+  private lastId = 0;
+  private chunks: Buffer[] = [];
+  private buffered = 0;
+  private frameLength: number | undefined;
+
+  constructor(
+    private readonly stream: Duplex,
+    private readonly longestFrame: number,
+  ) {
+    stream.on("data", (chunk: Buffer) => {
+      try {
+        this.receive(chunk);
+      } catch {
+        stream.destroy();
+      }
+    });
+    // An error closes the stream, and callers learn of it from that.
+    stream.on("error", () => {});
+    this.closed = new Promise((resolve) => {
+      stream.once("close", () => {
+        for (const waiting of this.waiting.values()) waiting.reject(new ChannelClosedError("The channel closed."));
+        this.waiting.clear();
+        resolve();
+      });
+    });
+  }
+
+  serve(handlers: Partial<Local>): void {
+    this.handlers = handlers;
+  }
+
+  call<Name extends keyof Remote & string>(
+    name: Name,
+    argument: Parameters<Remote[Name]>[0],
+  ): ReturnType<Remote[Name]> {
+    const id = ++this.lastId;
+    return new Promise<object>((resolve, reject) => {
+      if (this.stream.destroyed) throw new ChannelClosedError("The channel closed.");
+      this.send({ id, call: name }, argument);
+      this.waiting.set(id, { resolve, reject });
+    }) as ReturnType<Remote[Name]>;
+  }
+
+  private send(header: Header, content: object): void {
+    if (!this.stream.writable) return;
+    const members = Object.entries(content);
+    const buffers = members.filter(([, value]) => Buffer.isBuffer(value));
+    const data = Object.fromEntries(members.filter(([, value]) => !Buffer.isBuffer(value)));
+    const pieces = encodeFrame<Header>({
+      header: { ...header, data, buffers: buffers.map(([name]) => name) },
+      parts: buffers.map(([, bytes]) => bytes),
+    });
+    this.stream.cork();
+    this.stream.write(encodeLength(pieces.reduce((sum, piece) => sum + piece.length, 0)));
+    for (const piece of pieces) this.stream.write(piece);
+    this.stream.uncork();
+  }
+
+  private receive(chunk: Buffer): void {
+    this.chunks.push(chunk);
+    this.buffered += chunk.length;
+    while (this.buffered >= (this.frameLength ?? lengthSize)) {
+      if (this.frameLength === undefined) {
+        this.frameLength = this.take(lengthSize).readUIntBE(0, lengthSize);
+        if (this.frameLength > this.longestFrame) throw new RangeError("The frame is too long.");
+      } else {
+        const { header, parts } = decodeFrame<Header>(this.take(this.frameLength));
+        this.frameLength = undefined;
+        const buffers = (header.buffers ?? []).map((name, index) => [name, parts[index]]);
+        this.dispatch(header, { ...header.data, ...Object.fromEntries(buffers) });
+      }
+    }
+  }
+
+  private take(length: number): Buffer {
+    const [first] = this.chunks;
+    const joined = first && this.chunks.length === 1 ? first : Buffer.concat(this.chunks);
+    this.chunks = joined.length > length ? [joined.subarray(length)] : [];
+    this.buffered -= length;
+    return joined.subarray(0, length);
+  }
+
+  private dispatch({ id, call, error }: Header, content: object): void {
+    if (call !== undefined) {
+      this.answer(call, content)
+        .then((reply) => this.send({ id }, reply))
+        .catch((failure: unknown) => this.send({ id, error: messageOf(failure) }, {}));
+      return;
+    }
+    const waiting = this.waiting.get(id);
+    this.waiting.delete(id);
+    if (error === undefined) waiting?.resolve(content);
+    else waiting?.reject(new Error(error));
+  }
+
+  private async answer(call: string, argument: object): Promise<object> {
+    const handler = Object.hasOwn(this.handlers, call) ? this.handlers[call as keyof Local] : undefined;
+    if (!handler) throw new Error(`"${call}" cannot be called now.`);
+    return handler(argument as never);
+  }
+}

@@ -1,0 +1,72 @@
+import type { Configuration } from "../../engine/config/configuration.js";
+import type { GivenInput, InputSources, InputValue } from "../../engine/config/inputs.js";
+import { isJsonObject, parseJson } from "../../language/values/json.js";
+import { impliedValue } from "../../language/values/json-value.js";
+import type { Value } from "../../language/values/value.js";
+import { walk } from "../../language/values/walk.js";
+import type { PhaseRequest, RunVariable } from "../messages.js";
+import type { Redactor } from "../redactor.js";
+
+export type ProviderInputs = ReadonlyMap<string, ReadonlyMap<string, Value>>;
+
+/** The engine hides what is declared sensitive wherever it can tell. Only a long value is worth more than that. */
+const shortestDeclaredSecret = 8;
+const secretArgument = /passw|secret|token|key|credential/i;
+
+export function inputSources({ env, varFiles, variables }: PhaseRequest): InputSources {
+  const from = (origin: RunVariable["origin"]): Map<string, GivenInput> =>
+    new Map(
+      variables
+        .filter((variable) => variable.origin === origin)
+        .map(({ name, format, text }) => [name, { kind: format === "string" ? "text" : format, text }]),
+    );
+  return {
+    env: new Map(env.map(({ name, value }) => [name, value])),
+    varFiles,
+    workspaceVariables: from("workspace"),
+    variables: from("run"),
+  };
+}
+
+export function readProviderInputs(text: string | undefined): ProviderInputs {
+  const json = parseJson(text ?? "{}");
+  const malformed = new Error("providerInputs must map each provider configuration to an object of arguments.");
+  if (!isJsonObject(json)) throw malformed;
+  return new Map(
+    Array.from(json, ([provider, given]) => {
+      if (!isJsonObject(given)) throw malformed;
+      return [provider, new Map(Array.from(given, ([name, value]) => [name, impliedValue(value)]))];
+    }),
+  );
+}
+
+/** Teaches the redactor the strings inside the secret values, which may be echoed one by one. */
+export function addSecrets(
+  redactor: Redactor,
+  request: PhaseRequest,
+  configuration: Configuration,
+  inputs: ReadonlyMap<string, Pick<InputValue, "value">>,
+): void {
+  const flagged = new Set([
+    ...request.variables.flatMap(({ name, sensitive }) => (sensitive ? [name] : [])),
+    ...request.env.flatMap(({ name, sensitive }) => (sensitive && name.startsWith("TF_VAR_") ? [name.slice(7)] : [])),
+  ]);
+  for (const [name, { value }] of inputs) {
+    const declared = configuration.root.module.variables.get(name);
+    if (flagged.has(name)) addStrings(redactor, value, 0);
+    else if (declared?.sensitive || declared?.ephemeral) addStrings(redactor, value, shortestDeclaredSecret);
+  }
+}
+
+export function addProviderSecrets(redactor: Redactor, providerInputs: ProviderInputs): void {
+  for (const given of providerInputs.values()) {
+    for (const [name, value] of given) if (secretArgument.test(name)) addStrings(redactor, value, 0);
+  }
+}
+
+function addStrings(redactor: Redactor, value: Value, shortest: number): void {
+  walk(value, (inner) => {
+    if (inner.kind === "string" && inner.value.length >= shortest) redactor.add(inner.value);
+    return true;
+  });
+}

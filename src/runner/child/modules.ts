@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import type { ArchiveLimits } from "../../sources/bundles/archive.js";
+import { type ArchiveContents, readArchive } from "../../sources/bundles/read.js";
+import { writeTree } from "../../sources/bundles/unpack.js";
+import type { ModulePackage } from "../../sources/modules/fetcher.js";
+import { findSubdirectory } from "../../sources/modules/subdirectory.js";
+import type { WorkerChannel } from "../protocol.js";
+
+interface ModuleCall {
+  readonly source: string;
+  readonly version: string | undefined;
+  readonly callPath: readonly string[];
+}
+
+/** Each call has its own copy of a package, so all of them together may be some times larger than one bundle. */
+const bundlesWorth = 4;
+
+/** Puts remote modules where the CLI does, so that `path.module` has the value that the state was made with. */
+export class ModuleInstaller {
+  /** By the path of the call. */
+  readonly installed = new Map<string, ModulePackage>();
+  private readonly fetched = new Map<string, Promise<ModulePackage>>();
+  private readonly contents = new Map<Buffer, Promise<ArchiveContents>>();
+  private bytes = 0;
+  private files = 0;
+
+  /** With `pinned`, nothing is fetched. */
+  constructor(
+    private readonly workingDirectory: string,
+    private readonly limits: ArchiveLimits,
+    private readonly worker: WorkerChannel,
+    private readonly pinned: ReadonlyMap<string, ModulePackage> | undefined,
+  ) {}
+
+  async install(call: ModuleCall): Promise<{ packageDirectory: string; subdirectory: string }> {
+    const key = call.callPath.join(".");
+    const found = this.pinned ? this.pinned.get(key) : await this.fetch(call);
+    if (!found) throw new Error("The plan was made without this module. Plan again.");
+    const reading = this.contents.get(found.archive) ?? readArchive(found.archive, this.limits);
+    this.contents.set(found.archive, reading);
+    const contents = await reading;
+    const subdirectory = findSubdirectory(contents.tree, found.subdirectory);
+    this.count(contents);
+    const packageDirectory = join(this.workingDirectory, ".terraform", "modules", key);
+    writeTree(contents.tree, packageDirectory);
+    this.installed.set(key, found);
+    return { packageDirectory, subdirectory };
+  }
+
+  private fetch({ source, version }: ModuleCall): Promise<ModulePackage> {
+    const key = JSON.stringify([source, version]);
+    const fetching = this.fetched.get(key) ?? this.worker.call("module", { source, version });
+    this.fetched.set(key, fetching);
+    return fetching;
+  }
+
+  private count(contents: ArchiveContents): void {
+    this.bytes += contents.bytes;
+    this.files += contents.files;
+    if (this.bytes > this.limits.unpackedBytes * bundlesWorth || this.files > this.limits.files * bundlesWorth) {
+      throw new Error(`The modules pass ${bundlesWorth} times PLINTH_MAX_UNPACKED_MB or PLINTH_MAX_BUNDLE_FILES.`);
+    }
+  }
+}

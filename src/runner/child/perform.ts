@@ -1,0 +1,221 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { InputValue } from "../../engine/config/inputs.js";
+import { loadConfiguration } from "../../engine/config/load.js";
+import { apply, plan, validate } from "../../engine/engine.js";
+import type { Environment } from "../../engine/environment.js";
+import { decodePlan, encodePlan } from "../../engine/plan/codec.js";
+import { summarizePlan } from "../../engine/render/summary.js";
+import { emptyState, type State } from "../../engine/state/state.js";
+import { appendDiagnostics, type Diagnostic, errorAt, hasErrors, warningAt } from "../../language/syntax/diagnostic.js";
+import { toDocument } from "../../language/syntax/diagnostic-document.js";
+import { builtinProvisioners } from "../../providers/provisioners/table.js";
+import { ArchiveError } from "../../sources/bundles/archive.js";
+import { openBundle } from "../../sources/bundles/bundle.js";
+import { writeTree } from "../../sources/bundles/unpack.js";
+import type { ProviderPin } from "../../sources/providers/installer.js";
+import { lockFileName, readLockFile } from "../../sources/providers/lock-file.js";
+import { messageOf } from "../../sources/source-error.js";
+import type { ApplyRequest, PlanOutcome, PlanRequest } from "../messages.js";
+import type { Assignment, Report, WorkerChannel } from "../protocol.js";
+import { type Redactor, redactorOf } from "../redactor.js";
+import { decodeSavedPlan, encodeSavedPlan, type PinnedProvider, type SavedPlan } from "../saved-plan.js";
+import { decodeState } from "../state-transfer.js";
+import { addProviderSecrets, addSecrets, inputSources, readProviderInputs } from "./inputs.js";
+import { ModuleInstaller } from "./modules.js";
+import { obtainProviders, providerNeeds } from "./providers.js";
+import { Reporter } from "./reporter.js";
+import { FileWatch, restoreFiles } from "./written-files.js";
+
+interface Prepared {
+  readonly environment: Environment;
+  readonly inputs: ReadonlyMap<string, InputValue>;
+  readonly modules: SavedPlan["modules"];
+}
+
+/** Does one phase, from the bundle's bytes to the report. Never rejects. */
+export function performPhase(
+  assignment: Assignment,
+  worker: WorkerChannel,
+  cancellation: AbortController,
+): Promise<Report> {
+  return new Performance(assignment, worker, cancellation).run();
+}
+
+class Performance {
+  private readonly diagnostics: Diagnostic[] = [];
+  private readonly timings: Record<string, number> = {};
+  private readonly redactor: Redactor;
+  private readonly reporter: Reporter;
+  private lapStart = performance.now();
+  private providers: readonly PinnedProvider[] = [];
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly worker: WorkerChannel,
+    private readonly cancellation: AbortController,
+  ) {
+    this.redactor = redactorOf(assignment);
+    this.reporter = new Reporter(worker, this.redactor, () => cancellation.abort());
+  }
+
+  async run(): Promise<Report> {
+    const outcome = await this.dispatch().catch((error: unknown) => {
+      const summary = error instanceof ArchiveError ? "The bundle cannot be used" : "The runner failed";
+      this.diagnostics.push(errorAt(undefined, summary, messageOf(error)));
+      return undefined;
+    });
+    await this.reporter.sent();
+    const failed = hasErrors(this.diagnostics);
+    // An apply that finished despite a late cancellation has no error, and must be reported as what it is.
+    const canceled = this.cancellation.signal.aborted && (failed || this.assignment.phase !== "apply");
+    return {
+      ...(failed || canceled ? {} : outcome),
+      status: canceled ? "canceled" : failed ? "failed" : "succeeded",
+      diagnostics: this.diagnostics.map((diagnostic) => this.redactor.diagnostic(toDocument(diagnostic))),
+      providers: this.providers.map(({ source, version }) => ({ source, version })),
+      timings: this.timings,
+    };
+  }
+
+  private async dispatch(): Promise<PlanOutcome | undefined> {
+    const request = this.assignment;
+    if (request.phase === "plan") return this.plan(request);
+    await (request.phase === "apply" ? this.apply(request) : this.validate());
+    return undefined;
+  }
+
+  private async validate(): Promise<void> {
+    const prepared = await this.prepare(emptyState, undefined);
+    if (!prepared) return;
+    appendDiagnostics(this.diagnostics, await validate(prepared.environment));
+    this.lap("engine");
+  }
+
+  private async plan(request: PlanRequest): Promise<PlanOutcome | undefined> {
+    const state = decodeState(request.state);
+    const prepared = await this.prepare(state, undefined);
+    if (!prepared) return undefined;
+    const { paths, limits } = this.assignment;
+    // Only a plugin can write while planning.
+    const watch = this.providers.length > 0 ? new FileWatch(paths.bundle) : undefined;
+    const { mode, refresh, targets, excludes, replace, forget } = request;
+    const options = { state, inputs: prepared.inputs, mode, refresh, targets, excludes, replace, forget };
+    const result = await plan(prepared.environment, options);
+    appendDiagnostics(this.diagnostics, result.diagnostics);
+    this.lap("engine");
+    if (!result.plan) return undefined;
+
+    const files = watch?.changes(limits) ?? new Map();
+    const saved = encodeSavedPlan({
+      plan: encodePlan(result.plan),
+      providers: this.providers,
+      modules: prepared.modules,
+      files,
+    });
+    const outcome = { saved, ...summarizePlan(result.plan) };
+    this.lap("save");
+    return outcome;
+  }
+
+  private async apply(request: ApplyRequest): Promise<void> {
+    const saved = decodeSavedPlan(request.savedPlan);
+    const planned = decodePlan(saved.plan);
+    const prepared = await this.prepare(planned.priorState, saved);
+    if (!prepared) return;
+    const variables = new Map(Array.from(planned.variables, ([name, value]) => [name, { value }]));
+    addSecrets(this.redactor, request, prepared.environment.configuration, variables);
+    restoreFiles(this.assignment.paths.bundle, saved.files);
+    const result = await apply(prepared.environment, { plan: planned, inputs: prepared.inputs });
+    appendDiagnostics(this.diagnostics, result.diagnostics);
+    this.lap("engine");
+  }
+
+  /** Nothing if there is an error. */
+  private async prepare(state: State, saved: SavedPlan | undefined): Promise<Prepared | undefined> {
+    const { assignment, diagnostics, worker } = this;
+    const { paths, limits, workspace, parallelism } = assignment;
+    const providerInputs = readProviderInputs(assignment.providerInputs);
+    addProviderSecrets(this.redactor, providerInputs);
+    const directory = await this.unpack();
+    const workingDirectory = join(paths.bundle, directory);
+
+    const modules = new ModuleInstaller(workingDirectory, limits, worker, saved?.modules);
+    const loaded = await loadConfiguration({
+      root: paths.bundle,
+      directory,
+      workspace,
+      inputs: inputSources(assignment),
+      resolveModule: (call) => modules.install(call),
+    });
+    const { configuration, inputs } = loaded;
+    // The plan has given the warnings of loading already.
+    if (!saved || hasErrors(loaded.diagnostics)) appendDiagnostics(diagnostics, loaded.diagnostics);
+    const pinOf = this.readPins(directory, saved);
+    this.lap("load");
+    if (!configuration || hasErrors(diagnostics)) return undefined;
+    addSecrets(this.redactor, assignment, configuration, inputs);
+
+    const env = {
+      ...assignment.baseEnv,
+      ...Object.fromEntries(assignment.env.map(({ name, value }) => [name, value])),
+    };
+    const surroundings = { workingDirectory, readableDirectories: [paths.bundle], env };
+    const needs = providerNeeds(configuration, state, pinOf);
+    const { factories, pins } = await obtainProviders(needs, surroundings, worker, diagnostics);
+    this.lap("providers");
+    if (hasErrors(diagnostics)) return undefined;
+    this.providers = pins;
+
+    const environment: Environment = {
+      configuration,
+      providers: factories,
+      provisioners: builtinProvisioners(surroundings),
+      workingDirectory,
+      readableDirectories: surroundings.readableDirectories,
+      homeDirectory: paths.home,
+      workspace,
+      providerInputs,
+      parallelism,
+      observer: this.reporter,
+      signal: this.cancellation.signal,
+    };
+    return { environment, inputs, modules: modules.installed };
+  }
+
+  /** Gives the root module's path in the bundle. */
+  private async unpack(): Promise<string> {
+    const { bundle, directory, limits, paths, phase } = this.assignment;
+    const opened = await openBundle(bundle, directory, limits);
+    writeTree(opened.tree, paths.bundle);
+    if (opened.unwrapped !== undefined && phase !== "apply") {
+      const detail = `Everything in the bundle is inside "${opened.unwrapped}", so that folder was taken as its top.`;
+      this.diagnostics.push(warningAt(undefined, "The bundle's top folder was unwrapped", detail));
+    }
+    this.lap("unpack");
+    return opened.directory;
+  }
+
+  private readPins(directory: string, saved: SavedPlan | undefined): (source: string) => ProviderPin | undefined {
+    const request = this.assignment;
+    const pins = new Map<string, ProviderPin>();
+    for (const { source, version, checksum, host } of saved?.providers ?? []) {
+      pins.set(source, { by: "plan", version, checksums: [checksum], host });
+    }
+    if (request.phase !== "apply" && !request.upgrade) {
+      for (const { source, version } of request.providers)
+        pins.set(source, { by: "workspace", version, checksums: [] });
+      const name = posix.join(directory, lockFileName);
+      const path = join(request.paths.bundle, name);
+      const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+      for (const [source, { pin }] of readLockFile({ name, text }, this.diagnostics)) pins.set(source, pin);
+    }
+    return (source) => pins.get(source);
+  }
+
+  private lap(step: string): void {
+    const now = performance.now();
+    this.timings[step] = Math.round(now - this.lapStart);
+    this.lapStart = now;
+  }
+}

@@ -1,0 +1,95 @@
+import type { Configuration } from "../../engine/config/configuration.js";
+import { providerRequirements } from "../../engine/config/requirements.js";
+import type { State } from "../../engine/state/state.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import type { Range } from "../../language/syntax/source.js";
+import { parseJson } from "../../language/values/json.js";
+import { typeFromJson, valueFromJson } from "../../language/values/json-value.js";
+import type { Value } from "../../language/values/value.js";
+import { BUILTIN_PROVIDER_ADDRESS, builtinProvider } from "../../providers/builtin/provider.js";
+import { pluginFactory } from "../../providers/plugin/factory.js";
+import { readSchema } from "../../providers/plugin/schema.js";
+import type { ProviderFactory } from "../../providers/provider.js";
+import type { ProviderPin, ProviderWish } from "../../sources/providers/installer.js";
+import { messageOf } from "../../sources/source-error.js";
+import type { WorkerChannel } from "../protocol.js";
+import type { PinnedProvider } from "../saved-plan.js";
+
+/** Where providers and provisioners run. */
+export interface Surroundings {
+  readonly workingDirectory: string;
+  readonly readableDirectories: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export interface Need {
+  readonly wish: ProviderWish;
+  /** Its requirement or first use. A provider that only the state names has neither. */
+  readonly range: Range | undefined;
+}
+
+export interface Providers {
+  readonly factories: ReadonlyMap<string, ProviderFactory>;
+  readonly pins: readonly PinnedProvider[];
+}
+
+/** The plugins that the configuration or the state names. */
+export function providerNeeds(
+  configuration: Configuration,
+  state: State,
+  pinOf: (source: string) => ProviderPin | undefined,
+): Need[] {
+  const required = providerRequirements(configuration);
+  const sources = new Set(required.keys());
+  for (const object of state.objects.values()) sources.add(object.provider.source);
+  sources.delete(BUILTIN_PROVIDER_ADDRESS);
+  return Array.from(sources, (source) => {
+    const requirement = required.get(source);
+    const constraints = [...new Set(requirement?.constraints.map(({ text }) => text))];
+    return { wish: { source, constraints, pin: pinOf(source) }, range: requirement?.range };
+  });
+}
+
+/** Asks the worker for each plugin. One that cannot be had is left out, with a diagnostic. */
+export async function obtainProviders(
+  needs: readonly Need[],
+  surroundings: Surroundings,
+  worker: WorkerChannel,
+  diagnostics: Diagnostic[],
+): Promise<Providers> {
+  const readWorkspaceOutputs = (workspace: string): Promise<Outputs> => sharedOutputs(worker, workspace);
+  const factories = new Map([[BUILTIN_PROVIDER_ADDRESS, builtinProvider({ ...surroundings, readWorkspaceOutputs })]]);
+  const pins: PinnedProvider[] = [];
+  const replies = await Promise.allSettled(needs.map(({ wish }) => worker.call("provider", wish)));
+  for (const [index, { wish, range }] of needs.entries()) {
+    const { source } = wish;
+    const reply = replies[index];
+    if (reply?.status === "fulfilled") {
+      const { executable, schema, version, checksum, host } = reply.value;
+      factories.set(
+        source,
+        pluginFactory({ ...surroundings, address: source, executable, schema: readSchema(schema) }),
+      );
+      pins.push({ source, version, checksum, host });
+    } else {
+      const subject = range ? `The provider ${source}` : `The provider ${source}, which objects in the state need,`;
+      diagnostics.push(
+        errorAt(range, "Provider not available", `${subject} cannot be installed. ${messageOf(reply?.reason)}`),
+      );
+    }
+  }
+  return { factories, pins };
+}
+
+type Outputs = ReadonlyMap<string, { readonly value: Value; readonly sensitive: boolean }>;
+
+async function sharedOutputs(worker: WorkerChannel, workspace: string): Promise<Outputs> {
+  const reply = await worker.call("outputs", { workspace });
+  if ("refusal" in reply) throw new Error(reply.refusal);
+  return new Map(
+    reply.outputs.map(({ name, valueJson, typeJson, sensitive }) => [
+      name,
+      { value: valueFromJson(parseJson(valueJson), typeFromJson(parseJson(typeJson))), sensitive },
+    ]),
+  );
+}

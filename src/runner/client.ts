@@ -1,0 +1,31 @@
+import type { BatchItem, PhaseRequest, PhaseResult, SharedOutputs } from "./messages.js";
+import type { IsolationLevel } from "./settings.js";
+
+export interface PhaseCallbacks {
+  /**
+   * Stores a batch, and resolves once it is durable. Calls never overlap: whatever arrives meanwhile forms the next
+   * batch. After a rejection the engine starts nothing more, but the results still in flight are offered.
+   */
+  record(batch: readonly BatchItem[]): Promise<void>;
+  /** For `terraform_remote_state`. */
+  sharedOutputs(workspace: string): Promise<SharedOutputs>;
+}
+
+export interface RunningPhase {
+  /** Never rejects. It settles after the last call of `record` has, and no operation is running by then. */
+  readonly result: Promise<PhaseResult>;
+  /** Starts nothing more and lets operations in flight end. After the grace period it kills. */
+  cancel(): void;
+  /** Ends the runner and its providers at once. */
+  kill(): void;
+}
+
+/** Made by `startRunnerPool` in pool.ts. It runs as many phases at once as it is given. */
+export interface RunnerPool {
+  readonly isolation: IsolationLevel;
+  /** Why each stronger level is not in force. */
+  readonly isolationNotes: readonly string[];
+  run(request: PhaseRequest, callbacks: PhaseCallbacks): RunningPhase;
+  /** Kills what is still running, and the spares. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,109 @@
+import type { EngineEvent, JournalEntry } from "../engine/observer.js";
+import type { PlanMode } from "../engine/plan/plan.js";
+import type { PlanSummary } from "../engine/render/summary.js";
+import type { StoredOutput } from "../engine/state/state.js";
+import type { DiagnosticDocument } from "../language/syntax/diagnostic-document.js";
+
+export type { PlanSummary };
+
+// What a worker gives to a runner and gets back. Everything here is JSON data or a Buffer.
+
+export interface RunVariable {
+  readonly name: string;
+  /** `string` is read as the CLI reads `-var`: literally for a primitive type, as an expression otherwise. */
+  readonly format: "json" | "hcl" | "string";
+  readonly text: string;
+  readonly sensitive: boolean;
+  /** Where the value was set. Only a run's own value for an undeclared variable is an error. */
+  readonly origin: "run" | "workspace";
+}
+
+export interface EnvironmentVariable {
+  readonly name: string;
+  readonly value: string;
+  readonly sensitive: boolean;
+}
+
+export interface ProviderSelection {
+  /** As in `registry.opentofu.org/hashicorp/aws`. */
+  readonly source: string;
+  readonly version: string;
+}
+
+interface PhaseInputs {
+  /** Runs with the same key see the bundle at the same absolute path. */
+  readonly workspaceKey: string;
+  /** The value of `terraform.workspace`. */
+  readonly workspace: string;
+  /** The archive as it was uploaded. */
+  readonly bundle: Buffer;
+  /** The root module inside the bundle. */
+  readonly directory: string;
+  /** Relative to `directory`. They win over `TF_VAR_` variables and the files that are loaded automatically. */
+  readonly varFiles: readonly string[];
+  /** They win over every file, and a later one over an earlier. */
+  readonly variables: readonly RunVariable[];
+  /** For providers and provisioners. A later one wins. */
+  readonly env: readonly EnvironmentVariable[];
+  /** JSON text: root provider configuration (`aws`, `aws.alias`) → argument → value. */
+  readonly providerInputs?: string | undefined;
+  readonly parallelism: number;
+}
+
+interface ProviderChoice {
+  /** The versions that the workspace used last. They are kept while they meet the constraints. */
+  readonly providers: readonly ProviderSelection[];
+  /** Take the newest versions that match, whatever `providers` and the lock file say. */
+  readonly upgrade: boolean;
+}
+
+export interface ValidateRequest extends PhaseInputs, ProviderChoice {
+  readonly phase: "validate";
+}
+
+export interface PlanRequest extends PhaseInputs, ProviderChoice {
+  readonly phase: "plan";
+  /** From `joinState` or `encodeState` in state-transfer.ts. */
+  readonly state: Buffer;
+  readonly mode: PlanMode;
+  readonly refresh: boolean;
+  readonly targets: readonly string[];
+  readonly excludes: readonly string[];
+  readonly replace: readonly string[];
+  readonly forget: boolean;
+}
+
+/** `bundle`, `directory` and `varFiles` must be those of the plan. */
+export interface ApplyRequest extends PhaseInputs {
+  readonly phase: "apply";
+  readonly savedPlan: Buffer;
+}
+
+export type PhaseRequest = ValidateRequest | PlanRequest | ApplyRequest;
+
+/** `time` is in milliseconds since the epoch. */
+export type BatchItem =
+  | { readonly kind: "event"; readonly time: number; readonly event: EngineEvent }
+  | { readonly kind: "journal"; readonly entry: JournalEntry };
+
+/** The root outputs of another workspace, or a sentence that says why they cannot be read. */
+export type SharedOutputs = { readonly outputs: readonly StoredOutput[] } | { readonly refusal: string };
+
+export interface PlanOutcome {
+  /** Opaque, and it holds secrets. `readPlan` in saved-plan.ts gives the engine's plan. */
+  readonly saved: Buffer;
+  readonly summary: PlanSummary;
+  readonly hasChanges: boolean;
+}
+
+export interface PhaseResult {
+  /** A runner that crashed or passed a limit has `failed`, with a diagnostic that gives the cause. */
+  readonly status: "succeeded" | "failed" | "canceled";
+  readonly diagnostics: readonly DiagnosticDocument[];
+  /** Set when a plan succeeded. */
+  readonly plan?: PlanOutcome | undefined;
+  /** The versions that were used; empty if the phase ended before it chose any. */
+  readonly providers: readonly ProviderSelection[];
+  /** Milliseconds by step: `start`, `unpack`, `load`, `providers`, `engine`, `save`, `total`. */
+  readonly timings: Readonly<Record<string, number>>;
+}

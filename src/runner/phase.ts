@@ -1,0 +1,156 @@
+import { messageOf } from "../sources/source-error.js";
+import type { Sources } from "../sources/sources.js";
+import { ChannelClosedError } from "./channel.js";
+import type { PhaseCallbacks, RunningPhase } from "./client.js";
+import type { PhaseRequest, PhaseResult } from "./messages.js";
+import type { Report, WorkerCalls } from "./protocol.js";
+import { Recorder } from "./recorder.js";
+import { redactorOf } from "./redactor.js";
+import { type RunnerProcess, systemPath } from "./runner-process.js";
+import { schemaOf } from "./schemas.js";
+import type { RunnerSettings } from "./settings.js";
+import type { Spares } from "./spares.js";
+
+export interface PhaseContext {
+  readonly settings: RunnerSettings;
+  readonly sources: Sources;
+  readonly spares: Spares;
+}
+
+const longestTimerMs = 2 ** 31 - 1;
+const shownOutput = 2000;
+
+/** The worker's side of one phase of one run. */
+export class Phase implements RunningPhase {
+  readonly result: Promise<PhaseResult>;
+  private readonly recorder: Recorder;
+  private readonly timers: NodeJS.Timeout[] = [];
+  private runner: RunnerProcess | undefined;
+  private stage: "starting" | "running" | "ended" = "starting";
+  private stoppedBy: "request" | "time" | undefined;
+  private killed = false;
+
+  constructor(
+    private readonly request: PhaseRequest,
+    private readonly callbacks: PhaseCallbacks,
+    private readonly context: PhaseContext,
+  ) {
+    this.recorder = new Recorder((batch) => callbacks.record(batch));
+    this.after(context.settings.timeoutSeconds, () => this.stop("time"));
+    this.result = this.run();
+  }
+
+  cancel(): void {
+    this.stop("request");
+  }
+
+  kill(): void {
+    this.stoppedBy ??= "request";
+    this.killed = true;
+    this.runner?.kill();
+  }
+
+  private stop(cause: "request" | "time"): void {
+    if (this.stoppedBy !== undefined || this.stage === "ended") return;
+    this.stoppedBy = cause;
+    // Only an apply has anything to lose, but a plan too may hold ephemeral resources that should be closed.
+    if (this.stage === "starting" || (cause === "time" && this.request.phase !== "apply")) this.kill();
+    else {
+      this.runner?.channel.call("cancel", {}).catch(() => this.kill());
+      this.after(this.context.settings.cancelGraceSeconds, () => this.kill());
+    }
+  }
+
+  private after(seconds: number, action: () => void): void {
+    this.timers.push(setTimeout(action, Math.min(seconds * 1000, longestTimerMs)));
+  }
+
+  private async run(): Promise<PhaseResult> {
+    const began = performance.now();
+    const outcome = await this.perform().then(
+      (report) => ({ report, error: undefined }),
+      (error: unknown) => ({ report: undefined, error }),
+    );
+    this.stage = "ended";
+    for (const timer of this.timers) clearTimeout(timer);
+    this.runner?.channel.serve({});
+    this.runner?.kill();
+    // A runner that reported has closed its providers. Any other may still be at work until it is gone.
+    const ending = outcome.report ? undefined : await this.runner?.ended;
+    await this.recorder.drained();
+    this.context.spares.refill();
+
+    const result = outcome.report ? this.fromReport(outcome.report) : this.fromLoss(outcome.error, ending);
+    const total = Math.round(performance.now() - began);
+    const inRunner = Object.values(result.timings).reduce((sum, time) => sum + time, 0);
+    return { ...result, timings: { start: Math.max(total - inRunner, 0), ...result.timings, total } };
+  }
+
+  private async perform(): Promise<Report> {
+    const { settings, spares } = this.context;
+    const runner = await spares.take();
+    this.runner = runner;
+    if (this.killed) runner.kill();
+    const paths = await runner.prepare(this.request.workspaceKey);
+    if (this.killed) throw new ChannelClosedError("The runner was killed.");
+    this.stage = "running";
+    runner.channel.serve(this.handlers());
+    const path = [systemPath, ...settings.sandboxPaths.flatMap((added) => [`${added}/bin`, added])].join(":");
+    const baseEnv = { PATH: path, ...settings.passedEnv, HOME: paths.home, TMPDIR: paths.temporary };
+    return runner.channel.call("run", { ...this.request, paths, baseEnv, limits: settings.sources.limits });
+  }
+
+  private handlers(): WorkerCalls {
+    const { sources, spares } = this.context;
+    return {
+      module: ({ source, version }) => sources.module(source, version),
+      provider: async (wish) => {
+        const installed = await sources.provider(wish);
+        return { ...installed, schema: await schemaOf(installed, sources.cache, spares) };
+      },
+      record: async ({ items }) => {
+        // A plan runs the bundle's code beside the runner, and must not be able to change the state through it.
+        if (this.request.phase !== "apply" && items.some((item) => item.kind !== "event")) {
+          throw new Error("Only an apply has a journal.");
+        }
+        await this.recorder.add(items);
+        return {};
+      },
+      outputs: ({ workspace }) => this.callbacks.sharedOutputs(workspace),
+    };
+  }
+
+  private fromReport({ saved, summary, hasChanges = false, ...report }: Report): PhaseResult {
+    if (this.recorder.failure !== undefined) {
+      return this.failed(report, "The run's progress could not be stored", messageOf(this.recorder.failure));
+    }
+    if (report.status === "canceled" && this.stoppedBy === "time") return this.timedOut(report);
+    return { ...report, plan: saved && summary && { saved, summary, hasChanges } };
+  }
+
+  private fromLoss(error: unknown, ending: string | undefined): PhaseResult {
+    const empty: PhaseResult = { status: "canceled", diagnostics: [], providers: [], timings: {} };
+    if (this.runner?.outOfMemory) {
+      const limit = `${this.context.settings.memoryMegabytes} MB, the limit that PLINTH_RUN_MEMORY_MB sets`;
+      return this.failed(empty, "The run ran out of memory", `With its providers, it needed more than ${limit}.`);
+    }
+    if (this.stoppedBy === "time") return this.timedOut(empty);
+    if (this.killed) return empty;
+    if (!(error instanceof ChannelClosedError)) return this.failed(empty, "The runner failed", messageOf(error));
+    const output = redactorOf(this.request)
+      .text(this.runner?.output ?? "")
+      .trim()
+      .slice(-shownOutput);
+    return this.failed(empty, "The runner crashed", `It did not finish: ${ending}.${output && `\n\n${output}`}`);
+  }
+
+  private timedOut(result: PhaseResult): PhaseResult {
+    const limit = `${this.context.settings.timeoutSeconds} seconds, the limit that PLINTH_RUN_TIMEOUT_SECONDS sets`;
+    return this.failed(result, "The run ran out of time", `The ${this.request.phase} took more than ${limit}.`);
+  }
+
+  private failed(result: PhaseResult, summary: string, detail: string): PhaseResult {
+    const diagnostic = redactorOf(this.request).diagnostic({ severity: "error", summary, detail });
+    return { ...result, status: "failed", diagnostics: [...result.diagnostics, diagnostic] };
+  }
+}

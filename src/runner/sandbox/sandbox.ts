@@ -1,0 +1,16 @@
+import type { RunPaths } from "../protocol.js";
+
+/** How to start one runner. */
+export interface Launch {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly user?: number | undefined;
+  /** Gives the runner its directories. Waits while another run with the same key has them. */
+  prepare(key: string, signal: AbortSignal): Promise<RunPaths>;
+  /** Called once, after the runner has ended. Never rejects. */
+  release(): Promise<void>;
+}
+
+export interface Sandbox {
+  launch(command: string, args: readonly string[]): Promise<Launch>;
+}

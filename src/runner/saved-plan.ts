@@ -1,0 +1,87 @@
+import { decodePlan } from "../engine/plan/codec.js";
+import type { Plan } from "../engine/plan/plan.js";
+import type { TreeEntry } from "../sources/bundles/archive.js";
+import type { ModulePackage } from "../sources/modules/fetcher.js";
+import { decodeFrame, encodeFrame } from "./frame.js";
+
+export interface PinnedProvider {
+  readonly source: string;
+  readonly version: string;
+  readonly checksum: string;
+  readonly host: string;
+}
+
+/** What is at a path after planning, where that differs from before. */
+export type FileChange = TreeEntry | { readonly kind: "removed" };
+
+/** With the bundle, all that an apply needs on any worker. */
+export interface SavedPlan {
+  /** From `encodePlan`. */
+  readonly plan: Buffer;
+  readonly providers: readonly PinnedProvider[];
+  /** By the path of the call, as in `network.subnets`. The packages themselves are kept, so no source can move. */
+  readonly modules: ReadonlyMap<string, ModulePackage>;
+  /** By path in the bundle, a directory before what it holds. */
+  readonly files: ReadonlyMap<string, FileChange>;
+}
+
+const format = 1;
+
+/** Each number is the index of a part of the frame. */
+interface Header {
+  readonly format: number;
+  readonly plan: number;
+  readonly providers: readonly PinnedProvider[];
+  readonly modules: readonly (readonly [call: string, subdirectory: string, archive: number])[];
+  readonly files: readonly (readonly [path: string, change: StoredChange])[];
+}
+
+type StoredChange =
+  Exclude<FileChange, { kind: "file" }> | { readonly kind: "file"; readonly mode: number; readonly content: number };
+
+export function encodeSavedPlan({ plan, providers, modules, files }: SavedPlan): Buffer {
+  const indexes = new Map<Buffer, number>();
+  const keep = (bytes: Buffer): number => {
+    const index = indexes.get(bytes) ?? indexes.size;
+    indexes.set(bytes, index);
+    return index;
+  };
+  const header: Header = {
+    format,
+    plan: keep(plan),
+    providers,
+    modules: Array.from(modules, ([call, { subdirectory, archive }]) => [call, subdirectory, keep(archive)]),
+    files: Array.from(files, ([path, change]) => [
+      path,
+      change.kind === "file" ? { ...change, content: keep(change.content) } : change,
+    ]),
+  };
+  return Buffer.concat(encodeFrame({ header, parts: [...indexes.keys()] }));
+}
+
+export function decodeSavedPlan(bytes: Buffer): SavedPlan {
+  const { header, parts } = decodeFrame<Header>(bytes);
+  if (header.format !== format) throw new Error("The plan was saved by another version of Plinth. Plan again.");
+  const part = (index: number): Buffer => {
+    const found = parts[index];
+    if (!found) throw new RangeError("The saved plan lacks one of its parts.");
+    return found;
+  };
+  return {
+    plan: part(header.plan),
+    providers: header.providers,
+    modules: new Map(
+      header.modules.map(([call, subdirectory, index]) => [call, { subdirectory, archive: part(index) }]),
+    ),
+    files: new Map(
+      header.files.map(([path, change]) => [
+        path,
+        change.kind === "file" ? { ...change, content: part(change.content) } : change,
+      ]),
+    ),
+  };
+}
+
+export function readPlan(saved: Buffer): Plan {
+  return decodePlan(decodeSavedPlan(saved).plan);
+}

@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { readChoice, readInteger, readList, readPaths, type Variables } from "../sources/setting-reader.js";
+import { readSourceSettings, type SourceSettings } from "../sources/settings.js";
+
+/** Strongest first. */
+export const isolationLevels = ["namespaces", "user", "none"] as const;
+export type IsolationLevel = (typeof isolationLevels)[number];
+
+export interface RunnerSettings {
+  readonly sources: SourceSettings;
+  /** Hidden from runs. */
+  readonly dataDirectory: string;
+  /** The level that must be in force. Without one, the strongest that works is taken. */
+  readonly isolation: IsolationLevel | undefined;
+  /** More that a run may read, such as the tools that its provisioners call. */
+  readonly sandboxPaths: readonly string[];
+  /** The worker's variables that every run's providers and provisioners get. */
+  readonly passedEnv: Readonly<Record<string, string>>;
+  readonly spares: number;
+  readonly timeoutSeconds: number;
+  readonly cancelGraceSeconds: number;
+  readonly memoryMegabytes: number;
+}
+
+// An operator who sets these means them for the providers, and they hold no secret.
+const alwaysPassed = ["CHECKPOINT_DISABLE", "AWS_EC2_METADATA_DISABLED"];
+
+/** Throws SettingError. */
+export function readRunnerSettings(env: Variables, dataDirectory: string): RunnerSettings {
+  return {
+    sources: readSourceSettings(env, dataDirectory),
+    dataDirectory: resolve(dataDirectory),
+    isolation: readChoice(env, "PLINTH_ISOLATION", isolationLevels),
+    sandboxPaths: readPaths(env, "PLINTH_SANDBOX_PATHS"),
+    passedEnv: pick(env, [...alwaysPassed, ...readList(env, "PLINTH_PASS_ENV")]),
+    spares: readInteger(env, "PLINTH_SPARE_RUNNERS", 2, 0),
+    timeoutSeconds: readInteger(env, "PLINTH_RUN_TIMEOUT_SECONDS", 4 * 3600),
+    cancelGraceSeconds: readInteger(env, "PLINTH_CANCEL_GRACE_SECONDS", 120),
+    memoryMegabytes: readInteger(env, "PLINTH_RUN_MEMORY_MB", 4096, 64),
+  };
+}
+
+function pick(env: Variables, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]])));
+}

@@ -1,0 +1,173 @@
+import { createHash } from "node:crypto";
+import { newestMeeting } from "../../engine/config/version-constraint.js";
+import { readArchive } from "../bundles/read.js";
+import type { Cache } from "../cache.js";
+import { longestDocument, type Network, NotFoundError, parseUrl, readBody, showUrl } from "../network.js";
+import { listVersions, readConstraint } from "../providers/installer.js";
+import { type Registries, RemoteDocument } from "../registry.js";
+import type { SourceSettings } from "../settings.js";
+import { SourceError } from "../source-error.js";
+import { joinSubdirectories, type ModuleAddress, parseModuleAddress } from "./address.js";
+import { GitSources } from "./git.js";
+
+export interface ModulePackage {
+  /** For `readArchive`. */
+  readonly archive: Buffer;
+  /** Where the module is in it. A name may be a pattern with `*`. */
+  readonly subdirectory: string;
+}
+
+const mostPointers = 5;
+const checksumAlgorithms = new Map([
+  [32, "md5"],
+  [40, "sha1"],
+  [64, "sha256"],
+  [128, "sha512"],
+]);
+
+export class ModuleFetcher {
+  private readonly git: GitSources;
+
+  constructor(
+    private readonly settings: SourceSettings,
+    private readonly network: Network,
+    private readonly registries: Registries,
+    private readonly cache: Cache,
+  ) {
+    this.git = new GitSources(settings, network, cache);
+  }
+
+  /** Throws SourceError or ArchiveError. */
+  async fetch(source: string, constraint: string | undefined): Promise<ModulePackage> {
+    const address = parseModuleAddress(source);
+    if (address.kind !== "registry" && constraint !== undefined) {
+      throw new SourceError("Only a module from a registry takes a version. For git, add ?ref= to the source.");
+    }
+    return this.fetchAddress(address, constraint, 0);
+  }
+
+  private async fetchAddress(
+    address: ModuleAddress,
+    constraint: string | undefined,
+    depth: number,
+  ): Promise<ModulePackage> {
+    const { subdirectory } = address;
+    switch (address.kind) {
+      case "git":
+        return { archive: await this.git.fetch(address), subdirectory };
+      case "archive":
+        return { archive: await this.fetchArchive(address.url, address.checksum), subdirectory };
+      case "pointer":
+        return within(await this.follow(await this.readPointer(address.url), depth), subdirectory);
+      case "registry":
+        return within(await this.fetchRelease(address.host, address.path, constraint), subdirectory);
+    }
+  }
+
+  private follow(source: string, depth: number): Promise<ModulePackage> {
+    const address = parseModuleAddress(source);
+    if (address.kind === "registry") throw new SourceError("Its server points to a registry, not to a package.");
+    if (depth >= mostPointers) throw new SourceError("Its servers point on from one to another too many times.");
+    return this.fetchAddress(address, undefined, depth + 1);
+  }
+
+  private async fetchRelease(host: string, path: string, constraint: string | undefined): Promise<ModulePackage> {
+    const module = `module ${this.registries.locate(host).href} ${path}`;
+    // A release never changes, so a constraint that names one needs no network the second time.
+    const exact = /^\s*=?\s*(\d+\.\d+\.\d+)\s*$/.exec(constraint ?? "")?.[1];
+    const known = exact === undefined ? undefined : await this.cache.read("modules", `${module} ${exact}`);
+    if (known) return decodePackage(known);
+    const version = await this.selectVersion(host, path, constraint);
+    const produce = async (): Promise<Buffer> =>
+      encodePackage(await this.follow(await this.locateRelease(host, `${path}/${encodeURIComponent(version)}`), 0));
+    return decodePackage(await this.cache.remember("modules", `${module} ${version}`, produce));
+  }
+
+  private async selectVersion(host: string, path: string, constraint: string | undefined): Promise<string> {
+    const registry = this.registries.locate(host);
+    const terms = constraint === undefined ? [] : readConstraint(constraint);
+    const bytes = await this.network.lookUp(`module ${registry.href} ${path}`, async () => {
+      const reply = await this.registries.get(host, "modules.v1", `${path}/versions`).catch((error: unknown) => {
+        if (!(error instanceof NotFoundError)) throw error;
+        throw new SourceError(
+          `The registry ${registry.host} has no module ${path}. A local path starts with ./ or ../.`,
+        );
+      });
+      return readBody(reply);
+    });
+    const [module] = RemoteDocument.parse(bytes, registry.host).member("modules").items();
+    const versions = (module?.member("versions").items() ?? []).map((release) => release.text("version"));
+    const version = newestMeeting(versions, terms);
+    if (version !== undefined) return version;
+    const wanted = constraint === undefined ? "release" : `version that meets "${constraint}"`;
+    throw new SourceError(
+      `The registry ${registry.host} has no ${wanted}; it has ${listVersions(versions) || "none"}.`,
+    );
+  }
+
+  private async locateRelease(host: string, release: string): Promise<string> {
+    const reply = await this.registries.get(host, "modules.v1", `${release}/download`);
+    const body = await readBody(reply);
+    const location =
+      reply.headers["x-terraform-get"] ?? RemoteDocument.parse(body, showUrl(reply.url)).text("location");
+    return absoluteSource(String(location), reply.url);
+  }
+
+  private async readPointer(page: URL): Promise<string> {
+    this.network.requireAllowed(page);
+    const source = await this.network.lookUp(`pointer ${page.href}`, async () => {
+      const url = new URL(page);
+      url.search += `${url.search ? "&" : ""}terraform-get=1`;
+      const reply = await this.network.get(url, longestDocument);
+      const html = (await readBody(reply)).toString();
+      const tag = html.match(/<meta\s[^<>]*>/gi)?.find((meta) => /name=["']terraform-get["']/i.test(meta));
+      const inPage = /content=["']([^"']*)/i.exec(tag ?? "")?.[1]?.replaceAll("&amp;", "&");
+      const location = reply.headers["x-terraform-get"] ?? inPage;
+      if (location) return Buffer.from(absoluteSource(String(location), reply.url));
+      throw new SourceError(
+        `${showUrl(page)} names no source. For an archive, add ?archive=zip or ?archive=tar.gz; for a repository, start with git::.`,
+      );
+    });
+    return source.toString();
+  }
+
+  private fetchArchive(url: URL, checksum: string | undefined): Promise<Buffer> {
+    this.network.requireAllowed(url);
+    const download = async (): Promise<Buffer> => {
+      const archive = await this.network.download(url, this.settings.limits.unpackedBytes);
+      if (checksum !== undefined) verifyChecksum(archive, checksum, url);
+      await readArchive(archive, this.settings.limits, { checkOnly: true });
+      return archive;
+    };
+    if (checksum === undefined) return this.network.lookUp(`archive ${url.href}`, download);
+    return this.cache.remember("modules", `archive ${url.href} ${checksum}`, download);
+  }
+}
+
+function absoluteSource(location: string, base: URL): string {
+  return /^\.{0,2}\//.test(location) ? parseUrl(location, base).href : location;
+}
+
+function within(outer: ModulePackage, subdirectory: string): ModulePackage {
+  return { archive: outer.archive, subdirectory: joinSubdirectories(outer.subdirectory, subdirectory) };
+}
+
+function verifyChecksum(archive: Buffer, checksum: string, url: URL): void {
+  const [, named, digest = ""] = /^(?:(\w+):)?([0-9a-f]+)$/.exec(checksum.toLowerCase()) ?? [];
+  const algorithm = checksumAlgorithms.get(digest.length);
+  if (!algorithm || (named ?? algorithm) !== algorithm) {
+    throw new SourceError("A checksum must be md5, sha1, sha256 or sha512, as in ?checksum=sha256:HEX.");
+  }
+  if (createHash(algorithm).update(archive).digest("hex") !== digest) {
+    throw new SourceError(`The download from ${showUrl(url)} does not have the checksum that the source gives.`);
+  }
+}
+
+function encodePackage({ archive, subdirectory }: ModulePackage): Buffer {
+  return Buffer.concat([Buffer.from(`${JSON.stringify(subdirectory)}\n`), archive]);
+}
+
+function decodePackage(bytes: Buffer): ModulePackage {
+  const end = bytes.indexOf("\n");
+  return { subdirectory: JSON.parse(bytes.toString("utf8", 0, end)), archive: bytes.subarray(end + 1) };
+}

@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { type Cache, SharedWork } from "../cache.js";
+import { type Network, NotFoundError, showUrl } from "../network.js";
+import { SourceError } from "../source-error.js";
+import { type ProviderPackage, platform } from "./package.js";
+import { largestPackage, type ProviderStore } from "./store.js";
+
+export interface Offer {
+  readonly url: URL;
+  /** The package must have one of these `zh:` or `h1:` checksums, unless there are none. */
+  readonly checksums: readonly string[];
+}
+
+export function hasChecksum(found: ProviderPackage, checksums: readonly string[]): boolean {
+  return checksums.some((checksum) => checksum === found.checksum || checksum === found.zipChecksum);
+}
+
+/** For `catch`: what a server does not have gives `undefined`. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (error instanceof NotFoundError) return undefined;
+  throw error;
+}
+
+/** Brings packages into the store. One that has passed its checks is never asked for again. */
+export class Downloads {
+  private readonly work = new SharedWork<ProviderPackage | undefined>();
+
+  constructor(
+    private readonly network: Network,
+    private readonly store: ProviderStore,
+    private readonly cache: Cache,
+  ) {}
+
+  /** `release` names the server, the provider and the version. */
+  obtain(
+    release: string,
+    type: string,
+    findOffer: () => Promise<Offer | undefined>,
+  ): Promise<ProviderPackage | undefined> {
+    const key = `${release} ${platform}`;
+    return this.work.run(key, async () => {
+      const digest = await this.cache.read("downloads", key);
+      const stored = digest && (await this.store.find(digest.toString(), type));
+      if (stored) return stored;
+      const offer = await findOffer();
+      return (
+        offer && this.cache.withScratch((scratch) => this.download(key, type, offer, join(scratch, "package.zip")))
+      );
+    });
+  }
+
+  private async download(key: string, type: string, { url, checksums }: Offer, path: string): Promise<ProviderPackage> {
+    const { body } = await this.network.get(url, largestPackage);
+    const hash = createHash("sha256");
+    async function* hashed(): AsyncGenerator<Buffer> {
+      for await (const chunk of body) {
+        hash.update(chunk);
+        yield chunk;
+      }
+    }
+    await pipeline(hashed(), createWriteStream(path));
+    const digest = hash.digest("hex");
+
+    const mismatch = new SourceError(`The download from ${showUrl(url)} does not have the checksum published for it.`);
+    const vouched = checksums.length === 0 || checksums.includes(`zh:${digest}`);
+    if (!vouched && !checksums.some((checksum) => checksum.startsWith("h1:"))) throw mismatch;
+    const unpacked = await this.store.addZip(path, digest, type);
+    if (!vouched && !hasChecksum(unpacked, checksums)) throw mismatch;
+    await this.cache.write("downloads", key, digest);
+    return unpacked;
+  }
+}

@@ -1,0 +1,123 @@
+import {
+  meetsConstraint,
+  newestMeeting,
+  parseVersion,
+  parseVersionConstraint,
+  type VersionConstraint,
+} from "../../engine/config/version-constraint.js";
+import { SourceError } from "../source-error.js";
+import { hasChecksum } from "./downloads.js";
+import { type ProviderName, type ProviderOrigin, parseProviderName, platform } from "./package.js";
+
+/** A version that was chosen earlier. Any checksums are those that its package may have. */
+export interface ProviderPin {
+  readonly by: "plan" | "lock file" | "workspace";
+  readonly version: string;
+  readonly checksums: readonly string[];
+  /** The registry that a lock file names: the two public ones publish different builds. */
+  readonly host?: string | undefined;
+}
+
+export interface ProviderWish {
+  readonly source: string;
+  readonly constraints: readonly string[];
+  readonly pin: ProviderPin | undefined;
+}
+
+export interface InstalledProvider {
+  readonly version: string;
+  readonly executable: string;
+  /** The package's `h1:` checksum. */
+  readonly checksum: string;
+  /** The registry host that it was looked for under. */
+  readonly host: string;
+}
+
+const mostVersionsShown = 8;
+
+/** Takes the provider from the first origin that has a fitting package. Throws SourceError or ArchiveError. */
+export async function installProvider(
+  wish: ProviderWish,
+  origins: readonly ProviderOrigin[],
+): Promise<InstalledProvider> {
+  const constraint = wish.constraints.flatMap((text) => readConstraint(text));
+  const pin = usablePin(wish, constraint);
+  const name = parseProviderName(pin?.host ? wish.source.replace(/^[^/]+/, () => pin.host ?? "") : wish.source);
+  const findings: string[] = [];
+  let mismatched = false;
+  for (const origin of origins) {
+    try {
+      const versions = pin ? [pin.version] : await origin.versions(name);
+      const version = pin?.version ?? newestMeeting(versions, constraint);
+      if (version !== undefined) {
+        for await (const found of origin.packages(name, version)) {
+          const { executable, checksum } = found;
+          if (!pin?.checksums.length || hasChecksum(found, pin.checksums)) {
+            return { version, executable, checksum, host: name.host };
+          }
+          mismatched = true;
+        }
+      }
+      findings.push(describeLack(origin, name, version, versions));
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      findings.push(error.message);
+    }
+  }
+  throw new SourceError(pin && mismatched ? describeMismatch(pin) : [...findings, remedy(wish, name, pin)].join(" "));
+}
+
+export function readConstraint(text: string): VersionConstraint {
+  const constraint = parseVersionConstraint(text);
+  if (!constraint) throw new SourceError(`"${text}" is not a version constraint.`);
+  return constraint;
+}
+
+function usablePin({ pin, constraints }: ProviderWish, constraint: VersionConstraint): ProviderPin | undefined {
+  if (!pin) return undefined;
+  const version = parseVersion(pin.version);
+  if (version && (constraint.length === 0 || meetsConstraint(version, constraint))) return pin;
+  if (pin.by === "workspace") return undefined;
+  throw new SourceError(
+    `The ${pin.by} selects version ${pin.version}, but the configuration asks for "${constraints.join(", ")}". ` +
+      'Update the lock file with `tofu init -upgrade`, or run with "upgrade".',
+  );
+}
+
+function describeLack(
+  origin: ProviderOrigin,
+  name: ProviderName,
+  version: string | undefined,
+  versions: readonly string[],
+): string {
+  const place = origin.describe(name);
+  if (version !== undefined) return `Version ${version} for ${platform} is not in ${place}.`;
+  if (versions.length === 0) return `It is not in ${place}.`;
+  return `No version in ${place} matches; it has ${listVersions(versions)}.`;
+}
+
+/** The newest few. */
+export function listVersions(versions: readonly string[]): string {
+  const sorted = [...new Set(versions)].sort((left, right) => right.localeCompare(left, "en", { numeric: true }));
+  const rest = sorted.length - mostVersionsShown;
+  return sorted.slice(0, mostVersionsShown).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+function describeMismatch(pin: ProviderPin): string {
+  if (pin.by === "plan") {
+    return `This worker's package of version ${pin.version} is not the one that made the plan. Give every worker the same providers and platform, and plan again.`;
+  }
+  return (
+    `.terraform.lock.hcl has no checksum that matches the package of version ${pin.version} for ${platform}. ` +
+    `If the lock file was made on another platform, run \`tofu providers lock -platform=${platform}\` and commit it. ` +
+    "Otherwise the package is not the one that was locked."
+  );
+}
+
+function remedy(wish: ProviderWish, { host, namespace, type }: ProviderName, pin: ProviderPin | undefined): string {
+  const path = `${host}/${namespace}/${type}/${pin?.version ?? "VERSION"}/${platform}/`;
+  const add = `add the provider to a directory of PLINTH_PROVIDER_MIRROR, as ${path}`;
+  if (pin) return `The ${pin.by} selects that version: ${add}${pin.by === "plan" ? "" : ', or run with "upgrade"'}.`;
+  const asked = wish.constraints.length > 0 ? ` and version ("${wish.constraints.join(", ")}")` : "";
+  return `Check its source${asked} in required_providers, or ${add}.`;
+}

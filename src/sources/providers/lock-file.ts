@@ -1,0 +1,72 @@
+import { parseVersion } from "../../engine/config/version-constraint.js";
+import { normalizeProviderSource, OPENTOFU_REGISTRY } from "../../engine/state/address.js";
+import type { Block, Expression } from "../../language/syntax/ast.js";
+import { bodyShape, readBody } from "../../language/syntax/body.js";
+import { appendDiagnostics, type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { parseFile } from "../../language/syntax/parse.js";
+import type { Range, SourceFile } from "../../language/syntax/source.js";
+import type { ProviderPin } from "./installer.js";
+
+export const lockFileName = ".terraform.lock.hcl";
+
+export interface LockedProvider {
+  readonly pin: ProviderPin;
+  readonly range: Range;
+}
+
+const fileShape = bodyShape({ blocks: { provider: 1, module: 1 } });
+const providerShape = bodyShape({ required: ["version"], optional: ["constraints", "hashes"] });
+
+/** By source address. Where both public registries have an entry for a provider, OpenTofu's decides the version. */
+export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): ReadonlyMap<string, LockedProvider> {
+  const locked = new Map<string, LockedProvider>();
+  const parsed = parseFile(file);
+  appendDiagnostics(diagnostics, parsed.diagnostics);
+  if (parsed.diagnostics.length > 0) return locked;
+  const seen = new Set<string>();
+  for (const block of readBody(parsed.body, fileShape, diagnostics).blocks) {
+    if (block.type !== "provider") continue;
+    const address = block.labels[0]?.toLowerCase() ?? "";
+    if (seen.has(address)) diagnostics.push(invalid(block.range, `${address} is locked twice.`));
+    seen.add(address);
+    const entry = readEntry(block, address, diagnostics);
+    const source = normalizeProviderSource(address);
+    if (entry) locked.set(source, merge(locked.get(source), entry));
+  }
+  return locked;
+}
+
+function readEntry(block: Block, address: string, diagnostics: Diagnostic[]): LockedProvider | undefined {
+  const [host, ...rest] = address.split("/");
+  if (rest.length !== 2) diagnostics.push(invalid(block.range, "A provider's address is HOST/NAMESPACE/TYPE."));
+  const { attributes } = readBody(block.body, providerShape, diagnostics);
+  const version = attributes.get("version")?.expression;
+  const hashes = attributes.get("hashes")?.expression;
+  const checksums = hashes ? readChecksums(hashes, diagnostics) : [];
+  if (!version) return undefined;
+  if (version.kind === "string" && parseVersion(version.value)) {
+    return { pin: { by: "lock file", version: version.value, checksums, host }, range: block.range };
+  }
+  diagnostics.push(invalid(version.range, 'The version must be an exact one, such as "1.2.3".'));
+  return undefined;
+}
+
+function readChecksums(list: Expression, diagnostics: Diagnostic[]): string[] {
+  const items = list.kind === "tuple" ? list.items : [];
+  const checksums = items.flatMap((item) => (item.kind === "string" && /^\w+:./.test(item.value) ? [item.value] : []));
+  if (checksums.length === 0 || checksums.length < items.length) {
+    diagnostics.push(invalid(list.range, 'The hashes must be a list of one or more strings, such as "h1:…".'));
+  }
+  return checksums;
+}
+
+function merge(earlier: LockedProvider | undefined, entry: LockedProvider): LockedProvider {
+  if (!earlier) return entry;
+  const [first, second] = entry.pin.host === OPENTOFU_REGISTRY ? [entry, earlier] : [earlier, entry];
+  if (first.pin.version !== second.pin.version) return first;
+  return { ...first, pin: { ...first.pin, checksums: first.pin.checksums.concat(second.pin.checksums) } };
+}
+
+function invalid(range: Range, problem: string): Diagnostic {
+  return errorAt(range, "Invalid lock file", `${problem} Write the file again with \`tofu providers lock\`.`);
+}

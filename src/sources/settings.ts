@@ -1,0 +1,70 @@
+import { join, resolve } from "node:path";
+import type { ArchiveLimits } from "./bundles/archive.js";
+import {
+  readFlag,
+  readInteger,
+  readList,
+  readPaths,
+  readText,
+  SettingError,
+  type Variables,
+} from "./setting-reader.js";
+
+export interface SourceSettings {
+  readonly cacheDirectory: string;
+  /** For bundles and for module packages. */
+  readonly limits: ArchiveLimits;
+  readonly providerMirrors: readonly string[];
+  readonly networkMirror: string | undefined;
+  /** The base URL that serves the addresses of the two public registries, and those without a host. */
+  readonly defaultRegistry: string | undefined;
+  readonly offline: boolean;
+  /** Host names, each of which may start with `*.`. Empty allows every host. */
+  readonly allowedHosts: readonly string[];
+  /** By host, with its port if it has one. */
+  readonly tokens: ReadonlyMap<string, string>;
+  /** Certificates to trust beside the usual ones. */
+  readonly caFile: string | undefined;
+  readonly sshKeyFile: string | undefined;
+  readonly sshKnownHostsFile: string | undefined;
+}
+
+const megabyte = 1024 * 1024;
+
+/** Throws SettingError. */
+export function readSourceSettings(env: Variables, dataDirectory: string): SourceSettings {
+  return {
+    cacheDirectory: resolve(readText(env, "PLINTH_CACHE_DIR") ?? join(dataDirectory, "cache")),
+    limits: {
+      unpackedBytes: readInteger(env, "PLINTH_MAX_UNPACKED_MB", 512) * megabyte,
+      files: readInteger(env, "PLINTH_MAX_BUNDLE_FILES", 100_000),
+    },
+    providerMirrors: readPaths(env, "PLINTH_PROVIDER_MIRROR"),
+    networkMirror: readBaseUrl(env, "PLINTH_PROVIDER_NETWORK_MIRROR"),
+    defaultRegistry: readBaseUrl(env, "PLINTH_DEFAULT_REGISTRY"),
+    offline: readFlag(env, "PLINTH_OFFLINE"),
+    allowedHosts: readList(env, "PLINTH_SOURCE_HOSTS").map((host) => host.toLowerCase()),
+    tokens: readTokens(env, "PLINTH_SOURCE_TOKENS"),
+    caFile: readPaths(env, "PLINTH_SOURCE_CA_FILE")[0],
+    sshKeyFile: readPaths(env, "PLINTH_GIT_SSH_KEY_FILE")[0],
+    sshKnownHostsFile: readPaths(env, "PLINTH_GIT_KNOWN_HOSTS_FILE")[0],
+  };
+}
+
+function readBaseUrl(env: Variables, name: string): string | undefined {
+  const text = readText(env, name);
+  if (text === undefined) return undefined;
+  const url = text.includes("://") ? text : `https://${text}`;
+  if (!/^https?:/.test(url) || !URL.canParse(url)) throw new SettingError(`${name} must be a host or an HTTP(S) URL.`);
+  return url.endsWith("/") ? url : `${url}/`;
+}
+
+function readTokens(env: Variables, name: string): Map<string, string> {
+  const tokens = new Map<string, string>();
+  for (const item of readList(env, name)) {
+    const equals = item.indexOf("=");
+    if (equals < 1) throw new SettingError(`${name} must be a list of HOST=TOKEN, separated by commas.`);
+    tokens.set(item.slice(0, equals).toLowerCase(), item.slice(equals + 1));
+  }
+  return tokens;
+}

@@ -1,0 +1,18 @@
+/** A provider or module cannot be had. The message is for the user, and holds no credentials. */
+export class SourceError extends Error {
+  override readonly name = "SourceError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): unknown {
+  return error instanceof Error && "code" in error ? error.code : undefined;
+}
+
+/** For `catch`: a file that is not there gives `undefined`, and any other failure is thrown on. */
+export function ignoreMissing(error: unknown): undefined {
+  if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+  throw error;
+}

@@ -1,0 +1,50 @@
+import { realpathSync, statSync } from "node:fs";
+import { Cache } from "./cache.js";
+import { ModuleFetcher, type ModulePackage } from "./modules/fetcher.js";
+import { Network } from "./network.js";
+import { Downloads } from "./providers/downloads.js";
+import { FilesystemMirror } from "./providers/filesystem-mirror.js";
+import { type InstalledProvider, installProvider, type ProviderWish } from "./providers/installer.js";
+import { NetworkMirror } from "./providers/network-mirror.js";
+import { ProviderRegistry } from "./providers/provider-registry.js";
+import { ProviderStore } from "./providers/store.js";
+import { Registries } from "./registry.js";
+import { SettingError } from "./setting-reader.js";
+import type { SourceSettings } from "./settings.js";
+
+/** What a worker fetches for its runs. Both methods throw SourceError or ArchiveError. */
+export interface Sources {
+  readonly cache: Cache;
+  /** Every installed provider is below one of these. */
+  readonly providerDirectories: readonly string[];
+  provider(wish: ProviderWish): Promise<InstalledProvider>;
+  module(source: string, constraint: string | undefined): Promise<ModulePackage>;
+}
+
+/** Throws SettingError. */
+export async function openSources(settings: SourceSettings): Promise<Sources> {
+  const mirrors = settings.providerMirrors.map(existingMirror);
+  const cache = await Cache.open(settings.cacheDirectory);
+  const network = new Network(settings, cache);
+  const registries = new Registries(settings, network);
+  const store = new ProviderStore(cache);
+  const downloads = new Downloads(network, store, cache);
+  const origins = [
+    ...(mirrors.length > 0 ? [new FilesystemMirror(mirrors, store, cache)] : []),
+    settings.networkMirror === undefined
+      ? new ProviderRegistry(registries, network, downloads)
+      : new NetworkMirror(new URL(settings.networkMirror), network, downloads),
+  ];
+  const modules = new ModuleFetcher(settings, network, registries, cache);
+  return {
+    cache,
+    providerDirectories: [...mirrors, cache.providerDirectory],
+    provider: (wish) => installProvider(wish, origins),
+    module: (source, constraint) => modules.fetch(source, constraint),
+  };
+}
+
+function existingMirror(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
+  throw new SettingError(`PLINTH_PROVIDER_MIRROR names ${path}, which is not a directory.`);
+}

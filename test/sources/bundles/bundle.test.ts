@@ -1,0 +1,163 @@
+import { execFileSync } from "node:child_process";
+import { linkSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { ArchiveError } from "../../../src/sources/bundles/archive.js";
+import { inspectBundle, openBundle } from "../../../src/sources/bundles/bundle.js";
+import { writeTree } from "../../../src/sources/bundles/unpack.js";
+import { temporaryDirectory } from "../../support/temporary.js";
+import { type Entries, file, limits, link, listing, tar, tarGz, zip } from "../support/archives.js";
+
+const main = { "main.tf": "# main" };
+const longPath = `${"répertoire-".repeat(12)}/${"日本語".repeat(20)}.txt`;
+
+async function opened(bytes: Buffer, directory = "."): Promise<Record<string, string>> {
+  return listing((await openBundle(bytes, directory, limits)).tree);
+}
+
+describe.each([
+  { format: "tar", pack: tar },
+  { format: "tar.gz", pack: tarGz },
+  { format: "zip", pack: (entries: Entries) => zip(entries) },
+])("a $format", ({ pack }) => {
+  test.each<{ name: string; entries: Entries; directory?: string; want: Record<string, string> }>([
+    { name: "has leading dots dropped", entries: { "./main.tf": "# main" }, want: main },
+    {
+      name: "keeps long and non-ASCII names",
+      entries: { ...main, [longPath]: "x" },
+      want: { ...main, [longPath]: "x" },
+    },
+    { name: "has the names of macOS composed", entries: { ...main, "e\u0301": "x" }, want: { ...main, é: "x" } },
+    {
+      name: "has leftovers skipped",
+      entries: { ...main, "._main.tf": "\0", "__MACOSX/a": "", ".git/HEAD": "", "a/.terraform/p": link("/cache") },
+      want: main,
+    },
+    {
+      name: "keeps chained, dangling and circular links",
+      entries: { ...main, a: link("b"), b: link("main.tf"), c: link("gone"), d: link("d") },
+      want: { ...main, a: "-> b", b: "-> main.tf", c: "-> gone", d: "-> d" },
+    },
+    { name: "is unwrapped", entries: { "top/main.tf": "# main", "__MACOSX/top/._a": "", ".DS_Store": "" }, want: main },
+    {
+      name: "is unwrapped to a directory",
+      entries: { "top/env/a.tofu": "" },
+      directory: "env/",
+      want: { "env/a.tofu": "" },
+    },
+    {
+      name: "is not unwrapped needlessly",
+      entries: { "env/a.tf.json": "" },
+      directory: "env",
+      want: { "env/a.tf.json": "" },
+    },
+    {
+      name: "may reach its directory by a link",
+      entries: { "envs/a/a.tf": "", current: link("envs/a") },
+      directory: "current",
+      want: { "envs/a/a.tf": "", current: "-> envs/a" },
+    },
+  ])("$name", async ({ entries, directory, want }) => {
+    expect(await opened(pack(entries), directory)).toEqual(want);
+  });
+
+  test.each<{ name: string; entries: Entries; directory?: string; want: string | RegExp }>([
+    { name: "no files", entries: {}, want: "no configuration files (.tf" },
+    {
+      name: "only hidden and resource-fork files",
+      entries: { "._main.tf": "", ".a.tf": "" },
+      want: "no configuration",
+    },
+    { name: "a directory named like a file", entries: { "main.tf/a": "", b: "" }, want: "no configuration" },
+    { name: "only modules", entries: { "modules/net/main.tf": "" }, want: /at its top.*"modules\/net"/ },
+    { name: "two top folders", entries: { "a/main.tf": "", "b/main.tf": "" }, want: '"a", "b"' },
+    { name: "a wrong directory", entries: main, directory: "prod", want: 'no configuration files in "prod"' },
+    { name: "a directory outside", entries: main, directory: "../x", want: "outside the bundle" },
+    { name: "a path that climbs", entries: { ...main, "a/../../x": "" }, want: '"a/../../x" leaves the bundle' },
+    { name: "an absolute path", entries: { ...main, "/x": "" }, want: "leaves the bundle" },
+    { name: "a drive letter", entries: { ...main, "C:/x": "" }, want: "leaves the bundle" },
+    { name: "an absolute link", entries: { ...main, a: link("/x") }, want: 'link "a" points to "/x"' },
+    { name: "a link that climbs", entries: { ...main, "d/a": link("../../x") }, want: "outside the bundle" },
+    {
+      name: "links that climb together",
+      entries: { ...main, a: link("b/.."), b: link(".") },
+      want: "outside the bundle",
+    },
+    { name: "a link that leaves the top folder", entries: { "t/a.tf": "", "t/b": link("../t/a.tf") }, want: "outside" },
+    { name: "a file below a link", entries: { ...main, a: link("d"), "a/x": "" }, want: "which is a link" },
+    { name: "a link over a directory", entries: { ...main, "a/x": "", a: link("d") }, want: "twice" },
+    {
+      name: "two versions of a file",
+      entries: { ...main, "./main.tf": "" },
+      want: '"main.tf" is in the archive twice',
+    },
+    { name: "a name too long for a disk", entries: { ...main, ["x".repeat(256)]: "" }, want: "too long" },
+    { name: "too many bytes", entries: { a: file(Buffer.alloc(9 * 1024 * 1024)) }, want: "PLINTH_MAX_UNPACKED_MB" },
+    {
+      name: "too many files",
+      entries: Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`${index}.tf`, ""])),
+      want: "PLINTH_MAX_BUNDLE_FILES",
+    },
+  ])("with $name is refused", async ({ entries, directory, want }) => {
+    await expect(opened(pack(entries), directory)).rejects.toThrow(want);
+  });
+
+  test("is refused or whole wherever it is cut off", async () => {
+    const entries = { "a.tf": "# a", "b.tf": "# b".repeat(300) };
+    const bytes = pack(entries);
+    for (let length = 0; length < bytes.length; length += bytes.length > 1000 ? 64 : 1) {
+      const outcome = await opened(bytes.subarray(0, length)).catch((error: unknown) => error);
+      if (!(outcome instanceof ArchiveError)) expect(outcome, `cut at ${length}`).toEqual(entries);
+    }
+  });
+
+  test("with a changed byte gives a tree or an ArchiveError", async () => {
+    const bytes = pack({ ...main, [longPath]: "x", a: link("main.tf") });
+    const property = fc.asyncProperty(fc.nat(bytes.length - 1), fc.integer({ min: 1, max: 255 }), async (at, mask) => {
+      const changed = Buffer.from(bytes);
+      changed.writeUInt8(changed.readUInt8(at) ^ mask, at);
+      await opened(changed).catch((error: unknown) => expect(error).toBeInstanceOf(ArchiveError));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+
+  test("is unpacked with its modes and links", async () => {
+    const entries = { ...main, "bin/run": file("x", 0o755), shared: file("", 0o664), a: link("bin/run") };
+    const directory = temporaryDirectory();
+    writeTree((await openBundle(pack(entries), ".", limits)).tree, directory);
+    expect(["bin/run", "shared"].map((path) => statSync(join(directory, path)).mode & 0o777)).toEqual([0o755, 0o664]);
+    expect(readFileSync(join(directory, "a"), "utf8")).toBe("x");
+  });
+});
+
+test.each(["gnu", "pax"])("reads what the system's tar writes in the %s format", async (format) => {
+  const directory = temporaryDirectory({ ...main, [longPath]: "x" });
+  symlinkSync(longPath, join(directory, "soft"));
+  linkSync(join(directory, longPath), join(directory, "hard"));
+  const bytes = execFileSync("tar", [`--format=${format}`, "-czf", "-", "."], { cwd: directory });
+  expect(await opened(bytes)).toEqual({ ...main, [longPath]: "x", hard: "x", soft: `-> ${longPath}` });
+});
+
+test("reads a zip from Windows", async () => {
+  const bytes = zip({ ...main, "mod\\caf\x82.txt": "x" }, { windows: true, nameEncoding: "latin1" });
+  expect(await opened(bytes)).toEqual({ ...main, "mod/café.txt": "x" });
+});
+
+test.each([
+  { name: "text", bytes: Buffer.from('resource "a" "b" {}\n'.repeat(50)), want: "not a tar, tar.gz or zip" },
+  { name: "a compressed file", bytes: gzipSync("# main"), want: "not a tar, tar.gz or zip" },
+  { name: "nothing", bytes: Buffer.alloc(0), want: "not a tar, tar.gz or zip" },
+  { name: "an empty archive", bytes: tar({}), want: "holds no files" },
+  { name: "two archives in a row", bytes: Buffer.concat([tar(main), tar({ "b.tf": "" })]), want: "follows its end" },
+  { name: "a tar cut between files", bytes: tar({ ...main, "b.tf": "b" }).subarray(0, 1024), want: "cut off" },
+  { name: "an encrypted zip", bytes: zip(main, { flags: 1 }), want: "encrypted" },
+  { name: "endless padding", bytes: gzipSync(Buffer.alloc(70 * 1024 * 1024)), want: "PLINTH_MAX_UNPACKED_MB" },
+])("an upload of $name is refused", async ({ bytes, want }) => {
+  await expect(inspectBundle(bytes, limits)).rejects.toThrow(want);
+});
+
+test("an upload is counted without its leftovers", async () => {
+  expect(await inspectBundle(tarGz({ ...main, "a/b": "12", ".git/c": "345" }), limits)).toEqual({ files: 2, bytes: 8 });
+});

@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { packDirectory } from "../../../src/sources/bundles/pack.js";
+import { readArchive } from "../../../src/sources/bundles/read.js";
+import { temporaryDirectory } from "../../support/temporary.js";
+import { limits, listing } from "../support/archives.js";
+
+async function packed(directory: string): Promise<Record<string, string>> {
+  return listing((await readArchive(await packDirectory(directory), limits)).tree);
+}
+
+const paths = ["a.log", "docs/a.md", "docs/keep.md", "main.tf", "mod/a.log", "mod/docs/b.md", "mod/main.tf"];
+
+test.each([
+  { name: "a pattern at any depth", rules: "*.log", left: ["a.log", "mod/a.log"] },
+  { name: "an anchored pattern", rules: "/a.log", left: ["a.log"] },
+  { name: "a directory", rules: "docs/", left: ["docs/a.md", "docs/keep.md", "mod/docs/b.md"] },
+  { name: "an exception in an excluded directory", rules: "/docs/\n!docs/keep.md", left: ["docs/a.md"] },
+  { name: "an allow list", rules: "*\n!*.tf", left: paths.filter((path) => !path.endsWith(".tf")) },
+  { name: "comments, CRLF and a byte order mark", rules: "\uFEFF/a.log\r\n# main.tf\r\n\r\n", left: ["a.log"] },
+])(".terraformignore with $name", async ({ rules, left }) => {
+  const directory = temporaryDirectory({
+    ...Object.fromEntries(paths.map((path) => [path, ""])),
+    ".terraformignore": rules,
+  });
+  const kept = await packed(directory);
+  expect(paths.filter((path) => !(path in kept))).toEqual(left);
+});
+
+test("leaves out leftovers and a data directory", async () => {
+  const directory = temporaryDirectory({ "main.tf": "", ".git/a": "", ".terraform/a": "", ".plinth/key": "" });
+  expect(await packed(directory)).toEqual({ "main.tf": "" });
+});
+
+test("makes an absolute link into the directory relative", async () => {
+  const directory = temporaryDirectory({ "main.tf": "", "sub/a": "" });
+  symlinkSync(join(directory, "main.tf"), join(directory, "sub/link"));
+  expect((await packed(directory))["sub/link"]).toBe("-> ../main.tf");
+});
+
+test("refuses a link out of the directory", async () => {
+  const directory = temporaryDirectory({ "shared.tf": "", "env/main.tf": "" });
+  symlinkSync("../shared.tf", join(directory, "env/shared.tf"));
+  await expect(packDirectory(join(directory, "env"))).rejects.toThrow('"shared.tf" points to "../shared.tf"');
+});
+
+test("names a directory that is not there", async () => {
+  await expect(packDirectory(join(temporaryDirectory(), "gone"))).rejects.toThrow(/"\S+gone" cannot be packed/);
+});
+
+test("writes what the system's tar reads", async () => {
+  const path = `${"d".repeat(200)}/${"f".repeat(200)}.tf`;
+  const input = await packDirectory(temporaryDirectory({ [path]: "text" }));
+  expect(execFileSync("tar", ["-xzOf", "-", path], { input }).toString()).toBe("text");
+});
