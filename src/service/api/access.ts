@@ -1,0 +1,111 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { matchesAny } from "../patterns.js";
+import { Refusal } from "../refusal.js";
+import type { Services } from "../services.js";
+import { getRun, runNotFound } from "../store/runs.js";
+import { idPattern } from "../store/store.js";
+import { type Action, findToken, hashSecret, type Token } from "../store/tokens.js";
+
+export interface Access {
+  readonly action: Action;
+  /**
+   * Where the token must have the action: in the workspace of the `name` or `runId` parameter, in every workspace, or
+   * in any, for a list that is then narrowed to the token's.
+   */
+  readonly on: "workspace" | "run" | "service" | "list";
+}
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    access?: Access;
+  }
+  interface FastifyRequest {
+    /** Set on every route under /v1 before its handler runs. */
+    token: Token;
+  }
+}
+
+/** A revocation is announced; this bounds the delay if the announcement is lost. */
+const tokenCacheMilliseconds = 5000;
+
+export function needs(action: Action, on: Access["on"]): { access: Access } {
+  return { access: { action, on } };
+}
+
+/** Throws unless the token may do `action` in `workspace`, or without one, in some workspace. */
+export function authorize(token: Token, action: Action, workspace?: string): void {
+  if (!token.actions.includes(action)) {
+    throw new Refusal("forbidden", `This needs the "${action}" scope, which the token "${token.name}" lacks.`);
+  }
+  if (workspace !== undefined && !matchesAny(token.workspaces, workspace)) {
+    throw new Refusal("forbidden", `The token "${token.name}" is limited to other workspaces.`);
+  }
+}
+
+export function reveals(request: FastifyRequest): boolean {
+  const { reveal } = request.query as { reveal?: unknown };
+  return reveal !== undefined && reveal !== "false" && reveal !== false;
+}
+
+/** The one place where requests are let in. A route that declares no access stops the start. */
+export function checkAccess(app: FastifyInstance, services: Services): void {
+  const authenticate = authenticator(app, services);
+  app.decorateRequest("token");
+
+  app.addHook("onRoute", (route) => {
+    if (route.config?.access === undefined) throw new Error(`${route.method} ${route.url} declares no access.`);
+  });
+
+  // Before the body is read, so that a stranger cannot make the service take an upload.
+  app.addHook("onRequest", async (request) => {
+    const token = await authenticate(request.headers.authorization);
+    request.token = token;
+    const { access } = request.routeOptions.config;
+    if (access === undefined) return;
+    authorize(token, access.action);
+    if (reveals(request)) authorize(token, "secrets");
+
+    const { name = "", runId = "" } = request.params as { name?: string; runId?: string };
+    if (access.on === "run" && !idPattern.test(runId)) throw runNotFound(runId);
+    if (token.workspaces.includes("*")) return;
+    if (access.on === "workspace") authorize(token, access.action, name);
+    if (access.on === "run") authorize(token, access.action, (await getRun(services.store, runId)).workspace);
+    if (access.on === "service") {
+      throw new Refusal("forbidden", `This needs a token for all workspaces ("*"), and "${token.name}" is not one.`);
+    }
+  });
+}
+
+function authenticator(app: FastifyInstance, services: Services): (header: string | undefined) => Promise<Token> {
+  let cache = new Map<string, { token: Token; until: number }>();
+  let unsubscribe: (() => void) | undefined;
+  app.addHook("onListen", () => {
+    unsubscribe = services.notices.subscribe("tokens", () => {
+      cache = new Map();
+    });
+  });
+  app.addHook("onClose", () => unsubscribe?.());
+
+  async function lookUp(hash: Buffer): Promise<Token | undefined> {
+    // A revocation during the query replaces the cache, and the old answer goes into the discarded one.
+    const known = cache;
+    const key = hash.toString("base64");
+    const cached = known.get(key);
+    if (cached !== undefined && cached.until > Date.now()) return cached.token;
+    const token = await findToken(services.store, hash);
+    if (token !== undefined) known.set(key, { token, until: Date.now() + tokenCacheMilliseconds });
+    return token;
+  }
+
+  return async (header) => {
+    const secret = /^bearer +(\S+)$/i.exec(header ?? "")?.[1];
+    if (secret === undefined) throw new Refusal("unauthenticated", 'Send a token as "Authorization: Bearer TOKEN".');
+    const token = await lookUp(hashSecret(secret));
+    if (token === undefined) throw new Refusal("unauthenticated", "The token is not known to this service.");
+    if (token.revokedAt !== null) throw new Refusal("unauthenticated", "The token has been revoked. Get a new one.");
+    if (token.expiresAt !== null && token.expiresAt.getTime() <= Date.now()) {
+      throw new Refusal("unauthenticated", `The token expired at ${token.expiresAt.toISOString()}. Get a new one.`);
+    }
+    return token;
+  };
+}

@@ -1,0 +1,102 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
+import { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, fastify, LogController } from "fastify";
+import { Refusal } from "../refusal.js";
+import type { Services } from "../services.js";
+import { checkAccess } from "./access.js";
+import { keepAuditLog } from "./audit.js";
+import { acceptJson } from "./bodies.js";
+import { addDocumentation } from "./openapi.js";
+import { sendProblem } from "./problems.js";
+import { doubtRoutes } from "./routes/doubts.js";
+import { eventRoutes } from "./routes/events.js";
+import { healthRoutes } from "./routes/health.js";
+import type { RouteContext } from "./routes/route.js";
+import { runRoutes } from "./routes/runs.js";
+import { stateChangeRoutes } from "./routes/state-changes.js";
+import { stateReadRoutes } from "./routes/state-reads.js";
+import { submissionRoutes } from "./routes/submission.js";
+import { tokenRoutes } from "./routes/tokens.js";
+import { variableRoutes } from "./routes/variables.js";
+import { workspaceRoutes } from "./routes/workspaces.js";
+import { Strict } from "./schemas/common.js";
+import { compileValidator } from "./validation.js";
+
+const routeGroups = [
+  workspaceRoutes,
+  variableRoutes,
+  submissionRoutes,
+  runRoutes,
+  eventRoutes,
+  stateReadRoutes,
+  stateChangeRoutes,
+  doubtRoutes,
+  tokenRoutes,
+];
+
+/** Until it listens, the app uses only the settings and the log of `services`. */
+export async function buildApp(services: Services): Promise<FastifyInstance> {
+  const app = fastify({
+    loggerInstance: services.log as FastifyBaseLogger,
+    logController: new LogController({ disableRequestLogging: true }),
+    genReqId: () => randomUUID(),
+    bodyLimit: services.settings.maxRequestBytes,
+    routerOptions: { maxParamLength: 2000 },
+    return503OnClosing: false,
+    frameworkErrors: sendProblem,
+  });
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const context: RouteContext = { services, stopping: stopping.signal };
+
+  app.setValidatorCompiler(compileValidator);
+  app.setErrorHandler(sendProblem);
+  app.setNotFoundHandler(routeNotFound);
+  acceptJson(app);
+  app.addHook("preClose", async () => stopping.abort());
+  app.addHook("onResponse", (request, reply, done) => {
+    const { method, url } = request;
+    const level = reply.statusCode < 400 && (method === "GET" || method === "HEAD") ? "debug" : "info";
+    request.log[level]({ method, url, status: reply.statusCode, ms: Math.round(reply.elapsedTime) }, "request");
+    // A connection that is kept alive after its wait has ended would hold up the stop.
+    if (stopping.signal.aborted) request.raw.socket.end();
+    done();
+  });
+
+  await addDocumentation(app);
+  healthRoutes(app.withTypeProvider<TypeBoxTypeProvider>(), context);
+  await app.register(
+    async (v1) => {
+      addConventions(v1);
+      checkAccess(v1, services);
+      keepAuditLog(v1, services);
+      for (const group of routeGroups) {
+        await v1.register(async (scope) => group(scope.withTypeProvider<TypeBoxTypeProvider>(), context));
+      }
+    },
+    { prefix: "/v1" },
+  );
+  return app;
+}
+
+function addConventions(v1: FastifyInstance): void {
+  v1.addHook("onRoute", (route) => {
+    route.schema = { querystring: Strict({}), ...route.schema };
+  });
+  v1.addHook("onRequest", (request, reply, done) => {
+    reply.headers({ "x-request-id": request.id, "cache-control": "no-store", "x-content-type-options": "nosniff" });
+    done();
+  });
+  v1.addHook("preHandler", (request, _reply, done) => {
+    const named = [request.query, request.body].some(
+      (part) => (part as { deployment?: unknown })?.deployment !== undefined,
+    );
+    done(named ? new Refusal("unsupported", '"deployment" is not supported: Plinth does not run stacks.') : undefined);
+  });
+}
+
+function routeNotFound(request: FastifyRequest): never {
+  const path = request.url.split("?")[0];
+  throw new Refusal("route_not_found", `There is no route ${request.method} ${path}. /docs lists the routes.`);
+}

@@ -1,0 +1,63 @@
+import { readFileSync } from "node:fs";
+import swagger from "@fastify/swagger";
+import swaggerUi from "@fastify/swagger-ui";
+import type { FastifyInstance, FastifySchema } from "fastify";
+import type { Access } from "./access.js";
+import { Problem } from "./schemas/common.js";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    /** For the documentation alone: the body, by media type, where a schema for JSON does not describe it. */
+    bodies?: Readonly<Record<string, object>>;
+  }
+}
+
+const problemReply = {
+  description: "The request was refused, or failed.",
+  content: { "application/problem+json": { schema: Problem } },
+};
+
+/** Serves /openapi.json and /docs, from the schemas of the routes that are added afterwards. */
+export async function addDocumentation(app: FastifyInstance): Promise<void> {
+  const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Plinth", version, description: "Plans and applies Terraform and OpenTofu configurations." },
+      components: {
+        securitySchemes: { token: { type: "http", scheme: "bearer" } },
+      },
+    },
+    transformObject: (document) => ("openapiObject" in document ? shareSchemas(document.openapiObject) : {}),
+    transform: ({ schema, url, route }) => ({
+      url,
+      schema: describe(schema, route.config?.access, route.config?.bodies),
+    }),
+  });
+  await app.register(swaggerUi, { routePrefix: "/docs", theme: { title: "Plinth API" } });
+  app.get("/openapi.json", { schema: { hide: true } }, async () => app.swagger());
+}
+
+function describe(schema: FastifySchema, access: Access | undefined, bodies: object | undefined): FastifySchema {
+  if (access === undefined) return schema;
+  const scope = `Needs the \`${access.action}\` scope${access.on === "service" ? " in all workspaces" : ""}.`;
+  const content = Object.entries(bodies ?? {}).map(([type, body]) => [type, { schema: body }]);
+  return {
+    ...schema,
+    ...(bodies && { body: { content: Object.fromEntries(content) } }),
+    description: [schema.description, scope].filter(Boolean).join("\n\n"),
+    security: [{ token: [access.action] }],
+    response: { ...(schema.response as object), default: problemReply },
+  };
+}
+
+/** Moves each schema that has a title among the components, so that generated clients get one type for it. */
+function shareSchemas<Document extends { paths?: object; components?: object }>(document: Document): Document {
+  const schemas = new Map<string, object>();
+  const paths = JSON.parse(JSON.stringify(document.paths), (_key, value) => {
+    if (typeof value?.title !== "string" || value.type !== "object") return value;
+    schemas.set(value.title, value);
+    return { $ref: `#/components/schemas/${value.title}` };
+  });
+  return { ...document, paths, components: { ...document.components, schemas: Object.fromEntries(schemas) } };
+}

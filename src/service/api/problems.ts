@@ -1,0 +1,51 @@
+import { STATUS_CODES } from "node:http";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import { StateError } from "../../engine/state/state.js";
+import { ArchiveError } from "../../sources/bundles/archive.js";
+import { Refusal, refusalStatuses } from "../refusal.js";
+import { isOutage } from "../store/outage.js";
+import type { Problem } from "./schemas/common.js";
+
+export function tooLarge(limit: number, setting: "PLINTH_MAX_UPLOAD_MB" | "PLINTH_MAX_REQUEST_MB"): Refusal {
+  const detail = `The request is larger than the limit of ${limit / 1024 / 1024} MB. Send less, or raise ${setting}.`;
+  return new Refusal("request_too_large", detail);
+}
+
+/** The one place where errors become replies. The text of an unexpected one goes only to the log. */
+export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
+  const refusal = toRefusal(error, request);
+  const status = refusalStatuses[refusal.code];
+  if (status >= 500) request.log.error({ err: error }, "request failed");
+  if (status === 401) reply.header("www-authenticate", "Bearer");
+  if (status === 503) reply.header("retry-after", "1");
+  const problem: Problem = {
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "",
+    status,
+    code: refusal.code,
+    detail: refusal.message,
+    requestId: request.id,
+  };
+  reply.removeHeader("etag").code(status).type("application/problem+json").send(JSON.stringify(problem));
+}
+
+function toRefusal(error: Error, request: FastifyRequest): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof ArchiveError) return new Refusal(error.code, error.message);
+  if (error instanceof StateError) {
+    return new Refusal(request.method === "PUT" ? "invalid_state" : "invalid_address", error.message);
+  }
+  const { code, statusCode = 500 } = error as FastifyError;
+  if (code === "FST_ERR_CTP_BODY_TOO_LARGE") {
+    const { bodyLimit, config } = request.routeOptions;
+    return tooLarge(bodyLimit, config.upload ? "PLINTH_MAX_UPLOAD_MB" : "PLINTH_MAX_REQUEST_MB");
+  }
+  if (code === "FST_ERR_CTP_INVALID_MEDIA_TYPE") {
+    return new Refusal("unsupported_media_type", 'Send this body as JSON, with "Content-Type: application/json".');
+  }
+  if (statusCode < 500) return new Refusal("invalid_request", `${error.message}.`);
+  // The only rows that vanish under a request are those of a workspace or a variable set.
+  if (code === "23503") return new Refusal("workspace_not_found", "What this request refers to has just been deleted.");
+  if (isOutage(error)) return new Refusal("unavailable", "The database cannot be reached. Try again shortly.");
+  return new Refusal("internal_error", `The request failed. The service's log has the cause under ${request.id}.`);
+}

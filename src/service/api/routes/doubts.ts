@@ -1,0 +1,67 @@
+import Type from "typebox";
+import { adoptDoubt, dismissDoubt } from "../../state/doubts.js";
+import { listDoubts } from "../../store/doubts.js";
+import { getWorkspace } from "../../store/workspaces.js";
+import { needs } from "../access.js";
+import { Name, NumberCursor, numberPaging, PageOf, Strict, WorkspaceParams } from "../schemas/common.js";
+import { changeQuery, Doubt, StateVersion, stateQuery } from "../schemas/state.js";
+import type { App, RouteContext } from "./route.js";
+import { editorOf } from "./state-changes.js";
+
+const tags = ["doubts"];
+
+export function doubtRoutes(app: App, { services }: RouteContext): void {
+  const { store } = services;
+  const doubtId = Type.String({ ...NumberCursor, description: "The `id` of a doubt." });
+  const resolution = { tags, params: Type.Object({ name: Name, doubtId }), body: Strict({}) };
+
+  app.get(
+    "/workspaces/:name/doubts",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        tags,
+        operationId: "listDoubts",
+        summary: "List the operations whose outcome is unknown",
+        params: WorkspaceParams,
+        querystring: Strict({ ...stateQuery, ...numberPaging, resolved: Type.Boolean({ default: false }) }),
+        response: { 200: PageOf(Doubt) },
+      },
+    },
+    async ({ params, query }) => listDoubts(store, (await getWorkspace(store, params.name)).state.id, query, query),
+  );
+
+  app.post(
+    "/workspaces/:name/doubts/:doubtId/dismiss",
+    {
+      config: needs("apply", "workspace"),
+      schema: {
+        ...resolution,
+        operationId: "dismissDoubt",
+        summary: "Say that the state is right as it is",
+        querystring: Strict(stateQuery),
+        response: { 200: Doubt },
+      },
+    },
+    async ({ params, token }) =>
+      dismissDoubt(services, await getWorkspace(store, params.name), params.doubtId, token.name),
+  );
+
+  app.post(
+    "/workspaces/:name/doubts/:doubtId/adopt",
+    {
+      config: needs("apply", "workspace"),
+      schema: {
+        ...resolution,
+        operationId: "adoptDoubt",
+        summary: "Put a late result into the state",
+        querystring: Strict(changeQuery),
+        response: { 200: StateVersion },
+      },
+    },
+    async (request) => {
+      const { name, doubtId } = request.params;
+      return adoptDoubt(services, await getWorkspace(store, name), doubtId, editorOf(request));
+    },
+  );
+}

@@ -1,0 +1,66 @@
+import { Readable } from "node:stream";
+import Type from "typebox";
+import { followRun } from "../../runs/waiting.js";
+import { type RunEvent as EventRecord, readEvents } from "../../store/events.js";
+import { getRun } from "../../store/runs.js";
+import { needs } from "../access.js";
+import { preferredType, waitSignal } from "../replies.js";
+import { NumberCursor, PageOf, Strict } from "../schemas/common.js";
+import { RunEvent, RunParams } from "../schemas/runs.js";
+import { runView } from "../views.js";
+import type { App, RouteContext } from "./route.js";
+
+const streamType = "text/event-stream";
+
+const Events = Type.Unsafe<unknown>({
+  description: "A page of events, or a stream of them that ends with a `settled` event, whose data is the run.",
+  content: { "application/json": { schema: PageOf(RunEvent) }, [streamType]: { schema: { type: "string" } } },
+});
+
+export function eventRoutes(app: App, { services, stopping }: RouteContext): void {
+  app.get(
+    "/runs/:runId/events",
+    {
+      config: needs("read", "run"),
+      schema: {
+        tags: ["runs"],
+        operationId: "listEvents",
+        summary: "Read or follow a run's events",
+        params: RunParams,
+        querystring: Strict({
+          after: Type.Integer({ minimum: 0, maximum: 2_000_000_000, default: 0, description: "The last `seq` seen." }),
+          limit: Type.Integer({ minimum: 1, maximum: 1000, default: 1000 }),
+        }),
+        headers: Type.Object({ "last-event-id": Type.Optional(NumberCursor) }),
+        response: { 200: Events },
+      },
+    },
+    async (request, reply) => {
+      const { after, limit } = request.query;
+      const run = await getRun(services.store, request.params.runId);
+      if (preferredType(request, ["application/json", streamType]) === streamType) {
+        const seen = Number(request.headers["last-event-id"] ?? after);
+        reply.type(streamType).header("x-accel-buffering", "no");
+        return Readable.from(toStream(followRun(services, run.id, seen, waitSignal(reply, stopping))));
+      }
+      const events = await readEvents(services.store, run.id, after, limit);
+      return { items: events.map(eventView), next: after + limit < run.lastEvent ? String(after + limit) : null };
+    },
+  );
+}
+
+function eventView({ seq, time, type, address, action, message }: EventRecord): RunEvent {
+  return { seq, time: new Date(time).toISOString(), type, address, action, message };
+}
+
+async function* toStream(updates: ReturnType<typeof followRun>): AsyncGenerator<string> {
+  for await (const update of updates) {
+    if ("settled" in update) {
+      yield `event: settled\ndata: ${JSON.stringify(runView(update.settled))}\n\n`;
+      continue;
+    }
+    const messages = update.events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(eventView(event))}\n\n`);
+    // A comment keeps proxies from closing a quiet stream.
+    yield messages.join("") || ":\n\n";
+  }
+}

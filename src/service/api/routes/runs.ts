@@ -1,0 +1,183 @@
+import Type from "typebox";
+import { writePlanJson } from "../../../engine/render/plan-json.js";
+import { writePlanMarkdown } from "../../../engine/render/plan-markdown.js";
+import { writePlanText } from "../../../engine/render/plan-text.js";
+import { approveRun, cancelRun, discardRun, loadPlan } from "../../runs/decisions.js";
+import { waitForRun } from "../../runs/waiting.js";
+import type { PageRequest } from "../../store/page.js";
+import { getRun, listRuns, type RunFilter } from "../../store/runs.js";
+import type { Store } from "../../store/store.js";
+import { getWorkspace } from "../../store/workspaces.js";
+import { authorize, needs } from "../access.js";
+import { documentBody, isUnchanged, preferredType, waitSignal } from "../replies.js";
+import { readRunInputs } from "../run-inputs.js";
+import { Choice, Document, Empty, numberPaging, PageOf, Reveal, Strict, WorkspaceParams } from "../schemas/common.js";
+import { ApplyRequest, RunParams as params, Run, RunStatus, Wait } from "../schemas/runs.js";
+import { runView } from "../views.js";
+import type { App, RouteContext } from "./route.js";
+
+const tags = ["runs"];
+
+const planFormats = [
+  { name: "json", type: "application/json", write: writePlanJson },
+  { name: "text", type: "text/plain", write: writePlanText },
+  { name: "markdown", type: "text/markdown", write: writePlanMarkdown },
+] as const;
+
+export function runRoutes(app: App, context: RouteContext): void {
+  listRoutes(app, context.services.store);
+  readRoutes(app, context);
+  decisionRoutes(app, context);
+}
+
+function listRoutes(app: App, store: Store): void {
+  const list = {
+    tags,
+    querystring: Strict({ ...numberPaging, status: Type.Optional(RunStatus) }),
+    response: { 200: PageOf(Run) },
+  };
+  async function page(filter: RunFilter, request: PageRequest): Promise<{ items: Run[]; next: string | null }> {
+    const { items, next } = await listRuns(store, filter, request);
+    return { items: items.map(runView), next };
+  }
+
+  app.get(
+    "/runs",
+    { config: needs("read", "list"), schema: { ...list, operationId: "listRuns", summary: "List runs, newest first" } },
+    ({ token, query }) => page({ within: { workspaces: token.workspaces }, status: query.status }, query),
+  );
+
+  app.get(
+    "/workspaces/:name/runs",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        ...list,
+        operationId: "listWorkspaceRuns",
+        summary: "List a workspace's runs, newest first",
+        params: WorkspaceParams,
+      },
+    },
+    async ({ params, query }) => {
+      const { state } = await getWorkspace(store, params.name);
+      return page({ within: { stateId: state.id }, status: query.status }, query);
+    },
+  );
+}
+
+function readRoutes(app: App, { services, stopping }: RouteContext): void {
+  app.get(
+    "/runs/:runId",
+    {
+      config: needs("read", "run"),
+      schema: {
+        tags,
+        operationId: "getRun",
+        summary: "Read a run, or wait for it",
+        params,
+        querystring: Strict({ wait: Wait }),
+        response: { 200: Run, 304: Empty("Not modified.") },
+      },
+    },
+    async (request, reply) => {
+      const { runId } = request.params;
+      const { wait } = request.query;
+      const run = await (wait > 0
+        ? waitForRun(services, runId, wait, waitSignal(reply, stopping))
+        : getRun(services.store, runId));
+      return isUnchanged(request, reply, `${run.status}-${run.updatedAt.getTime()}`)
+        ? reply.send(undefined)
+        : runView(run);
+    },
+  );
+
+  const types = planFormats.map(({ type }) => type);
+  app.get(
+    "/runs/:runId/plan",
+    {
+      config: needs("read", "run"),
+      schema: {
+        tags,
+        operationId: "getPlan",
+        summary: "Read the plan",
+        params,
+        querystring: Strict({ format: Type.Optional(Choice(planFormats.map(({ name }) => name))), reveal: Reveal }),
+        response: {
+          200: Document("The JSON of `tofu show -json`, or text or Markdown by `format` or `Accept`.", types),
+        },
+      },
+    },
+    async (request, reply) => {
+      const { format, reveal } = request.query;
+      const accepted = preferredType(request, types);
+      const chosen =
+        planFormats.find(({ name, type }) => (format ? name === format : type === accepted)) ?? planFormats[0];
+      const plan = await loadPlan(services.store, request.params.runId);
+      return documentBody(reply, chosen.write(plan, { reveal }), `${chosen.type}; charset=utf-8`);
+    },
+  );
+}
+
+function decisionRoutes(app: App, { services, stopping }: RouteContext): void {
+  app.post(
+    "/runs/:runId/apply",
+    {
+      config: needs("apply", "run"),
+      schema: {
+        tags,
+        operationId: "applyRun",
+        summary: "Approve the saved plan",
+        params,
+        description: "Refused with `stale_plan` if the state has changed since the plan was made.",
+        querystring: Strict({ wait: Wait }),
+        body: ApplyRequest,
+        response: { 202: Run },
+      },
+    },
+    async ({ params, query, body, exactBody, token }, reply) => {
+      const run = await approveRun(services, params.runId, token.name, readRunInputs(body, exactBody));
+      const latest = query.wait > 0 ? await waitForRun(services, run.id, query.wait, waitSignal(reply, stopping)) : run;
+      return reply.code(202).send(runView(latest));
+    },
+  );
+
+  app.post(
+    "/runs/:runId/discard",
+    {
+      config: needs("plan", "run"),
+      schema: {
+        tags,
+        operationId: "discardRun",
+        summary: "Drop a run that no worker has",
+        params,
+        description: "A run that is approved needs `apply` too.",
+        body: Strict({}),
+        response: { 200: Run },
+      },
+    },
+    async ({ params, token }) => runView(await discardRun(services, params.runId, () => authorize(token, "apply"))),
+  );
+
+  app.post(
+    "/runs/:runId/cancel",
+    {
+      config: needs("plan", "run"),
+      schema: {
+        tags,
+        operationId: "cancelRun",
+        summary: "Stop a run",
+        params,
+        description:
+          "Operations in flight end and are recorded; `force` kills them. A run that is approved needs `apply` too.",
+        body: Strict({ force: Type.Optional(Type.Boolean()) }),
+        response: { 202: Run },
+      },
+    },
+    async (request, reply) => {
+      const { force = false } = request.body;
+      request.auditDetails = { force };
+      const run = await cancelRun(services, request.params.runId, { force }, () => authorize(request.token, "apply"));
+      return reply.code(202).send(runView(run));
+    },
+  );
+}

@@ -1,0 +1,116 @@
+import type { FastifyRequest } from "fastify";
+import Type from "typebox";
+import { moveEdits, removeEdits, taintEdits } from "../../../engine/state/edits.js";
+import type { State, StateEdit } from "../../../engine/state/state.js";
+import { type Editor, editState, importState, rollBack } from "../../state/changes.js";
+import { getWorkspace } from "../../store/workspaces.js";
+import { needs } from "../access.js";
+import { acceptFiles, fileOf } from "../bodies.js";
+import { Strict, Version, WorkspaceParams } from "../schemas/common.js";
+import { changeQuery, StateVersion } from "../schemas/state.js";
+import type { App, RouteContext } from "./route.js";
+
+const config = needs("apply", "workspace");
+const common = {
+  tags: ["state"],
+  params: WorkspaceParams,
+  querystring: Strict(changeQuery),
+  response: { 200: StateVersion },
+};
+
+const addressEdits = [
+  { name: "remove", summary: "Forget a module, resource or instance", edits: removeEdits },
+  { name: "taint", summary: "Have the next plan replace an instance", edits: tainting(true) },
+  { name: "untaint", summary: "Take back a taint", edits: tainting(false) },
+] as const;
+
+function tainting(tainted: boolean): (state: State, address: string) => StateEdit[] {
+  return (state, address) => taintEdits(state, address, tainted);
+}
+
+export function editorOf({ token, query }: FastifyRequest): Editor {
+  return { name: token.name, lockId: (query as { lockId?: string }).lockId };
+}
+
+export function stateChangeRoutes(app: App, context: RouteContext): void {
+  const { services } = context;
+  app.register(async (files: App) => importRoute(files, context));
+
+  app.post(
+    "/workspaces/:name/state/rollback",
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: "rollBackState",
+        summary: "Make an earlier version's content current",
+        body: Strict({ version: Version }),
+      },
+    },
+    async (request) => {
+      const workspace = await getWorkspace(services.store, request.params.name);
+      request.auditDetails = request.body;
+      return rollBack(services, workspace, editorOf(request), request.body.version);
+    },
+  );
+
+  app.post(
+    "/workspaces/:name/state/move",
+    {
+      config,
+      schema: {
+        ...common,
+        operationId: "moveInState",
+        summary: "Rename a module, resource or instance",
+        body: Strict({ from: Type.String(), to: Type.String() }),
+      },
+    },
+    async (request) => {
+      const workspace = await getWorkspace(services.store, request.params.name);
+      const { from, to } = request.body;
+      request.auditDetails = request.body;
+      return editState(services, workspace, editorOf(request), "move", (state) => moveEdits(state, from, to));
+    },
+  );
+
+  for (const { name, summary, edits } of addressEdits) {
+    app.post(
+      `/workspaces/:name/state/${name}`,
+      {
+        config,
+        schema: { ...common, operationId: `${name}InState`, summary, body: Strict({ address: Type.String() }) },
+      },
+      async (request) => {
+        const workspace = await getWorkspace(services.store, request.params.name);
+        request.auditDetails = request.body;
+        return editState(services, workspace, editorOf(request), name, (state) => edits(state, request.body.address));
+      },
+    );
+  }
+}
+
+function importRoute(app: App, { services }: RouteContext): void {
+  acceptFiles(app);
+  const stateFile = { type: "object", description: "A state file of version 4." };
+  app.put(
+    "/workspaces/:name/state",
+    {
+      bodyLimit: services.settings.maxUploadBytes,
+      config: { ...config, upload: true, bodies: { "application/json": stateFile } },
+      schema: {
+        ...common,
+        operationId: "importState",
+        summary: "Import a state",
+        description:
+          "Without `force`, it refuses another lineage, an older serial, or the same serial with other content.",
+        querystring: Strict({ ...changeQuery, force: Type.Boolean({ default: false }) }),
+      },
+    },
+    async (request) => {
+      const workspace = await getWorkspace(services.store, request.params.name);
+      const version = await importState(services, workspace, editorOf(request), fileOf(request), request.query);
+      request.auditDetails = { version: version.version };
+      return version;
+    },
+  );
+}

@@ -1,0 +1,235 @@
+import Type from "typebox";
+import { normalizeProviderSource, OPENTOFU_REGISTRY, TERRAFORM_REGISTRY } from "../../../engine/state/address.js";
+import { writeStateDiff } from "../../../engine/state/diff.js";
+import { writeStateDocument } from "../../../engine/state/document-writer.js";
+import { resourceEntry } from "../../../engine/state/resource-entry.js";
+import { writeOutputs, writeSnapshot } from "../../../engine/state/snapshot.js";
+import { getVersion } from "../../state/history.js";
+import type { Page, PageRequest } from "../../store/page.js";
+import {
+  type ObjectFilter,
+  readOutputs,
+  readState,
+  readStateExcept,
+  searchObjects,
+} from "../../store/revision-reads.js";
+import { listVersions } from "../../store/state-versions.js";
+import type { Store } from "../../store/store.js";
+import { getWorkspace } from "../../store/workspaces.js";
+import { needs } from "../access.js";
+import { documentBody, isUnchanged } from "../replies.js";
+import {
+  Choice,
+  Document,
+  Empty,
+  Name,
+  numberPaging,
+  PageOf,
+  WorkspaceParams as params,
+  Reveal,
+  Strict,
+  Text,
+  textPaging,
+  Version,
+} from "../schemas/common.js";
+import { Resource, StateVersion, stateQuery } from "../schemas/state.js";
+import type { App, RouteContext } from "./route.js";
+
+const { Optional } = Type;
+const tags = ["state"];
+const notModified = Empty("Not modified.");
+const versionQuery = { ...stateQuery, version: Optional(Version) };
+
+export function stateReadRoutes(app: App, { services: { store } }: RouteContext): void {
+  documentRoutes(app, store);
+  historyRoutes(app, store);
+  resourceRoutes(app, store);
+}
+
+function documentRoutes(app: App, store: Store): void {
+  app.get(
+    "/workspaces/:name/state",
+    {
+      config: needs("secrets", "workspace"),
+      schema: {
+        tags,
+        operationId: "exportState",
+        summary: "Export the state",
+        params,
+        querystring: Strict({
+          ...versionQuery,
+          registry: Optional(
+            Choice([TERRAFORM_REGISTRY, OPENTOFU_REGISTRY], {
+              description: "The host to write for providers of the public registries.",
+            }),
+          ),
+        }),
+        response: { 200: Document("A state file of version 4, never masked."), 304: notModified },
+      },
+    },
+    async (request, reply) => {
+      const workspace = await getWorkspace(store, request.params.name);
+      const { version, lineage, serial } = await getVersion(store, workspace, request.query.version);
+      if (isUnchanged(request, reply, `${workspace.id}-${version}`)) return reply.send();
+      const state = await readState(store, workspace.state.id, version);
+      return documentBody(reply, writeStateDocument({ lineage, serial, state }, { registry: request.query.registry }));
+    },
+  );
+
+  app.get(
+    "/workspaces/:name/snapshot",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        tags,
+        operationId: "getSnapshot",
+        summary: "Read the state, masked",
+        params,
+        querystring: Strict({ ...versionQuery, reveal: Reveal }),
+        response: { 200: Document("The state, shaped like `tofu show -json`."), 304: notModified },
+      },
+    },
+    async (request, reply) => {
+      const workspace = await getWorkspace(store, request.params.name);
+      const { version } = await getVersion(store, workspace, request.query.version);
+      const { reveal } = request.query;
+      if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`))
+        return reply.send();
+      return documentBody(reply, writeSnapshot(await readState(store, workspace.state.id, version), { reveal }));
+    },
+  );
+
+  app.get(
+    "/workspaces/:name/outputs",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        tags,
+        operationId: "getOutputs",
+        summary: "Read the outputs",
+        params,
+        querystring: Strict({ ...versionQuery, reveal: Reveal }),
+        response: {
+          200: Document("Name to `{value, type, sensitive}`; empty before the first state."),
+          304: notModified,
+        },
+      },
+    },
+    async (request, reply) => {
+      const workspace = await getWorkspace(store, request.params.name);
+      const { version: asked, reveal } = request.query;
+      const { version } = asked === undefined ? workspace.state : await getVersion(store, workspace, asked);
+      if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`))
+        return reply.send();
+      return documentBody(reply, writeOutputs(await readOutputs(store, workspace.state.id, version), { reveal }));
+    },
+  );
+}
+
+function historyRoutes(app: App, store: Store): void {
+  const versionParams = Type.Object({ name: Name, version: Version });
+
+  app.get(
+    "/workspaces/:name/states",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        tags,
+        operationId: "listStateVersions",
+        summary: "List the state's versions, newest first",
+        params,
+        querystring: Strict({ ...stateQuery, ...numberPaging }),
+        response: { 200: PageOf(StateVersion) },
+      },
+    },
+    async ({ params, query }) => listVersions(store, (await getWorkspace(store, params.name)).state.id, query),
+  );
+
+  app.get(
+    "/workspaces/:name/states/:version",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        tags,
+        operationId: "getStateVersion",
+        summary: "Read one entry of the history",
+        params: versionParams,
+        querystring: Strict(stateQuery),
+        response: { 200: StateVersion },
+      },
+    },
+    async ({ params }) => getVersion(store, await getWorkspace(store, params.name), params.version),
+  );
+
+  const from = Type.Integer({
+    ...Version,
+    minimum: 0,
+    description: "By default the version before; 0 is the empty state.",
+  });
+  app.get(
+    "/workspaces/:name/states/:version/diff",
+    {
+      config: needs("read", "workspace"),
+      schema: {
+        tags,
+        operationId: "getStateDiff",
+        summary: "Compare two versions",
+        params: versionParams,
+        querystring: Strict({ ...stateQuery, from: Optional(from), reveal: Reveal }),
+        response: { 200: Document("What changed, by instance and attribute.") },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const workspace = await getWorkspace(store, params.name);
+      const { version } = await getVersion(store, workspace, params.version);
+      const { from = version - 1, reveal } = query;
+      if (from > 0) await getVersion(store, workspace, from);
+      const [before, after] = await Promise.all([
+        readStateExcept(store, workspace.state.id, from, version),
+        readStateExcept(store, workspace.state.id, version, from),
+      ]);
+      return documentBody(reply, writeStateDiff(before, after, { reveal }));
+    },
+  );
+}
+
+function resourceRoutes(app: App, store: Store): void {
+  const filters = {
+    type: Optional(Text),
+    module: Optional(Type.String({ ...Text, description: "A module instance's address; empty for the root module." })),
+    provider: Optional(Type.String({ ...Text, description: "A source address, or its last one or two parts." })),
+    id: Optional(Type.String()),
+  };
+  const list = {
+    tags,
+    querystring: Strict({ ...stateQuery, ...textPaging, ...filters }),
+    response: { 200: PageOf(Resource) },
+  };
+
+  async function search(
+    query: Omit<ObjectFilter, "workspaces"> & PageRequest,
+    workspaces: string[],
+  ): Promise<Page<Type.Static<typeof Resource>>> {
+    const provider = query.provider && normalizeProviderSource(query.provider);
+    const { items, next } = await searchObjects(store, { ...query, provider, workspaces }, query);
+    return { items: items.map(({ workspace, object }) => ({ workspace, ...resourceEntry(object) })), next };
+  }
+
+  app.get(
+    "/resources",
+    {
+      config: needs("read", "list"),
+      schema: { ...list, operationId: "searchResources", summary: "Search all workspaces for instances" },
+    },
+    ({ query, token }) => search(query, token.workspaces),
+  );
+
+  app.get(
+    "/workspaces/:name/resources",
+    {
+      config: needs("read", "workspace"),
+      schema: { ...list, operationId: "listResources", summary: "List a workspace's instances", params },
+    },
+    async ({ query, params }) => search(query, [(await getWorkspace(store, params.name)).name]),
+  );
+}

@@ -1,0 +1,109 @@
+import multipart from "@fastify/multipart";
+import type { FastifyRequest } from "fastify";
+import Type from "typebox";
+import { Refusal } from "../../refusal.js";
+import { checkSubmission, type Submission, submitRun } from "../../runs/submit.js";
+import { waitForRun } from "../../runs/waiting.js";
+import type { Services } from "../../services.js";
+import type { RunRecord } from "../../store/run-record.js";
+import type { Token } from "../../store/tokens.js";
+import {
+  findWorkspace,
+  getWorkspace,
+  putWorkspace,
+  type Workspace,
+  workspaceNotFound,
+} from "../../store/workspaces.js";
+import { addBundle } from "../../workspaces.js";
+import { authorize, needs } from "../access.js";
+import { waitSignal } from "../replies.js";
+import { readRunForm } from "../run-form.js";
+import { readRunInputs } from "../run-inputs.js";
+import { Strict, WorkspaceParams } from "../schemas/common.js";
+import { Run, RunRequest, Wait } from "../schemas/runs.js";
+import { runView } from "../views.js";
+import type { App, RouteContext } from "./route.js";
+
+const form = {
+  type: "object",
+  required: ["bundle"],
+  properties: { bundle: { type: "string", format: "binary" }, options: RunRequest },
+};
+
+const IdempotencyKey = Type.String({
+  minLength: 1,
+  maxLength: 255,
+  description: "A repeat of the request with the same key gives the same run.",
+});
+
+export async function submissionRoutes(app: App, { services, stopping }: RouteContext): Promise<void> {
+  const archives = new WeakMap<object, Buffer>();
+  await app.register(multipart);
+
+  app.post(
+    "/workspaces/:name/runs",
+    {
+      config: {
+        ...needs("plan", "workspace"),
+        bodies: { "application/json": RunRequest, "multipart/form-data": form },
+      },
+      schema: {
+        tags: ["runs"],
+        operationId: "createRun",
+        summary: "Start a run",
+        description: "The form uploads the bundle too, and creates the workspace if the token has `admin`.",
+        params: WorkspaceParams,
+        querystring: Strict({ wait: Wait }),
+        headers: Type.Object({ "idempotency-key": Type.Optional(IdempotencyKey) }),
+        body: RunRequest,
+        response: { 202: Run },
+      },
+      preValidation: async (request) => {
+        if (request.isMultipart()) archives.set(request, await readRunForm(request, services.settings));
+      },
+    },
+    async (request, reply) => {
+      const { params, query, token } = request;
+      const submission = toSubmission(request, request.body, request.headers["idempotency-key"]);
+      if (submission.autoApply) authorize(token, "apply", params.name);
+      checkSubmission(submission);
+
+      const archive = archives.get(request);
+      const run = archive
+        ? await submitWithBundle(services, token, params.name, submission, archive)
+        : await submitRun(services, await getWorkspace(services.store, params.name), submission);
+      request.auditDetails = { run: run.id, bundle: run.bundleId ?? "", autoApply: run.autoApply };
+      const latest = query.wait > 0 ? await waitForRun(services, run.id, query.wait, waitSignal(reply, stopping)) : run;
+      return reply.code(202).header("location", `/v1/runs/${run.id}`).send(runView(latest));
+    },
+  );
+}
+
+function toSubmission(request: FastifyRequest, body: RunRequest, idempotencyKey: string | undefined): Submission {
+  const { bundle, operation = "plan", autoApply = false, speculative = false, defer, ...rest } = body;
+  const { variables, rawVariables, env, providerInputs, ...options } = rest;
+  if (defer) throw new Refusal("unsupported", '"defer": true is not supported. Use "targets" to apply in stages.');
+  const inputs = readRunInputs(body, request.exactBody);
+  const createdBy = request.token.name;
+  return { bundleId: bundle, operation, autoApply, speculative, options, inputs, createdBy, idempotencyKey };
+}
+
+async function submitWithBundle(
+  services: Services,
+  token: Token,
+  name: string,
+  submission: Submission,
+  archive: Buffer,
+): Promise<RunRecord> {
+  if (submission.bundleId !== undefined) {
+    throw new Refusal("invalid_request", 'The form holds the bundle, so its "options" cannot name another.');
+  }
+  async function findOrCreate(): Promise<Workspace> {
+    const found = await findWorkspace(services.store, name);
+    if (found !== undefined) return found;
+    if (!token.actions.includes("admin")) throw workspaceNotFound(name);
+    return (await putWorkspace(services.store, name, {})).workspace;
+  }
+  const { bundle, workspace } = await addBundle(services, archive, findOrCreate);
+  return submitRun(services, workspace, { ...submission, bundleId: bundle.id });
+}

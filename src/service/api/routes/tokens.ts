@@ -1,0 +1,89 @@
+import Type from "typebox";
+import { Refusal } from "../../refusal.js";
+import { listAudit } from "../../store/audit.js";
+import { insertToken, listTokens, newSecret, revokeToken } from "../../store/tokens.js";
+import { needs } from "../access.js";
+import { Id, Limit, Name, numberPaging, PageOf, Strict } from "../schemas/common.js";
+import { AuditEntry, NewToken, Token, TokenRequest } from "../schemas/tokens.js";
+import type { App, RouteContext } from "./route.js";
+
+const tags = ["access"];
+const config = needs("admin", "service");
+
+export function tokenRoutes(app: App, { services: { store } }: RouteContext): void {
+  app.post(
+    "/tokens",
+    {
+      config,
+      schema: {
+        tags,
+        operationId: "createToken",
+        summary: "Create a token",
+        body: TokenRequest,
+        response: { 201: NewToken },
+      },
+    },
+    async (request, reply) => {
+      const expiresAt = request.body.expiresAt === undefined ? null : new Date(request.body.expiresAt);
+      const secret = newSecret();
+      const token = await insertToken(store, secret, { ...request.body, expiresAt });
+      const { id, name, actions, workspaces } = token;
+      request.auditDetails = { id, name, actions: actions.join(","), workspaces: workspaces.join(",") };
+      return reply.code(201).send({ ...token, token: secret });
+    },
+  );
+
+  app.get(
+    "/tokens",
+    {
+      config,
+      schema: {
+        tags,
+        operationId: "listTokens",
+        summary: "List tokens, oldest first",
+        querystring: Strict({ limit: Limit, after: Type.Optional(Id) }),
+        response: { 200: PageOf(Token) },
+      },
+    },
+    ({ query }) => listTokens(store, query),
+  );
+
+  app.delete(
+    "/tokens/:tokenId",
+    {
+      config,
+      schema: {
+        tags,
+        operationId: "revokeToken",
+        summary: "Revoke a token",
+        params: Type.Object({ tokenId: Id }),
+        response: { 200: Token },
+      },
+    },
+    async ({ params }) => {
+      const token = await revokeToken(store, params.tokenId);
+      if (token === undefined) {
+        throw new Refusal("token_not_found", `There is no token ${params.tokenId}. GET /v1/tokens lists the tokens.`);
+      }
+      if (token.fromSettings) {
+        throw new Refusal("token_from_settings", "To end this token, restart with another PLINTH_ADMIN_TOKEN.");
+      }
+      return token;
+    },
+  );
+
+  app.get(
+    "/audit",
+    {
+      config,
+      schema: {
+        tags,
+        operationId: "listAuditEntries",
+        summary: "Read the audit log, newest first",
+        querystring: Strict({ ...numberPaging, workspace: Type.Optional(Name) }),
+        response: { 200: PageOf(AuditEntry) },
+      },
+    },
+    ({ query }) => listAudit(store, query.workspace, query),
+  );
+}

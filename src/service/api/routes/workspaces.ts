@@ -1,0 +1,154 @@
+import Type from "typebox";
+import { lockState, unlockState } from "../../state/locks.js";
+import { getWorkspace, listWorkspaces, putWorkspace } from "../../store/workspaces.js";
+import { addBundle, deleteWorkspace } from "../../workspaces.js";
+import { needs } from "../access.js";
+import { acceptFiles, fileOf } from "../bodies.js";
+import { Empty, PageOf, WorkspaceParams as params, Strict, textPaging } from "../schemas/common.js";
+import { changeQuery, stateQuery } from "../schemas/state.js";
+import { Bundle, Lock, Workspace, WorkspaceRequest } from "../schemas/workspaces.js";
+import { workspaceView } from "../views.js";
+import type { App, RouteContext } from "./route.js";
+
+const tags = ["workspaces"];
+
+export function workspaceRoutes(app: App, context: RouteContext): void {
+  const { services } = context;
+  const { store } = services;
+
+  app.get(
+    "/workspaces",
+    {
+      config: needs("read", "list"),
+      schema: {
+        tags,
+        operationId: "listWorkspaces",
+        summary: "List workspaces by name",
+        querystring: Strict(textPaging),
+        response: { 200: PageOf(Workspace) },
+      },
+    },
+    async ({ token, query }) => {
+      const { items, next } = await listWorkspaces(store, token.workspaces, query);
+      return { items: items.map(workspaceView), next };
+    },
+  );
+
+  app.put(
+    "/workspaces/:name",
+    {
+      config: needs("admin", "workspace"),
+      schema: {
+        tags,
+        operationId: "putWorkspace",
+        summary: "Create or update a workspace",
+        params,
+        body: WorkspaceRequest,
+        response: { 200: Workspace, 201: Workspace },
+      },
+    },
+    async (request, reply) => {
+      const { workspace, created } = await putWorkspace(store, request.params.name, request.body);
+      request.auditDetails = { settings: Object.keys(request.body).join(",") };
+      return reply.code(created ? 201 : 200).send(workspaceView(workspace));
+    },
+  );
+
+  app.get(
+    "/workspaces/:name",
+    {
+      config: needs("read", "workspace"),
+      schema: { tags, operationId: "getWorkspace", summary: "Read a workspace", params, response: { 200: Workspace } },
+    },
+    async (request) => workspaceView(await getWorkspace(store, request.params.name)),
+  );
+
+  app.delete(
+    "/workspaces/:name",
+    {
+      config: needs("admin", "workspace"),
+      schema: {
+        tags,
+        operationId: "deleteWorkspace",
+        summary: "Delete a workspace whose state holds no resources",
+        params,
+        response: { 204: Empty("Deleted, with its runs and history.") },
+      },
+    },
+    async (request, reply) => {
+      await deleteWorkspace(services, await getWorkspace(store, request.params.name));
+      return reply.code(204).send();
+    },
+  );
+
+  lockRoutes(app, context);
+  app.register(async (files: App) => bundleRoutes(files, context));
+}
+
+function lockRoutes(app: App, { services }: RouteContext): void {
+  app.post(
+    "/workspaces/:name/lock",
+    {
+      config: needs("apply", "workspace"),
+      schema: {
+        tags,
+        operationId: "lockWorkspace",
+        summary: "Hold back runs and changes of the state",
+        params,
+        querystring: Strict(stateQuery),
+        body: Strict({ reason: Type.Optional(Type.String({ maxLength: 1000 })) }),
+        response: { 200: Lock },
+      },
+    },
+    async (request) => {
+      const { state } = await getWorkspace(services.store, request.params.name);
+      return lockState(services, state.id, request.token.name, request.body.reason ?? "");
+    },
+  );
+
+  app.delete(
+    "/workspaces/:name/lock",
+    {
+      config: needs("apply", "workspace"),
+      schema: {
+        tags,
+        operationId: "unlockWorkspace",
+        summary: "Release the lock",
+        params,
+        querystring: Strict({ ...changeQuery, force: Type.Boolean({ default: false }) }),
+        response: { 204: Empty("The workspace is not locked.") },
+      },
+    },
+    async (request, reply) => {
+      const { state } = await getWorkspace(services.store, request.params.name);
+      await unlockState(services, state.id, request.query);
+      return reply.code(204).send();
+    },
+  );
+}
+
+function bundleRoutes(app: App, { services }: RouteContext): void {
+  acceptFiles(app);
+  const archive = { type: "string", format: "binary", description: "A tar, tar.gz or zip, told apart by content." };
+  app.post(
+    "/workspaces/:name/bundles",
+    {
+      bodyLimit: services.settings.maxUploadBytes,
+      config: { ...needs("plan", "workspace"), upload: true, bodies: { "application/octet-stream": archive } },
+      schema: {
+        tags,
+        operationId: "uploadBundle",
+        summary: "Upload a configuration",
+        params,
+        response: { 201: Bundle },
+      },
+    },
+    async (request, reply) => {
+      const { bundle } = await addBundle(services, fileOf(request), () =>
+        getWorkspace(services.store, request.params.name),
+      );
+      request.auditDetails = { bundle: bundle.id, sha256: bundle.sha256 };
+      return reply.code(201).send(bundle);
+    },
+  );
+}

@@ -1,0 +1,155 @@
+import Type from "typebox";
+import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
+import { runStatuses } from "../../store/run-record.js";
+import { Choice, Dictionary, Id, List, Name, Nullable, Strict, Text, Time } from "./common.js";
+
+const { Optional } = Type;
+
+export const EnvironmentName = Type.String({
+  pattern: "^[^=\\u0000]+$",
+  description: "The name of an environment variable, without `=` or NUL characters.",
+});
+
+const inputs = {
+  variables: Optional(Dictionary(Type.Unknown(), { description: "Name to JSON value. Null means not set." })),
+  rawVariables: Optional(
+    Dictionary(Type.String(), { description: "Name to text, read like `-var NAME=TEXT`. Wins over `variables`." }),
+  ),
+  env: Optional(
+    Dictionary(Text, {
+      propertyNames: EnvironmentName,
+      description: "For providers and provisioners. Never returned.",
+    }),
+  ),
+  providerInputs: Optional(
+    Dictionary(Dictionary(Type.Unknown()), {
+      description: "Root provider configuration (`aws`, `aws.alias`) to the arguments that it leaves out.",
+    }),
+  ),
+};
+
+const Operation = Choice(["validate", "plan"]);
+const Mode = Choice(["normal", "destroy", "refresh-only"]);
+const Addresses = Type.Array(Type.String());
+
+export const RunRequest = Strict({
+  bundle: Optional(Type.String({ description: "A bundle's id. By default the one last applied." })),
+  operation: Optional(Operation),
+  mode: Optional(Mode),
+  directory: Optional(Text),
+  varFiles: Optional(Type.Array(Text, { description: "Relative to `directory`. By default the last applied run's." })),
+  ...inputs,
+  targets: Optional(Addresses),
+  excludes: Optional(Addresses),
+  replace: Optional(Addresses),
+  refresh: Optional(Type.Boolean()),
+  parallelism: Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
+  upgrade: Optional(Type.Boolean({ description: "Takes the newest provider versions that match." })),
+  forget: Optional(Type.Boolean({ description: "With the mode `destroy`: forgets every object and deletes none." })),
+  autoApply: Optional(Type.Boolean({ description: "Needs `apply`." })),
+  speculative: Optional(Type.Boolean({ description: "A plan that waits for no other run and is never applied." })),
+  defer: Optional(Type.Boolean({ description: "Only false is supported." })),
+  deployment: Optional(Type.String({ description: "Refused: stacks are not supported." })),
+  message: Optional(Type.String({ maxLength: 10_000 })),
+  labels: Optional(
+    Dictionary(Type.String({ maxLength: 1000 }), { maxProperties: 100, propertyNames: { maxLength: 200 } }),
+  ),
+});
+export type RunRequest = Type.Static<typeof RunRequest>;
+
+export const ApplyRequest = Strict(inputs, "Fresh credentials and ephemeral variables, which win over the plan's.");
+export type ApplyRequest = Type.Static<typeof ApplyRequest>;
+
+const Position = Type.Object({ line: Type.Integer(), column: Type.Integer(), byte: Type.Integer() });
+
+const Diagnostic = Type.Unsafe<DiagnosticDocument>(
+  Type.Object({
+    severity: Choice(["error", "warning"]),
+    summary: Type.String(),
+    detail: Type.String(),
+    address: Optional(Type.String()),
+    range: Optional(Type.Object({ filename: Type.String(), start: Position, end: Position })),
+    snippet: Optional(
+      Type.Object({
+        context: Nullable(Type.String()),
+        code: Type.String(),
+        start_line: Type.Integer(),
+        highlight_start_offset: Type.Integer(),
+        highlight_end_offset: Type.Integer(),
+        values: Type.Array(Type.Unknown()),
+      }),
+    ),
+  }),
+);
+
+export const RunStatus = Choice(runStatuses);
+
+export const Run = Type.Object(
+  {
+    id: Id,
+    workspace: Name,
+    status: RunStatus,
+    settled: Type.Boolean({ description: "Only a request can move the run on." }),
+    hasChanges: Type.Boolean(),
+    summary: Type.Object({
+      add: Type.Integer(),
+      change: Type.Integer(),
+      destroy: Type.Integer(),
+      import: Type.Integer(),
+      move: Type.Integer(),
+      forget: Type.Integer(),
+      defer: Type.Integer(),
+    }),
+    diagnostics: List(Diagnostic),
+    inDoubt: List(Type.Object({ address: Type.String(), action: Type.String(), deposed: Optional(Type.String()) }), {
+      description: "Operations that may have reached the provider, and had no result when the run ended.",
+    }),
+    timings: Dictionary(Dictionary(Type.Number()), { description: "Milliseconds, by phase and step." }),
+    providers: List(Type.Object({ source: Type.String(), version: Type.String() })),
+    bundle: Nullable(Id),
+    operation: Operation,
+    mode: Mode,
+    directory: Type.String(),
+    varFiles: Type.Array(Type.String()),
+    targets: Addresses,
+    excludes: Addresses,
+    replace: Addresses,
+    refresh: Type.Boolean(),
+    parallelism: Type.Integer(),
+    upgrade: Type.Boolean(),
+    forget: Type.Boolean(),
+    autoApply: Type.Boolean(),
+    speculative: Type.Boolean(),
+    message: Type.String(),
+    labels: Dictionary(Type.String()),
+    cancelRequested: Type.Boolean(),
+    baseVersion: Nullable(Type.Integer({ description: "The version of the state that was planned from; 0 for none." })),
+    stateVersion: Nullable(Type.Integer({ description: "The version that the apply made, if it made one." })),
+    createdBy: Type.String(),
+    approvedBy: Nullable(Type.String()),
+    createdAt: Time,
+    updatedAt: Time,
+    finishedAt: Nullable(Time),
+  },
+  { title: "Run", description: "The run." },
+);
+export type Run = Type.Static<typeof Run>;
+
+export const RunEvent = Type.Object({
+  seq: Type.Integer(),
+  time: Time,
+  type: Type.String(),
+  address: Type.String(),
+  action: Optional(Type.String()),
+  message: Type.String(),
+});
+export type RunEvent = Type.Static<typeof RunEvent>;
+
+export const RunParams = Type.Object({ runId: Type.String() });
+
+export const Wait = Type.Number({
+  minimum: 0,
+  maximum: 86_400,
+  default: 0,
+  description: "Replies once the run is settled, or after this many seconds.",
+});

@@ -1,0 +1,57 @@
+import Type from "typebox";
+import { versionCauses } from "../../store/state-versions.js";
+import { Choice, Id, Name, Nullable, Time } from "./common.js";
+
+export const StateVersion = Type.Object(
+  {
+    version: Type.Integer({ description: "Only rises, whatever the serial does." }),
+    serial: Type.Integer(),
+    lineage: Type.String(),
+    cause: Choice(versionCauses),
+    runId: Nullable(Id),
+    objects: Type.Integer(),
+    createdBy: Type.String(),
+    createdAt: Time,
+  },
+  { title: "StateVersion", description: "A version of the state." },
+);
+export type StateVersion = Type.Static<typeof StateVersion>;
+
+export const Resource = Type.Object({
+  workspace: Name,
+  address: Type.String(),
+  deposed: Nullable(Type.String()),
+  module: Type.String(),
+  mode: Type.String(),
+  type: Type.String(),
+  name: Type.String(),
+  provider: Type.String(),
+  id: Nullable(Type.String({ description: "Null if the object has none, or a sensitive one." })),
+  tainted: Type.Boolean(),
+});
+
+export const Doubt = Type.Object(
+  {
+    id: Type.String(),
+    runId: Id,
+    address: Type.String(),
+    deposed: Nullable(Type.String()),
+    action: Type.String(),
+    hasLateResult: Type.Boolean({ description: "The result came after the run had ended, and can be adopted." }),
+    resolution: Nullable(Type.String({ description: "`dismissed` or `adopted`." })),
+    resolvedBy: Nullable(Type.String()),
+    resolvedAt: Nullable(Time),
+    createdAt: Time,
+  },
+  { title: "Doubt", description: "An operation whose outcome is unknown." },
+);
+
+/** Query parameters of every route that reads or writes a state. */
+export const stateQuery = {
+  deployment: Type.Optional(Type.String({ description: "Refused: stacks are not supported." })),
+};
+
+export const changeQuery = {
+  ...stateQuery,
+  lockId: Type.Optional(Type.String({ description: "Needed while the workspace is locked." })),
+};

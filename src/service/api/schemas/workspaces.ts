@@ -1,0 +1,81 @@
+import Type from "typebox";
+import { Choice, Dictionary, Id, Name, NamePatterns, Nullable, Strict, Time } from "./common.js";
+
+const { Optional } = Type;
+
+const Description = Type.String({ maxLength: 10_000 });
+
+export const WorkspaceRequest = Strict(
+  {
+    description: Optional(Description),
+    terraformWorkspace: Optional(
+      Type.String({ minLength: 1, maxLength: 200, description: "The value of `terraform.workspace`." }),
+    ),
+    shareOutputsWith: Optional(NamePatterns),
+  },
+  "Settings that are left out keep their values.",
+);
+
+export const Lock = Type.Object(
+  { id: Id, reason: Type.String(), lockedBy: Type.String(), lockedAt: Time },
+  { title: "Lock", description: "The lock." },
+);
+
+export const Workspace = Type.Object(
+  {
+    name: Name,
+    description: Type.String(),
+    terraformWorkspace: Type.String(),
+    shareOutputsWith: NamePatterns,
+    stateVersion: Nullable(Type.Integer()),
+    lastAppliedRun: Nullable(Id),
+    providers: Dictionary(Type.String(), { description: "Source address to the version that is kept." }),
+    lock: Nullable(Lock),
+    createdAt: Time,
+    updatedAt: Time,
+  },
+  { title: "Workspace", description: "The workspace." },
+);
+export type Workspace = Type.Static<typeof Workspace>;
+
+export const Bundle = Type.Object(
+  { id: Id, sha256: Type.String(), files: Type.Integer(), bytes: Type.Integer({ description: "Unpacked." }) },
+  { title: "Bundle", description: "The bundle." },
+);
+export type Bundle = Type.Static<typeof Bundle>;
+
+export const VariableKey = Type.String({
+  pattern: "^[\\p{L}_][\\p{L}\\p{M}\\p{N}_.-]{0,199}$",
+  description: "Up to 200 letters, digits, dots, hyphens and underscores, starting with a letter or underscore.",
+});
+
+const Kind = Choice(["input", "env"]);
+
+export const VariableRequest = Strict({
+  value: Type.Unknown({ description: "Any JSON value but null. A string if `hcl` is set or the kind is `env`." }),
+  kind: Optional(Kind),
+  hcl: Optional(Type.Boolean({ description: "The value is an expression." })),
+  sensitive: Optional(Type.Boolean()),
+  applyOnly: Optional(Type.Boolean({ description: "Withheld from plans." })),
+  description: Optional(Description),
+});
+export type VariableRequest = Type.Static<typeof VariableRequest>;
+
+export const Variable = Type.Object(
+  {
+    key: Type.String(),
+    value: Type.Unknown({ description: "Null if it is sensitive and not revealed." }),
+    kind: Kind,
+    hcl: Type.Boolean(),
+    sensitive: Type.Boolean(),
+    applyOnly: Type.Boolean(),
+    description: Type.String(),
+    updatedAt: Time,
+  },
+  { title: "Variable", description: "The variable." },
+);
+
+export const VariableSet = Type.Object(
+  { name: Name, workspaces: NamePatterns, createdAt: Time, updatedAt: Time },
+  { title: "VariableSet", description: "The variable set." },
+);

@@ -1,0 +1,40 @@
+import { isSettled, type RunRecord } from "../store/run-record.js";
+import type { Workspace as WorkspaceRecord } from "../store/workspaces.js";
+import type { Run } from "./schemas/runs.js";
+import type { Workspace } from "./schemas/workspaces.js";
+
+export function runView(run: RunRecord): Run {
+  return {
+    id: run.id,
+    workspace: run.workspace,
+    status: run.status,
+    settled: isSettled(run),
+    ...run.outcome,
+    bundle: run.bundleId,
+    operation: run.operation,
+    ...run.options,
+    autoApply: run.autoApply,
+    speculative: run.speculative,
+    cancelRequested: run.stopRequest !== null,
+    baseVersion: run.baseVersion,
+    stateVersion: run.publishedVersion,
+    createdBy: run.createdBy,
+    approvedBy: run.approvedBy,
+    createdAt: run.createdAt,
+    updatedAt: run.updatedAt,
+    finishedAt: run.finishedAt,
+  };
+}
+
+export function workspaceView({ name, settings, state, createdAt, updatedAt }: WorkspaceRecord): Workspace {
+  return {
+    name,
+    ...settings,
+    stateVersion: state.version === 0 ? null : state.version,
+    lastAppliedRun: state.lastAppliedRunId,
+    providers: state.providers,
+    lock: state.lock,
+    createdAt,
+    updatedAt,
+  };
+}

@@ -1,0 +1,52 @@
+/** The stable codes of the API's errors, with their HTTP statuses. */
+export const refusalStatuses = {
+  invalid_request: 400,
+  invalid_json: 400,
+  unknown_field: 400,
+  unsupported: 400,
+  invalid_bundle: 400,
+  bundle_required: 400,
+  invalid_state: 400,
+  invalid_address: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  route_not_found: 404,
+  workspace_not_found: 404,
+  bundle_not_found: 404,
+  variable_not_found: 404,
+  variable_set_not_found: 404,
+  run_not_found: 404,
+  plan_not_found: 404,
+  state_not_found: 404,
+  doubt_not_found: 404,
+  token_not_found: 404,
+  stale_plan: 409,
+  wrong_run_status: 409,
+  speculative_plan: 409,
+  idempotency_conflict: 409,
+  workspace_not_empty: 409,
+  workspace_busy: 409,
+  workspace_locked: 409,
+  state_conflict: 409,
+  nothing_to_adopt: 409,
+  token_from_settings: 409,
+  request_too_large: 413,
+  bundle_too_large: 413,
+  unsupported_media_type: 415,
+  internal_error: 500,
+  unavailable: 503,
+} as const;
+
+export type RefusalCode = keyof typeof refusalStatuses;
+
+/** A request that the service will not carry out. The message names the cause and the remedy, and reaches the client. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+
+  constructor(
+    readonly code: RefusalCode,
+    detail: string,
+  ) {
+    super(detail);
+  }
+}

@@ -1,0 +1,108 @@
+import type { Plan } from "../../engine/plan/plan.js";
+import { readPlan } from "../../runner/saved-plan.js";
+import { Refusal } from "../refusal.js";
+import type { Services } from "../services.js";
+import { readChunks } from "../store/chunks.js";
+import { nextInLine } from "../store/leases.js";
+import { queueApply, requestStop } from "../store/run-moves.js";
+import type { RunInputs, RunRecord } from "../store/run-record.js";
+import { getRun, holdRun, readInputs, runNotFound } from "../store/runs.js";
+import { holdStateOfRun, type StateRecord } from "../store/states.js";
+import { inTransaction, type Store, type Transaction } from "../store/store.js";
+import { endRun } from "./ending.js";
+
+// What a request can do to a run that exists.
+
+export async function loadPlan(store: Store, runId: string): Promise<Plan> {
+  const saved = await readChunks(store, "plan_chunks", runId);
+  if (saved !== undefined) return readPlan(saved);
+  const { status } = await getRun(store, runId);
+  throw new Refusal("plan_not_found", `The run is ${status} and has no plan. A run has one once it has been planned.`);
+}
+
+/** `fresh` wins over what the plan was given. Of two approvals at once, the second is refused. */
+export async function approveRun(
+  services: Services,
+  runId: string,
+  approvedBy: string,
+  fresh: RunInputs,
+): Promise<RunRecord> {
+  const inputs = await mergeInputs(services.store, runId, fresh);
+  return decide(services, runId, async (tx, _state, run) => {
+    if (run.speculative) {
+      throw new Refusal("speculative_plan", 'A speculative plan cannot be applied. Plan again without "speculative".');
+    }
+    if (run.status === "stale") {
+      throw new Refusal("stale_plan", "The state has changed since this plan was made. Plan again.");
+    }
+    if (run.status !== "planned") throw wrongStatus(run, "only a planned run can be applied");
+    return queueApply(tx, runId, approvedBy, inputs);
+  });
+}
+
+async function mergeInputs(store: Store, runId: string, fresh: RunInputs): Promise<RunInputs | undefined> {
+  if (fresh.variables.length + fresh.env.length === 0 && fresh.providerInputs === undefined) return undefined;
+  const given = await readInputs(store, runId);
+  if (given === undefined) return undefined;
+
+  const known = new Set(given.variables.map((variable) => JSON.stringify(variable)));
+  const changed = fresh.variables.filter((variable) => !known.has(JSON.stringify(variable)));
+  const planned = changed.length > 0 ? (await loadPlan(store, runId)).variables : undefined;
+  const fixed = changed.find(({ name }) => planned?.has(name));
+  if (fixed !== undefined) {
+    throw new Refusal(
+      "invalid_request",
+      `The variable "${fixed.name}" is not ephemeral, so the plan has fixed its value. Leave it out, or plan again.`,
+    );
+  }
+  return {
+    variables: [...given.variables, ...changed],
+    env: [...given.env, ...fresh.env],
+    providerInputs: fresh.providerInputs ?? given.providerInputs,
+  };
+}
+
+/** `checkMayStopApply` throws if the caller may stop plans only. */
+export function discardRun(services: Services, runId: string, checkMayStopApply: () => void): Promise<RunRecord> {
+  return decide(services, runId, async (tx, state, run) => {
+    if (run.autoApply || run.approvedBy !== null) checkMayStopApply();
+    if (run.status === "discarded") return run;
+    if (run.finishedAt !== null) throw wrongStatus(run, "it has ended, and there is nothing to discard");
+    if (run.leaseId !== null) throw wrongStatus(run, "cancel it instead");
+    return endRun(tx, state, run, "discarded");
+  });
+}
+
+/** A run that no worker has ends at once. Otherwise its worker is asked to stop, and ends it. */
+export function cancelRun(
+  services: Services,
+  runId: string,
+  { force }: { force: boolean },
+  checkMayStopApply: () => void,
+): Promise<RunRecord> {
+  return decide(services, runId, async (tx, state, run) => {
+    if (run.autoApply || run.approvedBy !== null) checkMayStopApply();
+    if (run.status === "canceled") return run;
+    if (run.finishedAt !== null) throw wrongStatus(run, "it has ended, and there is nothing to cancel");
+    if (run.leaseId !== null) return requestStop(tx, runId, force ? "kill" : "cancel");
+    return endRun(tx, state, run, "canceled");
+  });
+}
+
+async function decide(
+  { store, queue }: Services,
+  runId: string,
+  change: (tx: Transaction, state: StateRecord, run: RunRecord) => Promise<RunRecord>,
+): Promise<RunRecord> {
+  const { run, next } = await inTransaction(store, async (tx) => {
+    const state = await holdStateOfRun(tx, runId);
+    if (state === undefined) throw runNotFound(runId);
+    return { run: await change(tx, state, await holdRun(tx, runId)), next: await nextInLine(tx, state.id) };
+  });
+  queue.wake(next);
+  return run;
+}
+
+function wrongStatus(run: RunRecord, consequence: string): Refusal {
+  return new Refusal("wrong_run_status", `The run is ${run.status}: ${consequence}.`);
+}

@@ -1,0 +1,97 @@
+import type { EnvironmentVariable, PhaseRequest, RunVariable, SharedOutputs } from "../../runner/messages.js";
+import { matchesAny } from "../patterns.js";
+import { readBundle } from "../store/bundles.js";
+import { readChunks } from "../store/chunks.js";
+import { readOutputs, readStateForRunner } from "../store/revision-reads.js";
+import type { RunInputs } from "../store/run-record.js";
+import type { Store } from "../store/store.js";
+import { type Variable, variablesOfWorkspace } from "../store/variables.js";
+import { findWorkspace, getWorkspace } from "../store/workspaces.js";
+import { type Claim, phaseOf } from "./phases.js";
+
+/** Gathers all that the runner needs. Stored variables are read for each phase, so an apply gets fresh credentials. */
+export async function buildRequest(store: Store, { run, inputs, state }: Claim): Promise<PhaseRequest> {
+  const phase = phaseOf(run);
+  const [workspace, stored, bundle, subject] = await Promise.all([
+    getWorkspace(store, run.workspace),
+    variablesOfWorkspace(store, state.workspaceId, run.workspace),
+    run.bundleId === null ? undefined : readBundle(store, run.bundleId),
+    phase === "apply"
+      ? readChunks(store, "plan_chunks", run.id)
+      : readStateForRunner(store, state.id, phase === "plan" ? state.version : 0),
+  ]);
+  if (bundle === undefined || subject === undefined) throw new Error("The run's bundle or plan is no longer stored.");
+
+  const { directory, varFiles, parallelism, upgrade, mode, refresh, targets, excludes, replace, forget } = run.options;
+  const usable = stored.filter((variable) => phase === "apply" || !variable.applyOnly);
+  const common = {
+    workspaceKey: state.workspaceId,
+    workspace: workspace.settings.terraformWorkspace,
+    bundle,
+    directory,
+    varFiles,
+    variables: inputVariables(usable, inputs),
+    env: environment(usable, inputs),
+    providerInputs: inputs.providerInputs,
+    parallelism,
+  };
+  const providers = Object.entries(state.providers).map(([source, version]) => ({ source, version }));
+  switch (phase) {
+    case "validate":
+      return { phase, ...common, providers, upgrade };
+    case "plan":
+      return {
+        phase,
+        ...common,
+        providers,
+        upgrade,
+        state: subject,
+        mode,
+        refresh,
+        targets,
+        excludes,
+        replace,
+        forget,
+      };
+    case "apply":
+      return { phase, ...common, savedPlan: subject };
+  }
+}
+
+function inputVariables(stored: readonly Variable[], inputs: RunInputs): RunVariable[] {
+  const ofWorkspace = stored
+    .filter(({ kind }) => kind === "input")
+    .map(({ key, hcl, valueJson, sensitive }): RunVariable => {
+      const value = hcl
+        ? { format: "hcl" as const, text: textOf(valueJson) }
+        : { format: "json" as const, text: valueJson };
+      return { name: key, ...value, sensitive, origin: "workspace" };
+    });
+  const ofRun = inputs.variables.map((variable): RunVariable => ({ ...variable, sensitive: false, origin: "run" }));
+  return [...ofWorkspace, ...ofRun];
+}
+
+function environment(stored: readonly Variable[], inputs: RunInputs): EnvironmentVariable[] {
+  const ofWorkspace = stored
+    .filter(({ kind }) => kind === "env")
+    .map(({ key, valueJson, sensitive }) => ({ name: key, value: textOf(valueJson), sensitive }));
+  return [...ofWorkspace, ...inputs.env.map(([name, value]) => ({ name, value, sensitive: false }))];
+}
+
+function textOf(jsonString: string): string {
+  return JSON.parse(jsonString);
+}
+
+/** What a run of the workspace `reader` may see of the workspace `name`. */
+export async function sharedOutputs(store: Store, reader: string, name: string): Promise<SharedOutputs> {
+  const workspace = name.includes("\0") ? undefined : await findWorkspace(store, name);
+  // One answer for both cases, so that a run cannot find out which workspaces exist.
+  if (workspace === undefined || !(name === reader || matchesAny(workspace.settings.shareOutputsWith, reader))) {
+    return {
+      refusal: `No workspace "${name}" shares its outputs with "${reader}". Add "${reader}" to its "shareOutputsWith".`,
+    };
+  }
+  const { id, version } = workspace.state;
+  if (version === 0) return { refusal: `The workspace "${name}" has no state yet. Apply it first.` };
+  return { outputs: await readOutputs(store, id, version) };
+}

@@ -1,0 +1,113 @@
+import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
+import type { PhaseResult, PlanOutcome, ProviderSelection } from "../../runner/messages.js";
+import { writeChunks } from "../store/chunks.js";
+import { type Doubt, listDoubts } from "../store/doubts.js";
+import { type Lease, nextInLine, takeLease } from "../store/leases.js";
+import { moveRun } from "../store/run-moves.js";
+import type { RunInputs, RunOutcome, RunRecord } from "../store/run-record.js";
+import { holdRun } from "../store/runs.js";
+import { holdStateOfRun, type StateRecord, setProviders } from "../store/states.js";
+import { inTransaction, type Store, type Transaction } from "../store/store.js";
+import { endRun, withDiagnostics } from "./ending.js";
+
+// How a worker starts and finishes one phase of a run. Both are safe to repeat.
+
+export interface Claim {
+  readonly lease: Lease;
+  readonly run: RunRecord;
+  readonly inputs: RunInputs;
+  readonly state: StateRecord;
+}
+
+export function phaseOf(run: RunRecord): "validate" | "plan" | "apply" {
+  return run.status === "applying" ? "apply" : run.operation;
+}
+
+/** Undefined if the run is not ready: whoever ends the run ahead of it, or unlocks the state, wakes it again. */
+export function claimPhase(store: Store, lease: Lease): Promise<Claim | undefined> {
+  return inTransaction(store, async (tx) => {
+    const state = await holdStateOfRun(tx, lease.runId);
+    const taken = state && (await takeLease(tx, lease, state.version));
+    if (state === undefined || taken === undefined) return undefined;
+    const { run } = taken;
+    if (run.status === "applying") {
+      if (run.baseVersion !== state.version) {
+        await moveRun(tx, run.id, { status: "stale", final: true });
+        return undefined;
+      }
+      await keepProviders(tx, state, { ...state.providers, ...versionsOf(run.outcome.providers) });
+    }
+    return { lease, state, ...taken };
+  });
+}
+
+/** Undefined if the lease is lost. Otherwise `next` is the run to wake, which may be this one. */
+export function finishPhase(
+  store: Store,
+  lease: Lease,
+  result: PhaseResult,
+): Promise<{ run: RunRecord; next: string | undefined } | undefined> {
+  return inTransaction(store, async (tx) => {
+    const state = await holdStateOfRun(tx, lease.runId);
+    const run = state && (await holdRun(tx, lease.runId));
+    if (state === undefined || run?.leaseId !== lease.id) return undefined;
+    return { run: await conclude(tx, state, run, result), next: await nextInLine(tx, state.id) };
+  });
+}
+
+function conclude(tx: Transaction, state: StateRecord, run: RunRecord, result: PhaseResult): Promise<RunRecord> {
+  const phase = phaseOf(run);
+  const outcome: RunOutcome = {
+    ...withDiagnostics(run.outcome, result.diagnostics),
+    providers: phase === "apply" ? run.outcome.providers : result.providers,
+    timings: { ...run.outcome.timings, [phase]: result.timings },
+  };
+  // An apply that reached its end was applied, even if a request to stop came in the last moment.
+  if (phase === "apply" && result.status === "succeeded") return endRun(tx, state, run, "applied", outcome);
+  if (run.stopRequest !== null) return endRun(tx, state, run, "canceled", outcome);
+  if (result.status !== "succeeded") return endRun(tx, state, run, "failed", outcome);
+  if (result.plan === undefined) return endRun(tx, state, run, "validated", outcome);
+  return savePlan(tx, state, run, result.plan, outcome);
+}
+
+const doubtsNamed = 20;
+
+async function savePlan(
+  tx: Transaction,
+  state: StateRecord,
+  run: RunRecord,
+  { saved, summary, hasChanges }: PlanOutcome,
+  soFar: RunOutcome,
+): Promise<RunRecord> {
+  await writeChunks(tx, "plan_chunks", run.id, saved);
+  const doubts = await listDoubts(tx, state.id, { resolved: false }, { limit: doubtsNamed });
+  const warnings = doubts.items.length === 0 ? [] : [doubtWarning(run, doubts.items, doubts.next !== null)];
+  const outcome = { ...withDiagnostics(soFar, warnings), summary, hasChanges };
+
+  if (run.speculative) return endRun(tx, state, run, "planned", outcome);
+  if (run.baseVersion !== state.version) return endRun(tx, state, run, "stale", outcome);
+  // A plan settles a provider's first version. A change of version is kept only once it is applied.
+  await keepProviders(tx, state, { ...versionsOf(outcome.providers), ...state.providers });
+  const status = run.autoApply && warnings.length === 0 ? "apply_queued" : "planned";
+  return moveRun(tx, run.id, { status, final: false, outcome });
+}
+
+function doubtWarning(run: RunRecord, doubts: readonly Doubt[], more: boolean): DiagnosticDocument {
+  const operations = doubts.map(({ action, address }) => `${action} ${address}`).join(", ");
+  return {
+    severity: "warning",
+    summary: "Operations of an earlier run are in doubt",
+    detail:
+      `The state may not show what came of: ${operations}${more ? ", and more" : ""}. Check these objects, then adopt ` +
+      `or dismiss each entry of /v1/workspaces/${run.workspace}/doubts. Until then no run is applied automatically.`,
+  };
+}
+
+function versionsOf(providers: readonly ProviderSelection[]): StateRecord["providers"] {
+  return Object.fromEntries(providers.map(({ source, version }) => [source, version]));
+}
+
+async function keepProviders(tx: Transaction, state: StateRecord, providers: StateRecord["providers"]): Promise<void> {
+  const differs = Object.entries(providers).some(([source, version]) => state.providers[source] !== version);
+  if (differs) await setProviders(tx, state.id, providers);
+}

@@ -1,0 +1,93 @@
+import { Refusal } from "../refusal.js";
+import type { Services } from "../services.js";
+import { hasBundle } from "../store/bundles.js";
+import type { RunInputs, RunOptions, RunRecord } from "../store/run-record.js";
+import { findRepeat, getRun, insertRun } from "../store/runs.js";
+import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspaces.js";
+
+export interface Submission {
+  readonly bundleId: string | undefined;
+  readonly operation: RunRecord["operation"];
+  readonly autoApply: boolean;
+  readonly speculative: boolean;
+  /** Only what the request gave. */
+  readonly options: Partial<RunOptions>;
+  readonly inputs: RunInputs;
+  readonly createdBy: string;
+  readonly idempotencyKey: string | undefined;
+}
+
+const defaultOptions: RunOptions = {
+  mode: "normal",
+  directory: ".",
+  varFiles: [],
+  targets: [],
+  excludes: [],
+  replace: [],
+  refresh: true,
+  parallelism: 10,
+  upgrade: false,
+  forget: false,
+  message: "",
+  labels: {},
+};
+
+/** Refuses options that contradict each other. */
+export function checkSubmission({ operation, autoApply, speculative, options }: Submission): void {
+  const { mode, forget, refresh, targets, excludes, replace } = { ...defaultOptions, ...options };
+  const conflicts: [boolean, string][] = [
+    [autoApply && speculative, 'A speculative plan is never applied. Leave out "autoApply" or "speculative".'],
+    [autoApply && operation === "validate", 'A validation has nothing to apply. Leave out "autoApply".'],
+    [forget && mode !== "destroy", '"forget" needs "mode": "destroy".'],
+    [mode === "refresh-only" && !refresh, 'The mode "refresh-only" cannot go with "refresh": false.'],
+    [mode !== "normal" && replace.length > 0, `"replace" needs the mode "normal", not "${mode}".`],
+    [targets.length > 0 && excludes.length > 0, '"targets" and "excludes" cannot be used together.'],
+  ];
+  const conflict = conflicts.find(([applies]) => applies);
+  if (conflict !== undefined) throw new Refusal("invalid_request", conflict[1]);
+}
+
+/** Queues a run, or gives the one that an earlier request with the same idempotency key made. */
+export async function submitRun(
+  { store, queue }: Services,
+  workspace: Workspace,
+  submission: Submission,
+): Promise<RunRecord> {
+  const { state } = workspace;
+  const last = state.lastAppliedRunId === null ? undefined : await getRun(store, state.lastAppliedRunId);
+  const bundleId = await chooseBundle(store, workspace, submission.bundleId, last);
+  const inherited = last && { directory: last.options.directory, varFiles: last.options.varFiles };
+  const key = submission.idempotencyKey;
+  const idempotency = key === undefined ? undefined : { key, digest: digestOf(store, submission) };
+
+  const options = { ...defaultOptions, ...inherited, ...submission.options };
+  const created = await insertRun(store, { ...submission, stateId: state.id, bundleId, options, idempotency });
+  queue.wake(created?.id);
+  const run = created ?? (idempotency && (await findRepeat(store, state.id, idempotency)));
+  if (run !== undefined) return run;
+  throw new Refusal(
+    "idempotency_conflict",
+    "This Idempotency-Key was already used for a different request in this workspace. Use a new key.",
+  );
+}
+
+async function chooseBundle(
+  store: Store,
+  workspace: Workspace,
+  requested: string | undefined,
+  last: RunRecord | undefined,
+): Promise<string> {
+  const upload = `POST an archive to /v1/workspaces/${workspace.name}/bundles`;
+  if (requested === undefined) {
+    if (last?.bundleId) return last.bundleId;
+    throw new Refusal("bundle_required", `Nothing has been applied here yet, so the run needs a "bundle". ${upload}.`);
+  }
+  if (await hasBundle(store, workspace.id, requested)) return requested;
+  throw new Refusal("bundle_not_found", `The workspace "${workspace.name}" has no bundle ${requested}. ${upload}.`);
+}
+
+function digestOf(store: Store, { bundleId, operation, autoApply, speculative, options, inputs }: Submission): Buffer {
+  const sortedOptions = Object.entries(options).sort(([a], [b]) => (a < b ? -1 : 1));
+  return store.keyring.digest(JSON.stringify([bundleId, operation, autoApply, speculative, sortedOptions, inputs]));
+}

@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Services } from "../services.js";
+import { expireAllLeases, expiredLeases, nextInLine, overlookedRuns } from "../store/leases.js";
+import { moveRun } from "../store/run-moves.js";
+import type { RunRecord } from "../store/run-record.js";
+import { holdRun } from "../store/runs.js";
+import { holdStateOfRun, type StateRecord } from "../store/states.js";
+import { inTransaction, type Transaction } from "../store/store.js";
+import { endRun, withDiagnostics } from "./ending.js";
+
+const maxPlanAttempts = 3;
+
+/** Wakes the runs that the queue has lost, and settles those whose worker is gone. Every process runs one. */
+export async function startSweeper(services: Services): Promise<{ close(): Promise<void> }> {
+  const { store, queue, settings, log } = services;
+  const lease = settings.leaseSeconds * 1000;
+  const interval = Math.min(lease / 6, 5000);
+  const closing = new AbortController();
+
+  if (settings.databaseUrl === undefined) {
+    // No other process can use the embedded database, so whoever held a lease is gone.
+    await expireAllLeases(store);
+    await settleLostRuns(services);
+  }
+
+  async function sweepForever(): Promise<void> {
+    // After a gap in its own sweeps, which an outage or a stall explains, workers get time to renew their leases.
+    let steadySince = Date.now();
+    let lastSuccess = Date.now();
+    for (let patience = 0; !closing.signal.aborted; patience = interval) {
+      try {
+        for (const runId of await overlookedRuns(store, patience / 1000)) queue.remind(runId);
+        if (Date.now() - lastSuccess > interval + lease / 3) steadySince = Date.now();
+        if (Date.now() - steadySince >= Math.max(lease / 3, 1500)) await settleLostRuns(services);
+        lastSuccess = Date.now();
+      } catch (error) {
+        if (lastSuccess > 0) log.warn({ err: error }, "could not sweep");
+        lastSuccess = 0;
+      }
+      await sleep(interval, undefined, { signal: closing.signal }).catch(() => undefined);
+    }
+  }
+
+  const sweeping = sweepForever();
+  return {
+    close(): Promise<void> {
+      closing.abort();
+      return sweeping;
+    },
+  };
+}
+
+async function settleLostRuns({ store, queue, log }: Services): Promise<void> {
+  for (const runId of await expiredLeases(store)) {
+    const settled = await inTransaction(store, async (tx) => {
+      const state = await holdStateOfRun(tx, runId);
+      if (state === undefined) return undefined;
+      const run = await holdRun(tx, runId);
+      // The worker may have renewed, or another sweeper may have been quicker.
+      if ((await expiredLeases(tx, runId)).length === 0) return undefined;
+      const { status } = await settleLostRun(tx, state, run);
+      return { status, next: status === "queued" ? runId : await nextInLine(tx, state.id) };
+    });
+    if (settled === undefined) continue;
+    log.warn({ runId, status: settled.status }, "the run's worker was lost");
+    queue.wake(settled.next);
+  }
+}
+
+function settleLostRun(tx: Transaction, state: StateRecord, run: RunRecord): Promise<RunRecord> {
+  const explained = (detail: string): RunRecord["outcome"] =>
+    withDiagnostics(run.outcome, [{ severity: "error", summary: "The worker was lost", detail }]);
+  if (run.status === "applying") {
+    const detail =
+      "The worker stopped answering during the apply. The state holds every result that was recorded, and the run's " +
+      '"inDoubt" names the operations whose result was not. Plan again to continue.';
+    return endRun(tx, state, run, "interrupted", explained(detail));
+  }
+  if (run.stopRequest !== null) return endRun(tx, state, run, "canceled");
+  if (run.planAttempts < maxPlanAttempts) return moveRun(tx, run.id, { status: "queued", final: false });
+  const detail = `A worker stopped answering on each of ${maxPlanAttempts} attempts. See the workers' logs for the cause.`;
+  return endRun(tx, state, run, "failed", explained(detail));
+}

@@ -1,0 +1,89 @@
+import type { Services } from "../services.js";
+import { type RunEvent, readEvents } from "../store/events.js";
+import type { Notices, Topic } from "../store/notices.js";
+import { isSettled, type RunRecord } from "../store/run-record.js";
+import { getRun } from "../store/runs.js";
+
+// A waiting client holds no database connection.
+
+/** In case a notice is lost without the connection being seen to fail. */
+const lookAgainMilliseconds = 15_000;
+const eventsPerRead = 1000;
+
+/** Remembers a notice that comes while its owner is still reading. */
+class Alarm {
+  readonly #signal: AbortSignal;
+  readonly #unsubscribers: (() => void)[];
+  #rung = false;
+  #wake: (() => void) | undefined;
+
+  readonly #ring = (): void => {
+    this.#rung = true;
+    this.#wake?.();
+  };
+
+  constructor(notices: Notices, topics: readonly Topic[], signal: AbortSignal) {
+    this.#signal = signal;
+    this.#unsubscribers = topics.map((topic) => notices.subscribe(topic, this.#ring));
+    signal.addEventListener("abort", this.#ring);
+  }
+
+  async sleep(milliseconds: number): Promise<void> {
+    if (!this.#rung && !this.#signal.aborted) {
+      const timer = setTimeout(this.#ring, Math.min(milliseconds, lookAgainMilliseconds));
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
+      clearTimeout(timer);
+    }
+    this.#rung = false;
+  }
+
+  close(): void {
+    for (const unsubscribe of this.#unsubscribers) unsubscribe();
+    this.#signal.removeEventListener("abort", this.#ring);
+  }
+}
+
+/** The run once it is settled, or as it is when the time is up or `signal` aborts. */
+export async function waitForRun(
+  { store, notices }: Services,
+  runId: string,
+  seconds: number,
+  signal: AbortSignal,
+): Promise<RunRecord> {
+  const deadline = Date.now() + seconds * 1000;
+  const alarm = new Alarm(notices, [`settled:${runId}`], signal);
+  try {
+    for (;;) {
+      const run = await getRun(store, runId);
+      if (isSettled(run) || signal.aborted || Date.now() >= deadline) return run;
+      await alarm.sleep(deadline - Date.now());
+    }
+  } finally {
+    alarm.close();
+  }
+}
+
+/** The events above `after`, a page at a time and an empty page now and then, and last the settled run. */
+export async function* followRun(
+  { store, notices }: Services,
+  runId: string,
+  after: number,
+  signal: AbortSignal,
+): AsyncGenerator<{ events: RunEvent[] } | { settled: RunRecord }> {
+  const alarm = new Alarm(notices, [`settled:${runId}`, `events:${runId}`], signal);
+  try {
+    for (let seen = after; !signal.aborted; await alarm.sleep(lookAgainMilliseconds)) {
+      const run = await getRun(store, runId);
+      do {
+        const events = seen < run.lastEvent ? await readEvents(store, runId, seen, eventsPerRead) : [];
+        yield { events };
+        seen = events.at(-1)?.seq ?? Math.max(seen, run.lastEvent);
+      } while (seen < run.lastEvent);
+      if (isSettled(run)) return yield { settled: run };
+    }
+  } finally {
+    alarm.close();
+  }
+}

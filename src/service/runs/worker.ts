@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import type { RunnerPool, RunningPhase } from "../../runner/client.js";
+import type { PhaseResult } from "../../runner/messages.js";
+import type { Services } from "../services.js";
+import { throughOutages } from "../store/outage.js";
+import { startHeartbeat } from "./heartbeat.js";
+import { buildRequest, sharedOutputs } from "./phase-request.js";
+import { type Claim, claimPhase, finishPhase, phaseOf } from "./phases.js";
+import { Recorder } from "./recorder.js";
+
+export interface RunWorker {
+  /** Takes nothing new, and resolves when the phases in progress have ended. */
+  close(): Promise<void>;
+}
+
+export function startRunWorker(services: Services, runners: RunnerPool): RunWorker {
+  const inProgress = new Set<Promise<void>>();
+  let draining = false;
+
+  const stopConsuming = services.queue.consume(services.settings.workers, async (runId) => {
+    if (draining) return services.queue.wake(runId);
+    const log = services.log.child({ runId });
+    const work = workOn(services, runners, runId, log).catch((error: unknown) => {
+      log.error({ err: error }, "gave up the run; the sweeper will settle it");
+    });
+    inProgress.add(work);
+    await work;
+    inProgress.delete(work);
+  });
+
+  return {
+    async close(): Promise<void> {
+      draining = true;
+      if (inProgress.size > 0) services.log.info({ runs: inProgress.size }, "waiting for the runs in progress");
+      await Promise.all([stopConsuming(), ...inProgress]);
+    },
+  };
+}
+
+async function workOn(services: Services, runners: RunnerPool, runId: string, log: Logger): Promise<void> {
+  const { store, queue, settings } = services;
+  const lease = { runId, id: randomUUID(), seconds: settings.leaseSeconds };
+  let running: RunningPhase | undefined;
+  let claim: Claim | undefined;
+  let stopEarly = false;
+
+  // Started before the claim, so that no request to stop can slip between the two.
+  const stopHeartbeat = startHeartbeat(services, lease, log, (cause) => {
+    if (claim === undefined && cause === "lost") return;
+    stopEarly = true;
+    // An apply without a lease ends gently: its late results are still worth having.
+    const gentle = cause === "cancel" || (cause === "lost" && claim?.run.status === "applying");
+    if (gentle) running?.cancel();
+    else running?.kill();
+  });
+
+  async function perform(claimed: Claim): Promise<PhaseResult> {
+    const request = await throughOutages(log, () => buildRequest(store, claimed));
+    if (stopEarly) return { status: "canceled", diagnostics: [], providers: [], timings: {} };
+    const recorder = new Recorder(store, claimed, log);
+    running = runners.run(request, {
+      record: (items) => recorder.record(items),
+      sharedOutputs: (name) => throughOutages(log, () => sharedOutputs(store, claimed.run.workspace, name)),
+    });
+    return running.result;
+  }
+
+  try {
+    claim = await throughOutages(log, () => claimPhase(store, lease));
+    if (claim === undefined) return;
+    const phase = phaseOf(claim.run);
+    log.info({ workspace: claim.run.workspace, phase }, "phase started");
+    const result = await perform(claim).catch((error: Error) => {
+      log.error({ err: error }, "could not start the phase");
+      return notStarted(error);
+    });
+    const finished = await throughOutages(log, () => finishPhase(store, lease, result));
+    queue.wake(finished?.next);
+    if (finished === undefined) log.warn({ phase }, "phase ended after its lease");
+    else log.info({ phase, status: finished.run.status }, "phase ended");
+  } finally {
+    stopHeartbeat();
+  }
+}
+
+function notStarted(error: Error): PhaseResult {
+  const diagnostic = { severity: "error" as const, summary: "The run could not be started", detail: error.message };
+  return { status: "failed", diagnostics: [diagnostic], providers: [], timings: {} };
+}

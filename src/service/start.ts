@@ -1,0 +1,124 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { type Logger, pino } from "pino";
+import { startRunnerPool } from "../runner/pool.js";
+import { SettingError } from "../sources/setting-reader.js";
+import { adminTokenFile, keptSecret } from "./kept-secret.js";
+import { openQueue } from "./runs/queue.js";
+import { startSweeper } from "./runs/sweeper.js";
+import { startRunWorker } from "./runs/worker.js";
+import type { Services } from "./services.js";
+import { parseKey, type Settings } from "./settings.js";
+import { openDatabase } from "./store/database.js";
+import { openKeyring } from "./store/keys.js";
+import { listenForNotices } from "./store/notices.js";
+import { installAdminToken, newSecret } from "./store/tokens.js";
+
+export interface WorkerHandle {
+  /** Takes no new work, lets the runs in progress end, and releases everything. */
+  close(): Promise<void>;
+}
+
+export interface ServiceHandle extends WorkerHandle {
+  readonly url: string;
+  readonly adminToken: string;
+  /** Where the token is kept, unless it came from the settings. */
+  readonly adminTokenFile: string | undefined;
+}
+
+type Defer = (close: () => unknown) => void;
+
+/** Starts the API, and a worker unless `settings.workers` is 0. Throws SettingError for what the operator must fix. */
+export function startService(settings: Settings): Promise<ServiceHandle> {
+  return withCleanup(async (defer) => {
+    const { buildApp } = await import("./api/app.js");
+    const services = await openServices(settings, defer);
+    const tokenFile = adminTokenFile(settings.dataDirectory);
+    const adminToken = settings.adminToken ?? keptSecret(tokenFile, newSecret);
+    await installAdminToken(services.store, adminToken, { replace: settings.adminToken !== undefined });
+
+    const app = await buildApp(services);
+    defer(() => app.close());
+    await app.listen({ host: settings.host, port: settings.port }).catch((cause: Error) => {
+      const address = `${settings.host}:${settings.port}`;
+      throw new SettingError(`Cannot listen on ${address} (${cause.message}). Set HOST or PORT.`, { cause });
+    });
+    // Closed before the API, so that clients can follow the runs that are draining.
+    if (settings.workers > 0) await addWorker(services, defer);
+    return {
+      url: app.listeningOrigin,
+      adminToken,
+      adminTokenFile: settings.adminToken === undefined ? tokenFile : undefined,
+    };
+  });
+}
+
+/** Starts a worker without the API. Throws SettingError for what the operator must fix. */
+export function startWorker(settings: Settings): Promise<WorkerHandle> {
+  return withCleanup(async (defer) => {
+    if (settings.databaseUrl === undefined) {
+      throw new SettingError("A separate worker needs DATABASE_URL: the embedded database serves only one process.");
+    }
+    if (settings.workers === 0) throw new SettingError("A worker needs PLINTH_WORKERS to be at least 1.");
+    await addWorker(await openServices(settings, defer), defer);
+    return {};
+  });
+}
+
+async function openServices(settings: Settings, defer: Defer): Promise<Services> {
+  const log: Logger = pino({ level: settings.logLevel, serializers: { err: describeError } });
+  const database = await openDatabase(settings, log);
+  defer(() => database.close());
+  const keyring = await openKeyring(database.pool, masterKey(settings), settings.previousEncryptionKey);
+  const notices = await listenForNotices(database.newClient, log);
+  defer(() => notices.close());
+  const queue = openQueue(settings, database, log);
+  defer(() => queue.close());
+
+  const services: Services = { settings, log, store: { pool: database.pool, keyring }, notices, queue };
+  const sweeper = await startSweeper(services);
+  defer(() => sweeper.close());
+  return services;
+}
+
+async function addWorker(services: Services, defer: Defer): Promise<void> {
+  const runners = await startRunnerPool(services.settings.runner);
+  defer(() => runners.close());
+  const worker = startRunWorker(services, runners);
+  defer(() => worker.close());
+  const { isolation, isolationNotes } = runners;
+  services.log.info({ workers: services.settings.workers, isolation, isolationNotes }, "worker started");
+}
+
+function masterKey({ encryptionKey, dataDirectory }: Settings): Buffer {
+  if (encryptionKey !== undefined) return encryptionKey;
+  const file = join(dataDirectory, "encryption-key");
+  const text = keptSecret(file, () => randomBytes(32).toString("base64"));
+  return parseKey(text, file);
+}
+
+/** Errors of the database and the queue carry rows, statements and connection settings, which stay out of the log. */
+function describeError(error: Error & { code?: unknown }): object {
+  return { type: error.name, code: error.code, message: error.message, stack: error.stack };
+}
+
+/** What `start` defers is undone in reverse order: by `close`, or at once if `start` fails. */
+async function withCleanup<Started>(start: (defer: Defer) => Promise<Started>): Promise<Started & WorkerHandle> {
+  const steps: (() => unknown)[] = [];
+  async function unwind(): Promise<void> {
+    const step = steps.pop();
+    if (step === undefined) return;
+    try {
+      await step();
+    } finally {
+      await unwind();
+    }
+  }
+  let closing: Promise<void> | undefined;
+  try {
+    return { ...(await start((step) => steps.push(step))), close: () => (closing ??= unwind()) };
+  } catch (error) {
+    await unwind();
+    throw error;
+  }
+}

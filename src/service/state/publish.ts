@@ -1,0 +1,28 @@
+import { randomUUID } from "node:crypto";
+import { markPlansStale } from "../store/run-moves.js";
+import {
+  type Authorship,
+  findVersion,
+  insertVersion,
+  type StateHeader,
+  type StateVersion,
+} from "../store/state-versions.js";
+import type { StateRecord } from "../store/states.js";
+import type { Transaction } from "../store/store.js";
+
+/** The same lineage with the next serial, or a new lineage for the first version. */
+export async function nextHeader(tx: Transaction, state: StateRecord): Promise<StateHeader> {
+  const current = await findVersion(tx, state.id, state.version);
+  return { lineage: current?.lineage ?? randomUUID(), serial: (current?.serial ?? 0) + 1 };
+}
+
+/** Makes the draft the current version. The caller holds the state. */
+export async function publish(
+  tx: Transaction,
+  state: StateRecord,
+  header: StateHeader,
+  authorship: Authorship,
+): Promise<StateVersion> {
+  await markPlansStale(tx, state.id);
+  return insertVersion(tx, state.id, state.version + 1, header, authorship);
+}

@@ -1,0 +1,48 @@
+import { type Page, type PageRequest, toPage } from "./page.js";
+import { rows, type Session } from "./store.js";
+
+export interface AuditRecord {
+  readonly tokenId: string;
+  readonly tokenName: string;
+  /** The route's `operationId`. */
+  readonly operation: string;
+  readonly method: string;
+  readonly url: string;
+  readonly status: number;
+  readonly requestId: string;
+  /** What the URL does not say, such as the id of the run that was made. Never a value of the user's. */
+  readonly details: Readonly<Record<string, string | number | boolean>>;
+}
+
+export interface AuditEntry extends AuditRecord {
+  readonly time: Date;
+  readonly workspace: string | null;
+}
+
+export async function appendAudit(session: Session, workspace: string | undefined, record: AuditRecord): Promise<void> {
+  await rows(session, "insert into audit_entries (workspace, content) values ($1, $2)", [
+    workspace,
+    session.keyring.sealJson(record),
+  ]);
+}
+
+/** Newest first. */
+export async function listAudit(
+  session: Session,
+  workspace: string | undefined,
+  page: PageRequest,
+): Promise<Page<AuditEntry>> {
+  const found = await rows<{ id: string; time: Date; workspace: string | null; content: Buffer }>(
+    session,
+    `select id, created_at as time, workspace, content from audit_entries
+     where ($1::text is null or workspace = $1) and ($2::bigint is null or id < $2)
+     order by id desc limit $3`,
+    [workspace, page.after, page.limit + 1],
+  );
+  return toPage(
+    found,
+    page,
+    (row) => row.id,
+    (row) => ({ time: row.time, workspace: row.workspace, ...session.keyring.openJson<AuditRecord>(row.content) }),
+  );
+}

@@ -1,0 +1,43 @@
+import { createHash, randomUUID } from "node:crypto";
+import { readChunks, writeChunks } from "./chunks.js";
+import { firstRow, idPattern, inTransaction, oneRow, type Session, type Store } from "./store.js";
+
+export interface Bundle {
+  readonly id: string;
+  readonly sha256: string;
+  readonly files: number;
+  /** Unpacked. */
+  readonly bytes: number;
+}
+
+/** The same archive, sent to the same workspace again, is the same bundle. */
+export async function insertBundle(
+  store: Store,
+  workspaceId: string,
+  archive: Buffer,
+  { files, bytes }: Pick<Bundle, "files" | "bytes">,
+): Promise<Bundle> {
+  const sha256 = createHash("sha256").update(archive).digest("hex");
+  const freshId = randomUUID();
+  return inTransaction(store, async (tx) => {
+    const { id } = await oneRow<{ id: string }>(
+      tx,
+      `insert into bundles (id, workspace_id, sha256, files, bytes) values ($1, $2, $3, $4, $5)
+       on conflict (workspace_id, sha256) do update set created_at = now()
+       returning id`,
+      [freshId, workspaceId, sha256, files, bytes],
+    );
+    if (id === freshId) await writeChunks(tx, "bundle_chunks", id, archive);
+    return { id, sha256, files, bytes };
+  });
+}
+
+export async function hasBundle(session: Session, workspaceId: string, id: string): Promise<boolean> {
+  if (!idPattern.test(id)) return false;
+  const text = "select 1 from bundles where id = $1 and workspace_id = $2";
+  return (await firstRow(session, text, [id, workspaceId])) !== undefined;
+}
+
+export function readBundle(session: Session, id: string): Promise<Buffer | undefined> {
+  return readChunks(session, "bundle_chunks", id);
+}

@@ -1,0 +1,73 @@
+import { fileURLToPath } from "node:url";
+import { runMigrations } from "bullmq";
+import { runner } from "node-pg-migrate";
+import pg, { type Client, type ClientConfig, type Pool } from "pg";
+import type { Logger } from "pino";
+import { SettingError } from "../../sources/setting-reader.js";
+import type { Settings } from "../settings.js";
+
+export interface Database {
+  readonly pool: Pool;
+  /** How to connect, for those who keep connections of their own. */
+  readonly config: ClientConfig;
+  newClient(): Client;
+  close(): Promise<void>;
+}
+
+const migrationsDirectory = fileURLToPath(new URL("../../../migrations", import.meta.url));
+
+/** Connects to Postgres or starts the embedded one, and applies the migrations. */
+export async function openDatabase(settings: Settings, log: Logger): Promise<Database> {
+  const embedded =
+    settings.databaseUrl === undefined
+      ? await (await import("./embedded/server.js")).startEmbedded(settings.dataDirectory, log)
+      : undefined;
+  const config: ClientConfig = embedded?.config ?? {
+    connectionString: settings.databaseUrl,
+    application_name: "plinth",
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    connectionTimeoutMillis: 10_000,
+    // Below the lease, so that a paused worker cannot hold a row that the sweeper needs.
+    idle_in_transaction_session_timeout: settings.leaseSeconds * 750,
+  };
+  const pool = new pg.Pool({ ...config, max: settings.databaseConnections, idleTimeoutMillis: 300_000 });
+  pool.on("error", (error) => log.warn({ err: error }, "lost an idle database connection"));
+  // The query in progress reports the failure; without a listener it would also end the process.
+  pool.on("connect", (client) => client.on("error", () => undefined));
+
+  async function close(): Promise<void> {
+    await pool.end();
+    await embedded?.close();
+  }
+  try {
+    await migrate(pool, settings, log);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { pool, config, newClient: () => new pg.Client(config), close };
+}
+
+async function migrate(pool: Pool, settings: Settings, log: Logger): Promise<void> {
+  const client = await pool.connect().catch((cause: Error & { code?: string }) => {
+    throw new SettingError(`Cannot connect to the database of DATABASE_URL: ${cause.message || cause.code}.`, {
+      cause,
+    });
+  });
+  try {
+    const note = (message: string): void => log.debug(message);
+    await runner({
+      dbClient: client,
+      dir: migrationsDirectory,
+      direction: "up",
+      migrationsTable: "plinth_migrations",
+      advisoryLockMode: "wait",
+      singleTransaction: true,
+      logger: { info: note, warn: note, error: note },
+    });
+    if (settings.redisUrl === undefined) await runMigrations(client);
+  } finally {
+    client.release();
+  }
+}

@@ -1,0 +1,97 @@
+import type { StateEdit } from "../../engine/state/state.js";
+import type { StoredEvent } from "./events.js";
+import type { Lease } from "./leases.js";
+import { noticeChannel } from "./notices.js";
+import {
+  addRevisionSteps,
+  type Draft,
+  type RevisionChanges,
+  revisionChanges,
+  writeChanges,
+} from "./revision-writes.js";
+import { Statement } from "./statement.js";
+import { firstRow, inTransaction, type Session, type Store } from "./store.js";
+
+export interface OperationRow {
+  readonly operation: number;
+  readonly address: string;
+  readonly deposed: string | undefined;
+  readonly action: string;
+  /** False for an intent, true for a result. */
+  readonly finished: boolean;
+}
+
+export interface JournalBatch {
+  /** Counts from 1 under each lease. */
+  readonly number: number;
+  readonly edits: readonly StateEdit[];
+  /** At most one for each operation. */
+  readonly operations: readonly OperationRow[];
+  readonly events: readonly StoredEvent[];
+}
+
+/**
+ * Commits the whole batch or none of it, in one statement unless it is very large. A batch that was committed before
+ * is not written again. False if the lease is lost.
+ */
+export async function commitBatch(store: Store, lease: Lease, draft: Draft, batch: JournalBatch): Promise<boolean> {
+  const parts = revisionChanges(store.keyring, batch.edits);
+  const [first, second] = [parts.next().value, parts.next().value] as [RevisionChanges, RevisionChanges | undefined];
+  const written =
+    second === undefined
+      ? await writeFenced(store, lease, draft, batch, first)
+      : await inTransaction(store, async (tx) => {
+          if (!(await writeFenced(tx, lease, draft, batch, first))) return false;
+          await writeChanges(tx, draft, second);
+          for (const changes of parts) await writeChanges(tx, draft, changes);
+          return true;
+        });
+  if (written) return true;
+  const text = "select 1 from runs where id = $1 and lease_id = $2 and last_batch = $3";
+  return (await firstRow(store, text, [lease.runId, lease.id, batch.number])) !== undefined;
+}
+
+function writeFenced(
+  session: Session,
+  lease: Lease,
+  draft: Draft,
+  { number, operations, events }: JournalBatch,
+  changes: RevisionChanges,
+): Promise<boolean> {
+  const statement = new Statement();
+  const run = statement.parameter(lease.runId, "uuid");
+  const batchNumber = statement.parameter(number, "integer");
+  // The update holds the run until commit, so the sweeper sees either all of this batch or a worker that cannot write.
+  statement.with(
+    "permit",
+    `update runs set last_batch = ${batchNumber}, last_event = last_event + ${statement.parameter(events.length, "integer")},
+       lease_expires_at = now() + make_interval(secs => ${statement.parameter(lease.seconds, "integer")})
+     where id = ${run} and lease_id = ${statement.parameter(lease.id, "uuid")} and last_batch = ${batchNumber} - 1
+     returning last_event`,
+  );
+  addRevisionSteps(statement, draft, changes);
+  if (operations.length > 0) {
+    const column = (field: keyof OperationRow, type: string): string =>
+      statement.parameter(
+        operations.map((row) => row[field]),
+        `${type}[]`,
+      );
+    statement.with(
+      "operations",
+      `insert into run_operations (run_id, operation, address, deposed, action, finished_at)
+       select ${run}, operation, address, deposed, action, case when finished then now() end
+       from unnest(${column("operation", "integer")}, ${column("address", "text")}, ${column("deposed", "text")},
+         ${column("action", "text")}, ${column("finished", "boolean")})
+         as given (operation, address, deposed, action, finished)
+       where exists (table permit)
+       on conflict (run_id, operation) do update set finished_at = excluded.finished_at`,
+    );
+  }
+  if (events.length === 0) return statement.run(session, "table permit");
+  statement.with(
+    "events",
+    `insert into run_events (run_id, last_seq, content)
+     select ${run}, last_event, ${statement.parameter(session.keyring.sealJson(events), "bytea")} from permit`,
+  );
+  return statement.run(session, `select pg_notify('${noticeChannel}', 'events:' || ${run}) from permit`);
+}

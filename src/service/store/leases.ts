@@ -1,0 +1,84 @@
+import type { RunInputs, RunRecord, StopRequest } from "./run-record.js";
+import { type RunRow, runColumns, toRun } from "./runs.js";
+import { firstRow, rows, type Session, type Transaction } from "./store.js";
+
+/** A worker's right to write for one phase of one run. It holds until the sweeper takes it, even past its time. */
+export interface Lease {
+  readonly runId: string;
+  readonly id: string;
+  readonly seconds: number;
+}
+
+// `runs r` waits for a worker and for nothing else: it takes no turn, or no lock, earlier run or working run is ahead.
+const ready = `r.finished_at is null and r.status in ('queued', 'apply_queued') and (r.turn is null or (
+  not exists (select from states where id = r.state_id and manual_lock is not null)
+  and not exists (
+    select from runs other
+    where other.state_id = r.state_id and other.finished_at is null and other.turn is not null
+      and (other.lease_id is not null or (other.status in ('queued', 'apply_queued') and other.turn < r.turn))
+  )))`;
+
+/** Starts the run's next phase if it is ready. The caller holds the state, which is at `stateVersion`. */
+export async function takeLease(
+  tx: Transaction,
+  lease: Lease,
+  stateVersion: number,
+): Promise<{ run: RunRecord; inputs: RunInputs } | undefined> {
+  // The run is also ours if an earlier attempt committed and its reply was lost.
+  const row = await firstRow<RunRow & { inputs: Buffer }>(
+    tx,
+    `update runs r set lease_id = $2, lease_expires_at = now() + make_interval(secs => $3), last_batch = 0,
+       status = case
+         when status in ('apply_queued', 'applying') then 'applying'
+         when operation = 'validate' then 'validating'
+         else 'planning' end,
+       base_version = case when status in ('apply_queued', 'applying') then base_version else $4 end,
+       plan_attempts = plan_attempts + (status = 'queued')::integer, updated_at = now()
+     where id = $1 and (lease_id = $2 or (${ready}))
+     returning ${runColumns}, inputs`,
+    [lease.runId, lease.id, lease.seconds, stateVersion],
+  );
+  if (row === undefined) return undefined;
+  const { inputs, ...run } = row;
+  return { run: toRun(tx, run), inputs: tx.keyring.openJson(inputs) };
+}
+
+/** Undefined if the lease is lost. */
+export function renewLease(session: Session, lease: Lease): Promise<{ stopRequest: StopRequest | null } | undefined> {
+  return firstRow(
+    session,
+    `update runs set lease_expires_at = now() + make_interval(secs => $3) where id = $1 and lease_id = $2
+     returning stop_request as "stopRequest"`,
+    [lease.runId, lease.id, lease.seconds],
+  );
+}
+
+/** The run whose turn it is, if it can start now. */
+export async function nextInLine(session: Session, stateId: string): Promise<string | undefined> {
+  const text = `select id from runs r where state_id = $1 and turn is not null and ${ready} order by turn limit 1`;
+  return (await firstRow<{ id: string }>(session, text, [stateId]))?.id;
+}
+
+/** Runs that could have started, and have not for `seconds`. */
+export async function overlookedRuns(session: Session, seconds: number): Promise<string[]> {
+  const found = await rows<{ id: string }>(
+    session,
+    `select id from runs r where ${ready} and updated_at <= now() - make_interval(secs => $1) order by number limit 1000`,
+    [seconds],
+  );
+  return found.map((row) => row.id);
+}
+
+/** With `runId`, only that run's. */
+export async function expiredLeases(session: Session, runId?: string): Promise<string[]> {
+  const found = await rows<{ id: string }>(
+    session,
+    "select id from runs where finished_at is null and lease_expires_at <= now() and ($1::uuid is null or id = $1)",
+    [runId],
+  );
+  return found.map((row) => row.id);
+}
+
+export async function expireAllLeases(session: Session): Promise<void> {
+  await rows(session, "update runs set lease_expires_at = now() where finished_at is null and lease_id is not null");
+}

@@ -1,0 +1,59 @@
+import type { Client } from "pg";
+import type { Logger } from "pino";
+
+/** Statements notify this channel with a topic: `settled:RUN`, `events:RUN`, `stop:RUN` or `tokens`. */
+export const noticeChannel = "plinth";
+
+export type Topic = `${"settled" | "events" | "stop"}:${string}` | "tokens";
+
+/** A notice only says "look again". Every subscriber gets one after a gap in the connection. */
+export interface Notices {
+  /** The result unsubscribes. */
+  subscribe(topic: Topic, onNotice: () => void): () => void;
+  close(): Promise<void>;
+}
+
+const reconnectMilliseconds = 500;
+
+/** One connection serves all the waiting clients and running phases of a process. */
+export async function listenForNotices(newClient: () => Client, log: Logger): Promise<Notices> {
+  const subscribers = new Map<string, Set<() => void>>();
+  let client: Client;
+  let timer: NodeJS.Timeout | undefined;
+  let closed = false;
+
+  function deliver(topic: string): void {
+    for (const onNotice of subscribers.get(topic) ?? []) onNotice();
+  }
+
+  async function connect(): Promise<void> {
+    client = newClient();
+    client.on("error", (error) => log.warn({ err: error }, "lost the connection that listens for notices"));
+    client.on("notification", ({ channel, payload }) => channel === noticeChannel && deliver(payload ?? ""));
+    await client.connect();
+    await client.query(`listen ${noticeChannel}`);
+    client.once("end", reconnectSoon);
+    for (const topic of subscribers.keys()) deliver(topic);
+  }
+
+  function reconnectSoon(): void {
+    if (closed) return;
+    timer = setTimeout(() => connect().catch(() => client.end().finally(reconnectSoon)), reconnectMilliseconds);
+  }
+
+  await connect();
+  return {
+    subscribe(topic: Topic, onNotice: () => void): () => void {
+      const group = subscribers.get(topic) ?? new Set();
+      subscribers.set(topic, group.add(onNotice));
+      return () => {
+        if (group.delete(onNotice) && group.size === 0) subscribers.delete(topic);
+      };
+    },
+    async close(): Promise<void> {
+      closed = true;
+      clearTimeout(timer);
+      await client.end();
+    },
+  };
+}

@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+
+// Lost connections, a standby, an idle transaction ended, deadlocks, exhausted resources, and shutdowns.
+const passingStates = /^(08...|25006|25P03|40...|53...|57...|58...)$/;
+const socketCodes = /^(ECONN\w+|EPIPE|ETIMEDOUT|EHOST\w+|ENET\w+|ENOTFOUND|EAI_AGAIN|EADDRNOTAVAIL)$/;
+// The driver gives these no code.
+const driverMessages = /^(Connection terminated|timeout exceeded when trying to connect|Client has encountered a conn)/;
+
+/** Whether the same work may succeed later. It may also have been committed already. */
+export function isOutage(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const code = "code" in error ? String(error.code) : "";
+  const socketFileGone = code === "ENOENT" && "syscall" in error && error.syscall === "connect";
+  return passingStates.test(code) || socketCodes.test(code) || socketFileGone || driverMessages.test(error.message);
+}
+
+/** Repeats `work`, which must be safe to repeat, for as long as the database is away. */
+export async function throughOutages<Result>(log: Logger, work: () => Promise<Result>): Promise<Result> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      if (attempt % 30 === 0) log.warn({ err: error }, "waiting for the database");
+      await sleep(Math.min(50 * 2 ** attempt, 1000));
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import { createHash } from "node:crypto";
+import { formatModule, objectKey } from "../../engine/state/address.js";
+import { resourceEntry } from "../../engine/state/resource-entry.js";
+import type { CheckResult, StateEdit, StoredObject, StoredOutput } from "../../engine/state/state.js";
+import { JsonSyntaxError } from "../../language/values/json.js";
+import type { RawState } from "../../providers/provider.js";
+import type { Keyring } from "./keyring.js";
+
+// The outputs and the checks are revised like objects, under keys that no address can be.
+export const outputsKey = "#outputs";
+export const checksKey = "#checks";
+
+export interface Revision {
+  readonly key: string;
+  readonly keyDigest: Buffer;
+  readonly contentDigest: Buffer;
+  readonly idDigest: Buffer | null;
+  readonly managed: boolean;
+  readonly type: string | null;
+  readonly module: string | null;
+  readonly provider: string | null;
+  readonly content: Buffer;
+}
+
+export function digestKey(key: string): Buffer {
+  return createHash("sha256").update(key).digest().subarray(0, 16);
+}
+
+export function keyOf(edit: StateEdit): string {
+  switch (edit.kind) {
+    case "put":
+      return objectKey(edit.object.address, edit.object.deposed);
+    case "remove":
+      return edit.key;
+    case "outputs":
+      return outputsKey;
+    case "checks":
+      return checksKey;
+  }
+}
+
+/** Undefined when the edit leaves nothing under its key. An empty state has no rows. */
+export function toRevision(keyring: Keyring, key: string, edit: StateEdit): Revision | undefined {
+  const record = recordOf(edit);
+  if (record === undefined) return undefined;
+  const content = Buffer.from(JSON.stringify(record));
+  const object = edit.kind === "put" ? edit.object : undefined;
+  const id = object && searchableId(object);
+  return {
+    key,
+    keyDigest: digestKey(key),
+    contentDigest: keyring.digest(content),
+    idDigest: id ? keyring.digest(id) : null,
+    managed: object?.address.mode === "managed",
+    type: object?.address.type ?? null,
+    module: object ? formatModule(object.address.module) : null,
+    provider: object?.provider.source ?? null,
+    content: keyring.seal(content),
+  };
+}
+
+/** An object that is nested too deeply to be searched must still be stored. */
+function searchableId(object: StoredObject): string | null {
+  try {
+    return resourceEntry(object).id;
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) return null;
+    throw error;
+  }
+}
+
+/** Names every field, the optional ones too, so that one added to the type cannot be dropped here unnoticed. */
+type Whole<Record> = { readonly [Field in keyof Record & string]: Record[Field] };
+
+// Records are rebuilt field by field, so that equal content has equal bytes whoever made it.
+function recordOf(edit: StateEdit): StoredObject | StoredOutput[] | CheckResult[] | undefined {
+  switch (edit.kind) {
+    case "put":
+      return orderedObject(edit.object);
+    case "remove":
+      return undefined;
+    case "outputs":
+      return edit.outputs.length === 0 ? undefined : sortedBy(edit.outputs, "name").map(orderedOutput);
+    case "checks":
+      return edit.checks.length === 0 ? undefined : sortedBy(edit.checks, "address").map(orderedCheck);
+  }
+}
+
+function sortedBy<Field extends string, Item extends Record<Field, string>>(
+  items: readonly Item[],
+  field: Field,
+): Item[] {
+  return items.toSorted((a, b) => Number(a[field] > b[field]) - Number(a[field] < b[field]));
+}
+
+function orderedObject(object: StoredObject): Whole<StoredObject> {
+  const { address, provider } = object;
+  return {
+    address: {
+      module: address.module.map(({ name, key }) => ({ name, key })),
+      mode: address.mode,
+      type: address.type,
+      name: address.name,
+      key: address.key,
+    },
+    deposed: object.deposed,
+    provider: { module: provider.module, source: provider.source, alias: provider.alias, key: provider.key },
+    attributes: orderedRaw(object.attributes),
+    identity: object.identity && orderedRaw(object.identity),
+    private: object.private,
+    sensitivePaths: object.sensitivePaths,
+    providerSensitive: object.providerSensitive,
+    dependencies: object.dependencies,
+    tainted: object.tainted,
+    createBeforeDestroy: object.createBeforeDestroy,
+  };
+}
+
+function orderedRaw({ version, json, flat }: RawState): Whole<RawState> {
+  return { version, json, flat };
+}
+
+function orderedOutput({ name, valueJson, typeJson, sensitive }: StoredOutput): Whole<StoredOutput> {
+  return { name, valueJson, typeJson, sensitive };
+}
+
+function orderedCheck({ kind, address, status, instances }: CheckResult): Whole<CheckResult> {
+  const ordered = sortedBy(instances, "address").map((instance) => ({
+    address: instance.address,
+    status: instance.status,
+    problems: instance.problems,
+  }));
+  return { kind, address, status, instances: ordered };
+}

@@ -1,0 +1,82 @@
+import { noticeChannel } from "./notices.js";
+import {
+  isSettled,
+  type RunInputs,
+  type RunOutcome,
+  type RunRecord,
+  type RunStatus,
+  type StopRequest,
+} from "./run-record.js";
+import { type RunRow, runColumns, toRun } from "./runs.js";
+import { oneRow, rows, type Transaction } from "./store.js";
+
+// Changes of a run's status. The caller holds the state.
+
+export interface Move {
+  readonly status: RunStatus;
+  /** The run can never move again. */
+  readonly final: boolean;
+  readonly outcome?: RunOutcome;
+  readonly publishedVersion?: number | undefined;
+}
+
+/** Ends the lease, and wakes those who wait if the run has settled. */
+export async function moveRun(tx: Transaction, id: string, move: Move): Promise<RunRecord> {
+  const settles = isSettled({ status: move.status, finishedAt: move.final ? new Date() : null });
+  const row = await oneRow<RunRow>(
+    tx,
+    `with r as (
+       update runs set status = $2, updated_at = now(), lease_id = null, lease_expires_at = null,
+         finished_at = case when $3 then now() end, inputs = case when not $3 then inputs end,
+         outcome = coalesce($4, outcome), published_version = $5
+       where id = $1 returning *
+     )
+     select ${runColumns} from r ${settles ? `, pg_notify('${noticeChannel}', 'settled:' || r.id)` : ""}`,
+    [id, move.status, move.final, move.outcome && tx.keyring.sealJson(move.outcome), move.publishedVersion],
+  );
+  return toRun(tx, row);
+}
+
+/** An approved run joins the end of the line. */
+export async function queueApply(
+  tx: Transaction,
+  id: string,
+  approvedBy: string,
+  inputs: RunInputs | undefined,
+): Promise<RunRecord> {
+  const row = await oneRow<RunRow>(
+    tx,
+    `update runs r set status = 'apply_queued', turn = nextval('run_turns'), approved_by = $2,
+       inputs = coalesce($3, inputs), updated_at = now()
+     where id = $1 returning ${runColumns}`,
+    [id, approvedBy, inputs && tx.keyring.sealJson(inputs)],
+  );
+  return toRun(tx, row);
+}
+
+export async function requestStop(tx: Transaction, id: string, request: StopRequest): Promise<RunRecord> {
+  const row = await oneRow<RunRow>(
+    tx,
+    `with r as (
+       update runs set stop_request = case when stop_request = 'kill' then 'kill' else $2 end, updated_at = now()
+       where id = $1 returning *
+     )
+     select ${runColumns} from r, pg_notify('${noticeChannel}', 'stop:' || r.id)`,
+    [id, request],
+  );
+  return toRun(tx, row);
+}
+
+/** For when the state has changed: no saved plan can be applied any more. */
+export async function markPlansStale(tx: Transaction, stateId: string): Promise<void> {
+  await rows(
+    tx,
+    `with stale as (
+       update runs set status = 'stale', inputs = null, updated_at = now(), finished_at = now()
+       where state_id = $1 and finished_at is null and status in ('planned', 'apply_queued')
+       returning id
+     )
+     select pg_notify('${noticeChannel}', 'settled:' || id) from stale`,
+    [stateId],
+  );
+}

@@ -1,0 +1,143 @@
+import { randomUUID } from "node:crypto";
+import { likePatterns } from "../patterns.js";
+import { Refusal } from "../refusal.js";
+import { type Page, type PageRequest, toPage } from "./page.js";
+import { emptyOutcome, type RunInputs, type RunRecord, type RunStatus } from "./run-record.js";
+import { firstRow, rows, type Session, type Transaction } from "./store.js";
+
+export type RunRow = Omit<RunRecord, "options" | "outcome"> & {
+  readonly options: Buffer;
+  readonly outcome: Buffer | null;
+};
+
+/** Of `runs r`. */
+export const runColumns = `r.id, r.number, r.state_id as "stateId", r.bundle_id as "bundleId", r.status, r.operation,
+  r.speculative, r.auto_apply as "autoApply", r.options, r.outcome, r.base_version as "baseVersion",
+  r.published_version as "publishedVersion", r.plan_attempts as "planAttempts", r.lease_id as "leaseId",
+  r.last_event as "lastEvent", r.stop_request as "stopRequest", r.created_by as "createdBy",
+  r.approved_by as "approvedBy", r.created_at as "createdAt", r.updated_at as "updatedAt", r.finished_at as "finishedAt",
+  (select name from workspaces where id = (select workspace_id from states where id = r.state_id)) as workspace`;
+
+export function toRun({ keyring }: Session, row: RunRow): RunRecord {
+  const outcome = row.outcome === null ? emptyOutcome : keyring.openJson<RunRecord["outcome"]>(row.outcome);
+  return { ...row, options: keyring.openJson(row.options), outcome };
+}
+
+export function runNotFound(id: string): Refusal {
+  return new Refusal("run_not_found", `There is no run "${id}". GET /v1/runs lists the runs.`);
+}
+
+export interface Idempotency {
+  readonly key: string;
+  /** Of the request, to tell a repeat from another request with the same key. */
+  readonly digest: Buffer;
+}
+
+export interface NewRun
+  extends Pick<
+    RunRecord,
+    "stateId" | "bundleId" | "operation" | "speculative" | "autoApply" | "options" | "createdBy"
+  > {
+  readonly inputs: RunInputs;
+  readonly idempotency: Idempotency | undefined;
+}
+
+/** Undefined if the state already has a run with this idempotency key. */
+export async function insertRun(session: Session, run: NewRun): Promise<RunRecord | undefined> {
+  const row = await firstRow<RunRow>(
+    session,
+    `insert into runs as r (id, state_id, bundle_id, status, operation, speculative, auto_apply, turn, options, inputs,
+       created_by, idempotency_key, request_digest)
+     values ($1, $2, $3, 'queued', $4, $5, $6, case when $4 = 'plan' and not $5 then nextval('run_turns') end, $7, $8,
+       $9, $10, $11)
+     on conflict (state_id, idempotency_key) where idempotency_key is not null do nothing
+     returning ${runColumns}`,
+    [
+      randomUUID(),
+      run.stateId,
+      run.bundleId,
+      run.operation,
+      run.speculative,
+      run.autoApply,
+      session.keyring.sealJson(run.options),
+      session.keyring.sealJson(run.inputs),
+      run.createdBy,
+      run.idempotency?.key,
+      run.idempotency?.digest,
+    ],
+  );
+  return row && toRun(session, row);
+}
+
+/** The run that the same request made before. Undefined if the key belongs to another request. */
+export async function findRepeat(session: Session, stateId: string, sent: Idempotency): Promise<RunRecord | undefined> {
+  const row = await firstRow<RunRow>(
+    session,
+    `select ${runColumns} from runs r where state_id = $1 and idempotency_key = $2 and request_digest = $3`,
+    [stateId, sent.key, sent.digest],
+  );
+  return row && toRun(session, row);
+}
+
+export async function getRun(session: Session, id: string): Promise<RunRecord> {
+  const row = await firstRow<RunRow>(session, `select ${runColumns} from runs r where id = $1`, [id]);
+  if (row === undefined) throw runNotFound(id);
+  return toRun(session, row);
+}
+
+/** Keeps the run's worker from writing until the transaction ends. The caller holds the state. */
+export async function holdRun(tx: Transaction, id: string): Promise<RunRecord> {
+  const row = await firstRow<RunRow>(tx, `select ${runColumns} from runs r where id = $1 for no key update`, [id]);
+  if (row === undefined) throw runNotFound(id);
+  return toRun(tx, row);
+}
+
+/** Undefined once the run has ended. */
+export async function readInputs(session: Session, id: string): Promise<RunInputs | undefined> {
+  const row = await firstRow<{ inputs: Buffer | null }>(session, "select inputs from runs where id = $1", [id]);
+  return row?.inputs ? session.keyring.openJson<RunInputs>(row.inputs) : undefined;
+}
+
+export interface RunFilter {
+  /** One state, or patterns of workspace names. */
+  readonly within: { readonly stateId: string } | { readonly workspaces: readonly string[] };
+  readonly status?: RunStatus | undefined;
+}
+
+/** Newest first. */
+export async function listRuns(session: Session, filter: RunFilter, page: PageRequest): Promise<Page<RunRecord>> {
+  const { within } = filter;
+  const [scope, scopeValue] =
+    "stateId" in within
+      ? ["= $1", within.stateId]
+      : [
+          "in (select s.id from states s join workspaces w on w.id = s.workspace_id where w.name like any($1))",
+          likePatterns(within.workspaces),
+        ];
+  const found = await rows<RunRow>(
+    session,
+    `select ${runColumns} from runs r
+     where state_id ${scope} and ($2::text is null or status = $2) and ($3::bigint is null or number < $3)
+     order by number desc limit $4`,
+    [scopeValue, filter.status, page.after, page.limit + 1],
+  );
+  return toPage(
+    found,
+    page,
+    (row) => row.number,
+    (row) => toRun(session, row),
+  );
+}
+
+/** An unfinished run of the state that has one of `statuses`. */
+export function findRunIn(
+  session: Session,
+  stateId: string,
+  statuses: readonly RunStatus[],
+): Promise<Pick<RunRecord, "id" | "status"> | undefined> {
+  return firstRow(
+    session,
+    "select id, status from runs where state_id = $1 and finished_at is null and status = any($2) limit 1",
+    [stateId, statuses],
+  );
+}

@@ -1,0 +1,78 @@
+import { type Page, type PageRequest, toPage } from "./page.js";
+import { firstRow, oneRow, rows, type Session, type Transaction } from "./store.js";
+
+export const versionCauses = ["apply", "import", "rollback", "move", "remove", "taint", "untaint", "adopt"] as const;
+
+export interface StateHeader {
+  readonly lineage: string;
+  readonly serial: number;
+}
+
+export interface Authorship {
+  readonly cause: (typeof versionCauses)[number];
+  readonly runId: string | null;
+  readonly createdBy: string;
+}
+
+export interface StateVersion extends StateHeader, Authorship {
+  readonly version: number;
+  readonly createdAt: Date;
+  readonly objects: number;
+}
+
+type VersionRow = Omit<StateVersion, keyof StateHeader> & { readonly header: Buffer };
+
+const columns = `version, cause, run_id as "runId", created_by as "createdBy", created_at as "createdAt", objects, header`;
+
+function toVersion(session: Session, { header, ...row }: VersionRow): StateVersion {
+  return { ...row, ...session.keyring.openJson<StateHeader>(header) };
+}
+
+export async function findVersion(
+  session: Session,
+  stateId: string,
+  version: number,
+): Promise<StateVersion | undefined> {
+  const row = await firstRow<VersionRow>(
+    session,
+    `select ${columns} from state_versions where state_id = $1 and version = $2`,
+    [stateId, version],
+  );
+  return row && toVersion(session, row);
+}
+
+/** Newest first. */
+export async function listVersions(session: Session, stateId: string, page: PageRequest): Promise<Page<StateVersion>> {
+  const found = await rows<VersionRow>(
+    session,
+    `select ${columns} from state_versions where state_id = $1 and ($2::bigint is null or version < $2)
+     order by version desc limit $3`,
+    [stateId, page.after, page.limit + 1],
+  );
+  return toPage(
+    found,
+    page,
+    (row) => String(row.version),
+    (row) => toVersion(session, row),
+  );
+}
+
+/** Shows readers the revisions that were written for `version`. The caller holds the state. */
+export async function insertVersion(
+  tx: Transaction,
+  stateId: string,
+  version: number,
+  { lineage, serial }: StateHeader,
+  { cause, runId, createdBy }: Authorship,
+): Promise<StateVersion> {
+  const row = await oneRow<VersionRow>(
+    tx,
+    `with advanced as (update states set version = $2 where id = $1)
+     insert into state_versions (state_id, version, cause, run_id, created_by, header, objects)
+     select $1, $2, $3, $4, $5, $6, count(*) from state_revisions
+     where state_id = $1 and to_version > $2 and type is not null
+     returning ${columns}`,
+    [stateId, version, cause, runId, createdBy, tx.keyring.sealJson({ lineage, serial })],
+  );
+  return toVersion(tx, row);
+}

@@ -1,0 +1,74 @@
+import { Refusal } from "../refusal.js";
+import { firstRow, rows, type Session, type Transaction } from "./store.js";
+
+export interface ManualLock {
+  readonly id: string;
+  readonly reason: string;
+  readonly lockedBy: string;
+  readonly lockedAt: string;
+}
+
+/** The state and the line of runs of one deployment of one workspace. */
+export interface StateRecord {
+  readonly id: string;
+  readonly workspaceId: string;
+  /** The newest published version; 0 before the first. */
+  readonly version: number;
+  readonly lastAppliedRunId: string | null;
+  /** Provider source address to version. */
+  readonly providers: Readonly<Record<string, string>>;
+  readonly lock: ManualLock | null;
+}
+
+export interface StateRow {
+  readonly id: string;
+  readonly workspace_id: string;
+  readonly version: number;
+  readonly last_applied_run_id: string | null;
+  readonly providers: Record<string, string>;
+  readonly manual_lock: Buffer | null;
+}
+
+export const stateColumns = "s.id, s.workspace_id, s.version, s.last_applied_run_id, s.providers, s.manual_lock";
+
+export function toState(session: Session, row: StateRow): StateRecord {
+  return {
+    id: row.id,
+    workspaceId: row.workspace_id,
+    version: row.version,
+    lastAppliedRunId: row.last_applied_run_id,
+    providers: row.providers,
+    lock: row.manual_lock && session.keyring.openJson<ManualLock>(row.manual_lock),
+  };
+}
+
+/** Until the transaction ends, nobody else starts or ends a run of this state, or publishes a version. */
+export async function holdState(tx: Transaction, id: string): Promise<StateRecord> {
+  const row = await firstRow<StateRow>(tx, `select ${stateColumns} from states s where id = $1 for no key update`, [
+    id,
+  ]);
+  if (row === undefined) throw new Refusal("workspace_not_found", "The workspace has just been deleted.");
+  return toState(tx, row);
+}
+
+/** As `holdState`; undefined if there is no such run. */
+export async function holdStateOfRun(tx: Transaction, runId: string): Promise<StateRecord | undefined> {
+  const row = await firstRow<StateRow>(
+    tx,
+    `select ${stateColumns} from states s where id = (select state_id from runs where id = $1) for no key update`,
+    [runId],
+  );
+  return row && toState(tx, row);
+}
+
+export async function setManualLock(tx: Transaction, id: string, lock: ManualLock | null): Promise<void> {
+  await rows(tx, "update states set manual_lock = $2 where id = $1", [id, lock && tx.keyring.sealJson(lock)]);
+}
+
+export async function setProviders(tx: Transaction, id: string, providers: StateRecord["providers"]): Promise<void> {
+  await rows(tx, "update states set providers = $2 where id = $1", [id, JSON.stringify(providers)]);
+}
+
+export async function setLastApplied(tx: Transaction, id: string, runId: string): Promise<void> {
+  await rows(tx, "update states set last_applied_run_id = $2 where id = $1", [id, runId]);
+}

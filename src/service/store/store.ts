@@ -1,0 +1,77 @@
+import type { Pool, QueryResult, QueryResultRow } from "pg";
+import type { Keyring } from "./keyring.js";
+
+/** Postgres refuses to compare a `uuid` with other text. */
+export const idPattern = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+export interface Queryable {
+  query<Row extends QueryResultRow>(text: string, values?: unknown[]): Promise<QueryResult<Row>>;
+}
+
+export interface Store {
+  readonly pool: Pool;
+  readonly keyring: Keyring;
+}
+
+/** One connection inside a transaction. It offers no pool: to wait on that here would deadlock the embedded database. */
+export interface Transaction {
+  readonly client: Queryable;
+  readonly keyring: Keyring;
+}
+
+/** For a function that is one statement, and so works inside a transaction or outside. */
+export type Session = Store | Transaction;
+
+export async function rows<Row extends QueryResultRow>(
+  session: Session,
+  text: string,
+  values: readonly unknown[] = [],
+): Promise<Row[]> {
+  const target: Queryable = "client" in session ? session.client : session.pool;
+  return (await target.query<Row>(text, [...values])).rows;
+}
+
+export async function firstRow<Row extends QueryResultRow>(
+  session: Session,
+  text: string,
+  values: readonly unknown[] = [],
+): Promise<Row | undefined> {
+  return (await rows<Row>(session, text, values))[0];
+}
+
+/** For a statement that always gives a row. */
+export async function oneRow<Row extends QueryResultRow>(
+  session: Session,
+  text: string,
+  values: readonly unknown[] = [],
+): Promise<Row> {
+  const row = await firstRow<Row>(session, text, values);
+  if (row === undefined) throw new Error(`No row came from: ${text}`);
+  return row;
+}
+
+export function inTransaction<Result>(store: Store, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  return transact(store.pool, (client) => work({ client, keyring: store.keyring }));
+}
+
+export async function transact<Result>(pool: Pool, work: (client: Queryable) => Promise<Result>): Promise<Result> {
+  const client = await pool.connect();
+  let broken = false;
+  try {
+    await client.query("begin");
+    const result = await work(client);
+    await client.query("commit");
+    return result;
+  } catch (error) {
+    await client.query("rollback").catch(() => {
+      broken = true;
+    });
+    throw error;
+  } finally {
+    client.release(broken);
+  }
+}
+
+export async function ping(store: Store): Promise<void> {
+  await rows(store, "select 1");
+}

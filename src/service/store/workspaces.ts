@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { likePatterns } from "../patterns.js";
+import { Refusal } from "../refusal.js";
+import { type Page, type PageRequest, toPage } from "./page.js";
+import { type StateRecord, type StateRow, stateColumns, toState } from "./states.js";
+import { firstRow, inTransaction, oneRow, rows, type Session, type Store, type Transaction } from "./store.js";
+
+export interface WorkspaceSettings {
+  readonly description: string;
+  /** The value of `terraform.workspace`. */
+  readonly terraformWorkspace: string;
+  /** Patterns of the workspaces whose runs may read this one's outputs. */
+  readonly shareOutputsWith: string[];
+}
+
+export interface Workspace {
+  readonly id: string;
+  readonly name: string;
+  readonly settings: WorkspaceSettings;
+  readonly createdAt: Date;
+  readonly updatedAt: Date;
+  readonly state: StateRecord;
+}
+
+interface WorkspaceRow extends StateRow {
+  readonly name: string;
+  readonly settings: Buffer;
+  readonly created_at: Date;
+  readonly updated_at: Date;
+}
+
+const defaultSettings: WorkspaceSettings = { description: "", terraformWorkspace: "default", shareOutputsWith: [] };
+
+const selectWorkspaces = `select w.name, w.settings, w.created_at, w.updated_at, ${stateColumns}
+  from workspaces w join states s on s.workspace_id = w.id and s.deployment = ''`;
+
+function toWorkspace(session: Session, row: WorkspaceRow): Workspace {
+  return {
+    id: row.workspace_id,
+    name: row.name,
+    settings: { ...defaultSettings, ...session.keyring.openJson<WorkspaceSettings>(row.settings) },
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+    state: toState(session, row),
+  };
+}
+
+export function workspaceNotFound(name: string): Refusal {
+  return new Refusal("workspace_not_found", `There is no workspace "${name}". PUT /v1/workspaces/${name} creates it.`);
+}
+
+export async function findWorkspace(session: Session, name: string): Promise<Workspace | undefined> {
+  const row = await firstRow<WorkspaceRow>(session, `${selectWorkspaces} where w.name = $1`, [name]);
+  return row && toWorkspace(session, row);
+}
+
+export async function getWorkspace(session: Session, name: string): Promise<Workspace> {
+  const workspace = await findWorkspace(session, name);
+  if (workspace === undefined) throw workspaceNotFound(name);
+  return workspace;
+}
+
+/** Creates the workspace if need be. Settings that are left out keep their values. */
+export function putWorkspace(
+  store: Store,
+  name: string,
+  changes: Partial<WorkspaceSettings>,
+): Promise<{ workspace: Workspace; created: boolean }> {
+  const freshId = randomUUID();
+  return inTransaction(store, async (tx) => {
+    // The update holds the row, so two requests that change different settings both take effect.
+    const row = await oneRow<{ id: string; settings: Buffer }>(
+      tx,
+      `insert into workspaces (id, name, settings) values ($1, $2, $3)
+       on conflict (name) do update set updated_at = now() returning id, settings`,
+      [freshId, name, tx.keyring.sealJson(changes)],
+    );
+    const created = row.id === freshId;
+    if (created) {
+      await rows(tx, "insert into states (workspace_id, deployment) values ($1, '')", [row.id]);
+    } else {
+      const settings = { ...tx.keyring.openJson<WorkspaceSettings>(row.settings), ...changes };
+      await rows(tx, "update workspaces set settings = $2 where id = $1", [row.id, tx.keyring.sealJson(settings)]);
+    }
+    return { workspace: await getWorkspace(tx, name), created };
+  });
+}
+
+export async function listWorkspaces(
+  session: Session,
+  patterns: readonly string[],
+  page: PageRequest,
+): Promise<Page<Workspace>> {
+  const found = await rows<WorkspaceRow>(
+    session,
+    `${selectWorkspaces} where w.name like any($1) and w.name > $2 order by w.name limit $3`,
+    [likePatterns(patterns), page.after ?? "", page.limit + 1],
+  );
+  return toPage(
+    found,
+    page,
+    (row) => row.name,
+    (row) => toWorkspace(session, row),
+  );
+}
+
+/** Takes its states, runs, bundles and variables with it. */
+export async function deleteWorkspaceRows(tx: Transaction, id: string): Promise<void> {
+  await rows(
+    tx,
+    `with owned as (select id from states where workspace_id = $1),
+     revisions as (delete from state_revisions where state_id in (select id from owned)),
+     operations as (
+       delete from run_operations where run_id in (select id from runs where state_id in (select id from owned))
+     )
+     delete from states where workspace_id = $1`,
+    [id],
+  );
+  await rows(tx, "delete from workspaces where id = $1", [id]);
+}
