@@ -26,7 +26,7 @@ export async function checkCase(testCase: Case, open: () => Workspace): Promise<
   const results = await takeSteps(testCase, open());
   const problems = testCase.steps.flatMap(({ options }, index) => {
     const result = results[index] ?? {};
-    const found = [...stepDifferences(steps[index] ?? {}, digest(result)), ...brokenPromises(options, result)];
+    const found = [...stepDifferences(steps[index] ?? {}, digest(result, options)), ...brokenPromises(options, result)];
     const explained = found.length > 0 ? [...errorTexts(result).slice(0, 1), ...found] : [];
     return explained.map((problem) => `step ${index + 1}: ${problem}`);
   });
@@ -58,7 +58,7 @@ async function recordSteps(testCase: Case, open: () => Workspace): Promise<unkno
     if (result.failed !== options.fails)
       throw new Error(`step ${index + 1}: "fails" is ${options.fails}, but got ${error}`);
     if (result.failed) console.log(`  ${testCase.path} step ${index + 1} fails with ${error}`);
-    return common([digest(result), digest(second[index] ?? {})], options.ignore);
+    return common([digest(result, options), digest(second[index] ?? {}, options)], options.ignore);
   });
 }
 

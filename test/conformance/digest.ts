@@ -23,7 +23,7 @@ export interface Digest {
 
 type Fields = Record<string, unknown>;
 
-export function digest(result: StepResult): Digest {
+export function digest(result: StepResult, { dependencies = false }: StepOptions = {}): Digest {
   const { failed, plan, state } = result;
   const checks = plan?.checks?.flatMap((check) => check.instances ?? []) ?? [];
   return compact({
@@ -33,7 +33,12 @@ export function digest(result: StepResult): Digest {
     drift: mapValues(resourceChanges(plan?.resource_drift), ({ actions }) => actions),
     outputChanges: mapValues(plan?.output_changes, change),
     checks: Object.fromEntries(checks.map(({ address, status }) => [address.to_display, status])),
-    instances: Object.fromEntries(stateInstances(state).map(([address, instance]) => [address, stored(instance)])),
+    instances: Object.fromEntries(
+      stateInstances(state).map(([address, instance]) => [
+        address,
+        { ...stored(instance), ...(dependencies && storedOrder(instance)) },
+      ]),
+    ),
     outputs: mapValues(state?.outputs, ({ value, type, sensitive }) => ({
       value,
       type,
@@ -141,6 +146,10 @@ function stored({ provider, status, attributes, sensitive_attributes = [] }: Ins
     .sort();
   const withoutHost = provider?.replace(/registry\.(opentofu\.org|terraform\.io)\//, "");
   return compact({ provider: withoutHost, status, attributes, sensitive });
+}
+
+function storedOrder({ dependencies, create_before_destroy }: InstanceJson): Fields {
+  return compact({ dependencies: dependencies?.toSorted(), create_before_destroy });
 }
 
 /** Drops the members that are undefined or empty. */

@@ -7,6 +7,7 @@ import { temporaryDirectory } from "../support/temporary.js";
 import { referenceEnvironment, tool } from "../support/toolchain.js";
 import type { Reference } from "./case-file.js";
 import {
+  type ExecutionGraph,
   importedState,
   type PlanJson,
   parseExactJson,
@@ -27,7 +28,8 @@ export async function referenceVersion(reference: Reference): Promise<string> {
   return `${reference} ${JSON.parse(output).terraform_version}`;
 }
 
-export function referenceWorkspace(reference: Reference): Workspace {
+/** With `graph`, each result also has the graph that the apply walks. */
+export function referenceWorkspace(reference: Reference, { graph = false } = {}): Workspace {
   const program = tool(reference);
   const environment = { ...process.env, ...referenceEnvironment() };
   let stateText: string | undefined;
@@ -52,6 +54,7 @@ export function referenceWorkspace(reference: Reference): Workspace {
     const plan = parseExactJson<PlanJson>((await cli("show", "-json", ...earlyVariables, planPath)).stdout);
     if (options.apply === false) return { plan };
 
+    const drawing = graph ? await cli("graph", `-plan=${planPath}`, ...earlyVariables) : undefined;
     const applied = await cli("apply", "-input=false", "-json", variables, planPath);
     if (existsSync(statePath)) stateText = readFileSync(statePath, "utf8");
     return {
@@ -59,6 +62,7 @@ export function referenceWorkspace(reference: Reference): Workspace {
       plan,
       state: parseExactJson(stateText || "{}"),
       stateText,
+      graph: drawing && readGraph(drawing.stdout),
       events: messagesOf(applied).map(({ type, hook }) => ({
         type,
         address: hook?.resource?.addr,
@@ -95,6 +99,16 @@ function planFlags({
     ...excludes.map((address) => `-exclude=${address}`),
     ...replace.map((address) => `-replace=${address}`),
   ];
+}
+
+function readGraph(dot: string): ExecutionGraph {
+  const graph: Record<string, string[]> = {};
+  for (const [, from = "", to = ""] of dot
+    .replaceAll('\\"', '"')
+    .matchAll(/^\s*"\[root\] (.*)" -> "\[root\] (.*)"$/gm)) {
+    graph[from] = [...(graph[from] ?? []), to];
+  }
+  return graph;
 }
 
 function messagesOf({ stdout }: Finished): Message[] {

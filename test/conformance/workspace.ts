@@ -23,6 +23,7 @@ export interface StepOptions {
   readonly order?: readonly (readonly string[])[];
   readonly absent?: readonly string[];
   readonly ignore?: readonly string[];
+  readonly dependencies?: boolean;
 }
 
 /** One plan and its apply. */
@@ -38,7 +39,11 @@ export interface StepResult {
   readonly state?: StateJson;
   readonly stateText?: string;
   readonly events?: readonly StepEvent[];
+  readonly graph?: ExecutionGraph;
 }
+
+/** For each node, those that it waits for. Operations are named as `tofu graph` names them. */
+export type ExecutionGraph = Readonly<Record<string, readonly string[]>>;
 
 /** Keeps the state from one step to the next, and nothing else. */
 export interface Workspace {
@@ -53,6 +58,7 @@ export interface StepEvent {
 
 export interface ChangeJson {
   readonly actions: readonly string[];
+  readonly before?: unknown;
   readonly after?: unknown;
   readonly after_unknown?: unknown;
   readonly after_sensitive?: unknown;

@@ -12,7 +12,7 @@ import { temporaryDirectory } from "./temporary.js";
 
 export const projectDirectory = fileURLToPath(new URL("../..", import.meta.url));
 export const plinthMain = join(projectDirectory, "dist/cli/main.js");
-const cacheDirectory = join(projectDirectory, "node_modules/.cache/plinth");
+export const cacheDirectory = join(projectDirectory, "node_modules/.cache/plinth");
 
 /** `embedded` is PGlite alone; `external` is real Postgres and Redis. */
 export const MODES = ["embedded", "external"] as const;

@@ -1,0 +1,77 @@
+// Runs a scenario on OpenTofu and on the engine, and finds the first step at which they disagree.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stepDifferences } from "../../../test/conformance/differences.js";
+import { referenceWorkspace } from "../../../test/conformance/reference-workspace.js";
+import type { Step, StepResult } from "../../../test/conformance/workspace.js";
+import { engineWorkspace } from "../../../test/support/engine.js";
+import { toolchainDirectory } from "../../../test/support/toolchain.js";
+import { type Observation, Observer } from "./observe.js";
+
+/** OpenTofu gives up on some inputs that have an answer. */
+const REFERENCE_FAULT = /^Cycle: |OPENTOFU CRASH|bug in OpenTofu/;
+
+const answersDirectory = join(toolchainDirectory, "answers");
+
+export interface Verdict {
+  /** The steps that were compared, with what the reference did as their options. The last has the problems. */
+  readonly steps: readonly Step[];
+  readonly problems: readonly string[];
+  /** How many steps could not be compared. */
+  readonly referenceFaults: number;
+  /** How many pairs of operations the reference ordered. */
+  readonly orderings: number;
+}
+
+export async function judge(steps: readonly Step[]): Promise<Verdict> {
+  const answers = await referenceAnswers(steps);
+  const [workspace, ours, theirs] = [engineWorkspace(), new Observer(), new Observer()];
+  const compared: Step[] = [];
+  let [orderings, referenceFaults] = [0, 0];
+  for (const [index, step] of steps.entries()) {
+    const answer = answers[index] ?? {};
+    const expected = theirs.observe(step.options, answer);
+    if (expected.errors.some((error) => REFERENCE_FAULT.test(error))) {
+      referenceFaults++;
+      if (answer.failed === "apply") break;
+      // Neither state changes, so the later steps can still be compared.
+      continue;
+    }
+    orderings += Object.values(expected.order).flat().length;
+    const { problems, order } = await workspace.step(step).then(
+      (result) => disagreements(expected, ours.observe(step.options, result)),
+      (error: Error) => ({ problems: [`the engine threw ${error.stack}`], order: [] }),
+    );
+    compared.push({ ...step, options: { ...step.options, fails: answer.failed, ...(order.length > 0 && { order }) } });
+    if (problems.length > 0) return { steps: compared, problems, referenceFaults, orderings };
+  }
+  return { steps: compared, problems: [], referenceFaults, orderings };
+}
+
+function disagreements(expected: Observation, actual: Observation): { problems: string[]; order: string[][] } {
+  const differences = stepDifferences(expected.digest, actual.digest);
+  if (differences.length > 0) {
+    const errors = [
+      ...expected.errors.map((text) => `OpenTofu: ${text}`),
+      ...actual.errors.map((text) => `Plinth: ${text}`),
+    ];
+    return { problems: [...differences, ...errors], order: [] };
+  }
+  const order = Object.entries(expected.order).flatMap(([operation, earlier]) =>
+    earlier.filter((other) => !actual.order[operation]?.includes(other)).map((other) => [other, operation]),
+  );
+  return { problems: order.map(([first, second]) => `order: "${first}" must end before "${second}" starts`), order };
+}
+
+/** Kept by the digest of the steps, which serves seeds and shrunk scenarios alike. */
+export async function referenceAnswers(steps: readonly Step[]): Promise<StepResult[]> {
+  const path = join(answersDirectory, `${createHash("sha256").update(JSON.stringify(steps)).digest("hex")}.json`);
+  if (existsSync(path)) return JSON.parse(readFileSync(path, "utf8"));
+  const workspace = referenceWorkspace("tofu", { graph: true });
+  const answers: StepResult[] = [];
+  for (const step of steps) answers.push({ ...(await workspace.step(step)), stateText: undefined });
+  mkdirSync(answersDirectory, { recursive: true });
+  writeFileSync(path, JSON.stringify(answers));
+  return answers;
+}

@@ -1,0 +1,68 @@
+// Compares the engine with OpenTofu on random multi-step configurations. See docs/testing.md.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { setPriority, tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { inventScenario } from "./invent.js";
+import { judge, type Verdict } from "./judge.js";
+import { shrink } from "./shrink.js";
+import { writeCaseFile, writeSteps } from "./write.js";
+
+const PROBLEMS_SHOWN = 4;
+
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    from: { type: "string", default: "1" },
+    count: { type: "string", default: "300" },
+    jobs: { type: "string", default: "2" },
+    out: { type: "string", default: join(tmpdir(), "plinth-disagreements") },
+    "no-shrink": { type: "boolean" },
+  },
+});
+const range = Array.from({ length: Number(flags.count) }, (_, index) => Number(flags.from) + index);
+const seeds = positionals.length > 0 ? positionals.map(Number) : range;
+const tally = { passed: 0, failed: 0, steps: 0, failingSteps: 0, orderings: 0, referenceFaults: 0 };
+
+/** The shrunk scenario must fail in the same part of the digest, or it would drift to another fault. */
+function kindOf({ problems }: Verdict): string | undefined {
+  return problems[0]?.match(/\w+/)?.[0];
+}
+
+async function shrunk(seed: number, verdict: Verdict): Promise<Verdict> {
+  const start = inventScenario(seed).slice(0, verdict.steps.length + verdict.referenceFaults);
+  const smallest = await shrink(
+    start,
+    async (scenario) => kindOf(await judge(writeSteps(scenario))) === kindOf(verdict),
+  );
+  return judge(writeSteps(smallest));
+}
+
+async function trySeed(seed: number): Promise<void> {
+  const verdict = await judge(writeSteps(inventScenario(seed)));
+  tally[verdict.problems.length > 0 ? "failed" : "passed"]++;
+  tally.steps += verdict.steps.length;
+  tally.failingSteps += verdict.steps.filter(({ options }) => options.fails).length;
+  tally.orderings += verdict.orderings;
+  tally.referenceFaults += verdict.referenceFaults;
+  if (verdict.problems.length === 0) return;
+
+  const { steps, problems } = flags["no-shrink"] ? verdict : await shrunk(seed, verdict);
+  const path = join(flags.out, `seed-${seed}.txtar`);
+  mkdirSync(flags.out, { recursive: true });
+  writeFileSync(path, writeCaseFile(problems.join("\n"), steps));
+  console.log([`FAIL ${path}, step ${steps.length}`, ...problems.slice(0, PROBLEMS_SHOWN)].join("\n  "));
+}
+
+async function work(): Promise<void> {
+  for (let seed = seeds.shift(); seed !== undefined; seed = seeds.shift()) await trySeed(seed);
+}
+
+setPriority(19);
+await Promise.all(Array.from({ length: Number(flags.jobs) }, work));
+console.log(
+  `Compared ${tally.steps} steps, of which ${tally.failingSteps} must fail, and ${tally.orderings} orderings.`,
+);
+console.log(`${tally.referenceFaults} steps were left out because OpenTofu reports a cycle or a bug of its own.`);
+console.log(`${tally.passed} passed, ${tally.failed} failed`);
+process.exit(tally.failed > 0 ? 1 : 0);

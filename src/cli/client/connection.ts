@@ -1,0 +1,35 @@
+import { readFileSync } from "node:fs";
+import { adminTokenFile } from "../../service/kept-secret.js";
+import { readText, type Variables } from "../../sources/setting-reader.js";
+import { CommandError } from "../command-error.js";
+
+const LOCAL_HOSTS = ["127.0.0.1", "localhost", "[::1]"];
+
+export interface Connection {
+  /** Without a slash at the end. */
+  readonly url: string;
+  readonly token: string;
+}
+
+export function readConnection(env: Variables): Connection {
+  const text = readText(env, "PLINTH_URL") ?? "http://127.0.0.1:8080";
+  const url = /^https?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || url.username || url.password) {
+    throw new CommandError("PLINTH_URL must be an HTTP(S) URL without credentials, such as http://127.0.0.1:8080.");
+  }
+  // The embedded service's token is never sent to another machine.
+  const token = readText(env, "PLINTH_TOKEN") ?? (LOCAL_HOSTS.includes(url.hostname) ? localToken(env) : undefined);
+  if (token === undefined) throw new CommandError(`Set PLINTH_TOKEN to a token of the service at ${url.origin}.`);
+  if (!/^[!-~]+$/.test(token)) throw new CommandError("PLINTH_TOKEN must be printable ASCII without spaces.");
+  return { url: url.origin + url.pathname.replace(/\/+$/, ""), token };
+}
+
+function localToken(env: Variables): string {
+  const file = adminTokenFile(readText(env, "PLINTH_DATA_DIR") ?? ".plinth");
+  try {
+    return readFileSync(file, "utf8").trim();
+  } catch (cause) {
+    const remedy = "Set it, or set PLINTH_DATA_DIR to the data directory of `plinth serve`.";
+    throw new CommandError(`PLINTH_TOKEN is not set, and ${file} cannot be read. ${remedy}`, { cause });
+  }
+}

@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { Command } from "commander";
+import { readSettings, type Settings } from "../../service/settings.js";
+import { CommandError } from "../command-error.js";
+import { wholeNumber } from "../flags.js";
+import { closeOnSignal } from "../signals.js";
+
+interface ServerFlags {
+  readonly workers?: number;
+  readonly health?: boolean;
+}
+
+export function addServerCommands(program: Command): void {
+  program
+    .command("serve")
+    .description("run the API and a worker")
+    .option("--workers <count>", "how many runs to work on at once; 0 serves only the API", wholeNumber)
+    .action(serve);
+  program
+    .command("worker")
+    .description("run a worker without the API")
+    .option("--workers <count>", "how many runs to work on at once", wholeNumber)
+    .option("--health", "answer GET /healthz at HOST and PORT")
+    .action(work);
+}
+
+// The service is loaded on demand, so that the client commands start quickly.
+async function serve(flags: ServerFlags): Promise<void> {
+  const settings = settingsWith(flags);
+  const { startService } = await import("../../service/start.js");
+  const service = await startService(settings);
+  console.error(`Plinth is serving at ${service.url}, with its API reference at ${service.url}/docs.`);
+  if (service.adminTokenFile) console.error(`The admin token is in ${service.adminTokenFile}.`);
+  await closeOnSignal(service);
+}
+
+async function work(flags: ServerFlags): Promise<void> {
+  const settings = settingsWith(flags);
+  const { startWorker } = await import("../../service/start.js");
+  const worker = await startWorker(settings);
+  const closed = closeOnSignal(worker);
+  try {
+    if (flags.health) await answerHealthChecks(settings);
+  } catch (error) {
+    await worker.close();
+    throw error;
+  }
+  await closed;
+}
+
+function settingsWith({ workers }: ServerFlags): Settings {
+  const settings = readSettings(process.env);
+  return { ...settings, workers: workers ?? settings.workers };
+}
+
+async function answerHealthChecks({ host, port }: Settings): Promise<void> {
+  const server = createServer((request, response) => {
+    response.writeHead(request.url === "/healthz" ? 200 : 404, { connection: "close" }).end();
+  });
+  await once(server.listen(port, host).unref(), "listening").catch((cause: Error) => {
+    throw new CommandError(`Cannot listen on ${host}:${port} (${cause.message}). Set HOST or PORT.`, { cause });
+  });
+}

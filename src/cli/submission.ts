@@ -1,0 +1,142 @@
+// Turns a directory and the flags of `plan` or `apply` into a bundle and a run request.
+import { readFileSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { readAttributes } from "../language/syntax/body.js";
+import { packDirectory } from "../sources/bundles/pack.js";
+import type { Variables } from "../sources/setting-reader.js";
+import { messageOf } from "../sources/source-error.js";
+import type { RunRequest } from "./client/runs.js";
+import { CommandError } from "./command-error.js";
+import { collect, trueOrFalse, wholeNumber } from "./flags.js";
+
+type VariableFlag = { readonly name: string; readonly text: string } | { readonly file: string };
+
+export interface SubmissionFlags {
+  readonly root?: string;
+  /** Both `-var` and `-var-file`, in the order given. */
+  readonly var?: readonly VariableFlag[];
+  readonly env?: string[];
+  readonly target?: string[];
+  readonly exclude?: string[];
+  readonly replace?: string[];
+  readonly destroy?: boolean;
+  readonly refreshOnly?: boolean;
+  readonly refresh?: boolean;
+  readonly parallelism?: number;
+  readonly upgrade?: boolean;
+  readonly message?: string;
+}
+
+export interface Submission {
+  readonly bundle: Buffer;
+  readonly request: RunRequest;
+}
+
+export function addSubmissionFlags(command: Command): Command {
+  const add = (flag: VariableFlag): VariableFlag[] => [...(command.getOptionValue("var") ?? []), flag];
+  return command
+    .argument("[directory]", "the root module", ".")
+    .option("--root <directory>", "upload this directory, which holds the root module and the modules that it calls")
+    .option("--var <name=value>", "set a variable", (text) => add(parseAssignment(text)))
+    .option("--var-file <file>", "set variables from a file")
+    .on("option:var-file", (file: string) => command.setOptionValue("var", add({ file })))
+    .option("--env <name[=value]>", "pass an environment variable to providers and provisioners", collect)
+    .option("--target <address>", "plan only this and what it depends on", collect)
+    .option("--exclude <address>", "plan all but this and what depends on it", collect)
+    .option("--replace <address>", "replace this instance", collect)
+    .addOption(new Option("--destroy", "delete every object").conflicts("refreshOnly"))
+    .option("--refresh-only", "only bring the state up to date with the remote objects")
+    .option("--refresh <bool>", "read the remote objects first (default: true)", trueOrFalse)
+    .option("--parallelism <count>", "provider operations at once (default: 10)", wholeNumber)
+    .option("--upgrade", "take the newest provider versions that match")
+    .option("--message <text>", "a note to keep with the run");
+}
+
+export async function prepareSubmission(
+  directory: string,
+  flags: SubmissionFlags,
+  env: Variables,
+): Promise<Submission> {
+  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CommandError(`"${directory}" is not a directory.`);
+  }
+  const root = flags.root ?? directory;
+  const rootModule = pathInside(root, directory);
+  if (rootModule === undefined) throw new CommandError(`"${directory}" is not inside the --root "${root}".`);
+
+  const { values, files } = await readVariableFlags(root, flags.var ?? []);
+  const request: RunRequest = {
+    directory: rootModule,
+    mode: flags.destroy ? "destroy" : flags.refreshOnly ? "refresh-only" : "normal",
+    textVariables: Object.fromEntries(values),
+    varFiles: files.map(([path]) => relative(join("/", rootModule), join("/", path))),
+    env: passedEnvironment(flags.env ?? [], env),
+    targets: flags.target,
+    excludes: flags.exclude,
+    replace: flags.replace,
+    refresh: flags.refresh,
+    parallelism: flags.parallelism,
+    upgrade: flags.upgrade,
+    message: flags.message,
+  };
+  return { bundle: await packDirectory(root, new Map(files)), request };
+}
+
+function parseAssignment(assignment: string): VariableFlag {
+  const equals = assignment.indexOf("=");
+  if (equals < 1) throw new InvalidArgumentError("It must be NAME=VALUE.");
+  return { name: assignment.slice(0, equals), text: assignment.slice(equals + 1) };
+}
+
+function pathInside(root: string, path: string): string | undefined {
+  const inside = relative(resolve(root), resolve(path));
+  return inside.split(sep)[0] === ".." || isAbsolute(inside) ? undefined : inside.replaceAll(sep, "/") || ".";
+}
+
+/** The files travel in the bundle, even from outside it, so that their errors have a file and a line. */
+async function readVariableFlags(
+  root: string,
+  flags: readonly VariableFlag[],
+): Promise<{ values: Map<string, string>; files: [path: string, content: Buffer][] }> {
+  const values = new Map<string, string>();
+  const files: [string, Buffer][] = [];
+  for (const flag of flags) {
+    if ("name" in flag) {
+      values.set(flag.name, flag.text);
+      continue;
+    }
+    const content = readVariableFile(flag.file);
+    const folder = pathInside(root, dirname(flag.file)) ?? `.var-files/${files.length}`;
+    files.push([join(folder, basename(flag.file)), content]);
+    // The last flag wins, but for the service a value wins over every file.
+    if (values.size > 0) for (const name of await namesIn(flag.file, content)) values.delete(name);
+  }
+  return { values, files };
+}
+
+function readVariableFile(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (cause) {
+    throw new CommandError(`The variable file "${path}" cannot be read: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** A file that does not parse is left for the run to report. */
+async function namesIn(name: string, content: Buffer): Promise<Iterable<string>> {
+  const { parseFile } = await import("../language/syntax/parse.js");
+  return readAttributes(parseFile({ name, text: content.toString() }).body, []).keys();
+}
+
+/** `TF_VAR_` variables always go along, as they would reach a local CLI. Nothing else does unless it is named. */
+function passedEnvironment(named: readonly string[], env: Variables): Record<string, string> {
+  const passed = new Map<string, string>();
+  for (const item of [...Object.keys(env).filter((name) => name.startsWith("TF_VAR_")), ...named]) {
+    const [name = "", ...rest] = item.split("=");
+    const value = rest.length > 0 ? rest.join("=") : env[name];
+    if (value === undefined) throw new CommandError(`--env ${name}: that environment variable is not set.`);
+    passed.set(name, value);
+  }
+  return Object.fromEntries(passed);
+}

@@ -1,0 +1,227 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { Run } from "../support/client.js";
+import { baseEnvironment, type Plinth, plinthMain, spawnPlinth, startPlinth } from "../support/plinth.js";
+import { type Finished, freePort, TestProcess } from "../support/process.js";
+import { type Files, temporaryDirectory } from "../support/temporary.js";
+
+const CONFIGURATION = {
+  "main.tf": `
+variable "name" { default = "first" }
+variable "ports" {
+  type    = list(number)
+  default = []
+}
+resource "terraform_data" "a" { input = var.name }
+resource "terraform_data" "b" { input = var.ports }
+output "name" { value = terraform_data.a.output }
+output "ports" { value = var.ports }
+output "secret" {
+  value     = "hidden-\${var.name}"
+  sensitive = true
+}
+`,
+};
+const sleeping = (seconds: number): Files => ({
+  "main.tf": `resource "terraform_data" "slow" {
+    provisioner "local-exec" { command = "echo now''asleep; sleep ${seconds}" }
+  }`,
+});
+
+let plinth: Plinth;
+let workspaces = 0;
+beforeAll(async () => {
+  plinth = await startPlinth({ mode: "embedded" });
+});
+afterAll(() => plinth?.stop());
+
+/** A directory and a workspace, as one user has them. */
+class Checkout {
+  readonly workspace = `cli-${++workspaces}`;
+  readonly directory: string;
+  env: Record<string, string | undefined> = {
+    PLINTH_URL: plinth.url,
+    PLINTH_TOKEN: plinth.token,
+    PLINTH_WORKSPACE: this.workspace,
+  };
+
+  constructor(files: Files = CONFIGURATION) {
+    this.directory = temporaryDirectory(files);
+  }
+
+  start(...args: string[]): TestProcess {
+    return spawnPlinth(args, this.env, this.directory);
+  }
+
+  run(...args: string[]): Promise<Finished> {
+    return this.start(...args).finished;
+  }
+
+  /** Starts `plinth apply` with what it takes for a terminal as its input, and waits for its question. */
+  async asked(): Promise<TestProcess> {
+    const args = ["--import", "data:text/javascript,process.stdin.isTTY=true", plinthMain, "apply"];
+    const started = new TestProcess(process.execPath, args, {
+      cwd: this.directory,
+      env: { ...baseEnvironment(), ...this.env },
+    });
+    await started.until("it asks", () => started.stdout.includes('Only "yes"'));
+    return started;
+  }
+
+  async statuses(): Promise<string[]> {
+    const { items } = await plinth.client.get<{ items: Run[] }>(`/v1/workspaces/${this.workspace}/runs`);
+    return items.map(({ status }) => status);
+  }
+}
+
+test("plans, applies and destroys a directory", async () => {
+  const checkout = new Checkout();
+  const planned = await checkout.run("plan", "-detailed-exitcode");
+  expect(planned).toMatchObject({ code: 2, stdout: expect.stringContaining("2 to add") });
+
+  const applied = await checkout.run("apply", "-auto-approve", "-var", "ports=[12345678901234567890]");
+  expect(applied.code).toBe(0);
+  expect(applied.stdout).toMatch(/2 to add.*terraform_data\.a: Creat.*Apply complete! Resources: 2 added/s);
+  expect(applied.stdout).toContain('name = "first"\nports = [12345678901234567890]\nsecret = <sensitive>');
+  expect(applied.stdout).not.toContain("hidden-");
+
+  expect((await checkout.run("plan", "--detailed-exitcode", "--var=ports=[12345678901234567890]")).code).toBe(0);
+  expect((await checkout.run("apply", "-destroy", "-auto-approve")).stdout).toContain("2 destroyed");
+});
+
+describe("a plan against an applied state", () => {
+  let checkout: Checkout;
+  beforeAll(async () => {
+    checkout = new Checkout();
+    await checkout.run("apply", "-auto-approve");
+  });
+
+  const both = ["-var", "name=x", "-var", "ports=[1]"];
+  test.each([
+    { name: "-target", args: [...both, "-target=terraform_data.a"], want: { "terraform_data.a": "update" } },
+    { name: "-exclude", args: [...both, "-exclude", "terraform_data.a"], want: { "terraform_data.b": "update" } },
+    { name: "-replace", args: ["-replace=terraform_data.b"], want: { "terraform_data.b": "delete,create" } },
+    { name: "-refresh-only", args: [...both, "-refresh-only"], want: {} },
+    { name: "-refresh=false", args: ["-refresh=false", "-input=false", "-no-color"], want: {} },
+  ])("honours $name", async ({ args, want }) => {
+    const { code, stdout } = await checkout.run("plan", "-json", ...args);
+    const lines = stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const changes: { address: string; change: { actions: string[] } }[] =
+      lines.find(({ type }) => type === "plan").plan.resource_changes ?? [];
+    const actions = changes.map(({ address, change }) => [address, change.actions.join()]);
+    expect(Object.fromEntries(actions.filter(([, action]) => action !== "no-op"))).toEqual(want);
+    expect([code, lines.at(-1).run.status]).toEqual([0, "planned"]);
+  });
+});
+
+const outside = join(temporaryDirectory({ "out.tfvars.json": '{"name": "outside"}' }), "out.tfvars.json");
+test.each([
+  { name: "TF_VAR_", args: [], want: "environment" },
+  { name: "a file", args: ["-var-file=in.tfvars"], want: "inside" },
+  { name: "a file outside the directory", args: ["-var-file=in.tfvars", "-var-file", outside], want: "outside" },
+  { name: "a value after a file", args: ["-var-file=in.tfvars", "-var", "name=a=b"], want: "a=b" },
+  { name: "a file after a value", args: ["-var", "name=flag", "-var-file=in.tfvars"], want: "inside" },
+])("takes a variable from $name", async ({ args, want }) => {
+  const checkout = new Checkout({ ...CONFIGURATION, "in.tfvars": 'name = "inside"\n' });
+  checkout.env.TF_VAR_name = "environment";
+  expect((await checkout.run("plan", ...args)).stdout).toContain(`"${want}"`);
+});
+
+test("uploads the --root, and passes on only the environment that is named", async () => {
+  const checkout = new Checkout({
+    "live/main.tf": 'module "m" { source = "../shared" }',
+    "shared/main.tf": `resource "terraform_data" "a" {
+      provisioner "local-exec" { command = "printf '\\\\033[2J<%s|%s>' \\"$NAMED\\" \\"$OTHER\\"" }
+    }`,
+  });
+  Object.assign(checkout.env, { NAMED: "passed", OTHER: "kept" });
+  const { stdout } = await checkout.run("apply", "live", "--root", ".", "--env", "NAMED", "-auto-approve");
+  expect(stdout).toContain("<passed|>");
+  expect(stdout).not.toContain("\u001b");
+});
+
+test("prints a failed run's diagnostics", async () => {
+  const { code, stderr } = await new Checkout({ "main.tf": 'output "a" {\n  value = var.nope\n}\n' }).run("plan");
+  expect(code).toBe(1);
+  expect(stderr).toContain("main.tf line 2");
+});
+
+test("finds the token of the local service", async () => {
+  const checkout = new Checkout({ ...CONFIGURATION, ".plinth/admin-token": plinth.token });
+  checkout.env.PLINTH_TOKEN = undefined;
+  expect((await checkout.run("plan")).code).toBe(0);
+});
+
+test.each([
+  { name: "an apply without a terminal", args: ["apply"], want: "Pass -auto-approve" },
+  { name: "a missing directory", args: ["plan", "nowhere"], want: '"nowhere" is not a directory' },
+  { name: "a directory outside the root", args: ["plan", "..", "--root", "."], want: "is not inside" },
+  { name: "a missing variable file", args: ["plan", "-var-file=nope"], want: '"nope" cannot be read' },
+  { name: "a -var without a value", args: ["plan", "-var", "name"], want: "NAME=VALUE" },
+  { name: "an unset --env", args: ["plan", "--env", "NOPE"], want: "is not set" },
+  { name: "two modes", args: ["plan", "-destroy", "-refresh-only"], want: "cannot be used with" },
+  { name: "an unknown flag", args: ["plan", "-lock=false"], want: "unknown option" },
+  { name: "no workspace", args: ["plan"], env: { PLINTH_WORKSPACE: undefined }, want: "Name the workspace" },
+  { name: "a wrong token", args: ["plan"], env: { PLINTH_TOKEN: "wrong" }, want: "token" },
+  { name: "a wrong setting", args: ["serve"], env: { PORT: "http" }, want: "PORT must be" },
+  { name: "a worker without a database", args: ["worker"], want: "needs DATABASE_URL" },
+])("refuses $name", async ({ args, env, want }) => {
+  const checkout = new Checkout();
+  Object.assign(checkout.env, env);
+  const { code, stderr } = await checkout.run(...args);
+  expect(code).toBe(1);
+  expect(stderr).toContain(want);
+  expect(stderr).not.toContain("    at ");
+});
+
+test("says when there is no service", async () => {
+  const checkout = new Checkout();
+  checkout.env.PLINTH_URL = `http://127.0.0.1:${await freePort()}`;
+  expect(await checkout.run("plan")).toMatchObject({ code: 1, stderr: expect.stringContaining("Cannot reach Plinth") });
+});
+
+test.each([
+  { name: "yes", answer: (asked: TestProcess) => asked.child.stdin?.write("yes\n"), code: 0, status: /applied/ },
+  { name: "y", answer: (asked: TestProcess) => asked.child.stdin?.write("y\n"), code: 1, status: /discarded/ },
+  {
+    name: "the end of the input",
+    answer: (asked: TestProcess) => asked.child.stdin?.end(),
+    code: 1,
+    status: /discarded/,
+  },
+  { name: "Ctrl-C", answer: (asked: TestProcess) => asked.child.kill("SIGINT"), code: 1, status: /discarded|canceled/ },
+])("an approval answered with $name", async ({ answer, code, status }) => {
+  const checkout = new Checkout();
+  const asked = await checkout.asked();
+  answer(asked);
+  expect((await asked.finished).code).toBe(code);
+  expect(await checkout.statuses()).toEqual([expect.stringMatching(status)]);
+});
+
+test("an approved plan is refused once the state has changed", async () => {
+  const checkout = new Checkout();
+  const asked = await checkout.asked();
+  await checkout.run("apply", "-auto-approve");
+  asked.child.stdin?.write("yes\n");
+  expect(await asked.finished).toMatchObject({ code: 1, stderr: expect.stringContaining("state") });
+  expect(await checkout.statuses()).toEqual(["applied", "stale"]);
+});
+
+test("Ctrl-C cancels an apply", async () => {
+  const checkout = new Checkout(sleeping(600));
+  const applying = checkout.start("apply", "-auto-approve");
+  await applying.until("the provisioner runs", () => applying.stdout.includes("nowasleep"));
+  expect(await applying.stop("SIGINT")).toMatchObject({ code: 1, stderr: expect.stringContaining("was canceled") });
+  expect(await checkout.statuses()).toEqual(["canceled"]);
+});
+
+test("follows a run across a restart of the service", async () => {
+  const applying = new Checkout(sleeping(1)).start("apply", "-auto-approve");
+  await applying.until("the provisioner runs", () => applying.stdout.includes("nowasleep"));
+  await plinth.restart("SIGTERM");
+  const { code, stdout } = await applying.finished;
+  expect([code, stdout.split("nowasleep").length - 1]).toEqual([0, 1]);
+});

@@ -1,0 +1,78 @@
+// There is no Docker engine in these tests: Compose checks the file, and its layout runs as plain processes.
+import { expect, onTestFinished, test } from "vitest";
+import { Client } from "../support/client.js";
+import { projectDirectory, spawnPlinth, type Variables } from "../support/plinth.js";
+import { startPostgres } from "../support/postgres.js";
+import { type Finished, freePort, run, type TestProcess } from "../support/process.js";
+import { startRedis } from "../support/redis.js";
+import { tool } from "../support/toolchain.js";
+
+const SECRETS = {
+  POSTGRES_PASSWORD: "postgres-password",
+  REDIS_PASSWORD: "redis-password",
+  PLINTH_ADMIN_TOKEN: crypto.randomUUID(),
+  PLINTH_ENCRYPTION_KEY: Buffer.alloc(32, 1).toString("base64"),
+};
+
+interface Service {
+  readonly command: string[];
+  readonly environment: Record<string, string>;
+  readonly healthcheck: { readonly test: string[] };
+  readonly ports?: { readonly host_ip: string }[];
+  readonly volumes?: { readonly type: string }[];
+}
+type Services = Record<"api" | "worker" | "postgres" | "redis", Service>;
+
+function composeConfig(env: Variables): Promise<Finished> {
+  const args = ["--env-file", "/dev/null", "config", "--format", "json"];
+  return run(tool("docker-compose"), args, { cwd: projectDirectory, env });
+}
+
+async function readServices(): Promise<Services> {
+  const { stdout, stderr } = await composeConfig(SECRETS);
+  expect(stderr).toBe("");
+  return JSON.parse(stdout).services;
+}
+
+test.each(Object.keys(SECRETS))("Compose refuses to start without %s", async (name) => {
+  const { code, stderr } = await composeConfig({ ...SECRETS, [name]: undefined });
+  expect(code).not.toBe(0);
+  expect(stderr).toContain(name);
+});
+
+test("the stores have passwords and volumes, and only the API has a port, on loopback", async () => {
+  const { api, worker, postgres, redis } = await readServices();
+  expect(api.ports).toMatchObject([{ host_ip: "127.0.0.1" }]);
+  expect([worker.ports, postgres.ports, redis.ports]).toEqual([undefined, undefined, undefined]);
+  expect([postgres.volumes, redis.volumes]).toMatchObject([[{ type: "volume" }], [{ type: "volume" }]]);
+  expect(redis.command.join(" ")).toContain("--requirepass redis-password");
+  expect(worker.environment.DATABASE_URL).toContain(":postgres-password@");
+  expect([postgres, redis].map(({ healthcheck }) => healthcheck.test[0])).toEqual(["CMD", "CMD-SHELL"]);
+});
+
+test("the API and two workers, started as Compose starts them, pass their health checks and apply", async () => {
+  const { api, worker } = await readServices();
+  const [postgres, redis] = [await startPostgres(), await startRedis()];
+  const stores = { DATABASE_URL: await postgres.createDatabase(), REDIS_URL: redis.url };
+  const started: TestProcess[] = [];
+  onTestFinished(async () => {
+    await Promise.all([...started.map((process) => process.stop("SIGKILL")), postgres.stop(), redis.stop()]);
+  });
+
+  async function start({ command, environment, healthcheck }: Service): Promise<string> {
+    const PORT = String(await freePort());
+    const container = spawnPlinth(command, { ...environment, ...stores, PORT });
+    started.push(container);
+    const check = healthcheck.test.slice(2).map((arg) => arg.replace("8080", PORT));
+    await container.until("it is healthy", async () => (await run(process.execPath, check)).code === 0);
+    return `http://127.0.0.1:${PORT}`;
+  }
+
+  const [url] = await Promise.all([start(api), start(worker), start(worker)]);
+  const client = new Client(url, SECRETS.PLINTH_ADMIN_TOKEN);
+  const files = { "main.tf": 'resource "terraform_data" "a" {}' };
+  const applied = await client.run(await client.createWorkspace(), files, { autoApply: true });
+  expect(applied).toMatchObject({ status: "applied", summary: { add: 1 } });
+  const stopped = await Promise.all(started.map((process) => process.stop()));
+  expect(stopped.map(({ code }) => code)).toEqual([0, 0, 0]);
+});

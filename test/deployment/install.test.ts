@@ -1,0 +1,63 @@
+// Every way of getting Plinth, tried on a copy of this checkout that has neither node_modules nor dist.
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { baseEnvironment, isReady, projectDirectory } from "../support/plinth.js";
+import { freePort, runChecked, TestProcess } from "../support/process.js";
+import { temporaryDirectory } from "../support/temporary.js";
+
+vi.setConfig({ testTimeout: 600_000 });
+
+// npm needs the user's own settings to reach a registry, but not those of the `npm test` that runs this file.
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(PLINTH_|npm_config_local_prefix|NODE_ENV)/.test(name),
+);
+const env = { ...Object.fromEntries(inherited), ...baseEnvironment(), npm_config_prefer_offline: "true" };
+const repository = temporaryDirectory();
+
+beforeAll(async () => {
+  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  for (const path of (await runChecked("git", list, { cwd: projectDirectory })).split("\0")) {
+    if (path && existsSync(join(projectDirectory, path))) cpSync(join(projectDirectory, path), join(repository, path));
+  }
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], [...identity, "commit", "--no-verify", "-m", "Copy"]]) {
+    await runChecked("git", args, { cwd: repository });
+  }
+});
+
+async function expectWorkingInstall(specifier: string): Promise<void> {
+  const cwd = temporaryDirectory({ "package.json": "{}" });
+  await runChecked("npm", ["install", "--no-audit", "--no-fund", specifier], { cwd, env });
+  const plinth = join(cwd, "node_modules/.bin/plinth");
+  const PORT = String(await freePort());
+  const PLINTH_URL = `http://127.0.0.1:${PORT}`;
+  const server = new TestProcess(plinth, ["serve"], { cwd, env: { ...baseEnvironment(), PORT } });
+  onTestFinished(() => void server.stop("SIGKILL"));
+  await server.until("Plinth is ready", () => isReady(PLINTH_URL));
+
+  const args = ["apply", join(repository, "examples/quickstart"), "-auto-approve", "--workspace", "installed"];
+  expect(await runChecked(plinth, args, { cwd, env: { ...baseEnvironment(), PLINTH_URL } })).toContain("3 added");
+  expect((await fetch(`${PLINTH_URL}/docs`)).status).toBe(200);
+  expect((await server.stop()).code).toBe(0);
+}
+
+test("`npm run demo` works on a fresh clone, and again on its data", async () => {
+  const options = { cwd: repository, env: { ...env, PORT: String(await freePort()) } };
+  for (const workspace of ["demo", "demo-2"]) {
+    const output = await runChecked("npm", ["run", "demo"], options);
+    expect(output).toContain(`in the workspace ${workspace}\n`);
+    expect(output).toMatch(/3 to add.*Apply complete!.*endpoints = \{"api":"10\.0\.0\.10:8443"/s);
+  }
+});
+
+test("the tarball of `npm pack` installs and serves", async () => {
+  const destination = temporaryDirectory();
+  await runChecked("npm", ["run", "build"], { cwd: repository, env });
+  await runChecked("npm", ["pack", "--pack-destination", destination], { cwd: repository, env });
+  await expectWorkingInstall(join(destination, readdirSync(destination).join()));
+});
+
+test("a git URL installs and serves", async () => {
+  await expectWorkingInstall(`git+file://${repository}`);
+});
