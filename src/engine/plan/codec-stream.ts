@@ -15,12 +15,14 @@ type PlainData<T> = T extends string | number | boolean | null | undefined
 
 const LINE_LENGTH = 1 << 20;
 const TOKEN_LENGTH = 8;
+const ABSENT = -1;
 
 export class TokenWriter {
   private readonly lines: Buffer[] = [];
   private tokens: (string | number)[] = [];
   private length = 0;
   private readonly strings = new Map<string, number>();
+  private readonly texts = new Map<object, string>();
 
   /** Finite, and not a negative zero. */
   number(number: number): void {
@@ -37,8 +39,20 @@ export class TokenWriter {
     }
   }
 
+  optionalString(text: string | undefined): void {
+    if (text === undefined) this.number(ABSENT);
+    else this.string(text);
+  }
+
   data<T extends object>(data: T & PlainData<T>): void {
     this.string(JSON.stringify(data));
+  }
+
+  /** Quicker for an object that is likely to come again. */
+  sharedData<T extends object>(data: T & PlainData<T>): void {
+    const text = this.texts.get(data) ?? JSON.stringify(data);
+    this.texts.set(data, text);
+    this.string(text);
   }
 
   list<T>(items: readonly T[], write: (item: T) => void): void {
@@ -69,8 +83,8 @@ export class TokenWriter {
   }
 }
 
-export function damaged(cause?: unknown): never {
-  throw new PlanFormatError("The saved plan is damaged or incomplete. Plan again.", { cause });
+export function damaged(): never {
+  throw new PlanFormatError("The saved plan is damaged or incomplete. Plan again.");
 }
 
 /** Trusts the shape of what `TokenWriter` wrote: a saved plan is never a user's input. */
@@ -90,12 +104,15 @@ export class TokenReader {
     return typeof token === "number" ? token : damaged();
   }
 
-  string(): string {
+  string<T extends string = string>(): T {
+    return this.optionalString<T>() ?? damaged();
+  }
+
+  optionalString<T extends string = string>(): T | undefined {
     const token = this.next();
-    if (typeof token === "number") return this.strings[token] ?? damaged();
-    if (typeof token !== "string") return damaged();
-    this.strings.push(token);
-    return token;
+    if (token === ABSENT) return undefined;
+    if (typeof token === "string") this.strings.push(token);
+    return ((typeof token === "number" ? this.strings[token] : token) ?? damaged()) as T;
   }
 
   /** Equal data is one object. */

@@ -4,7 +4,7 @@ import type {
   NestedAttributes,
   NestedBlockSchema,
 } from "../../language/expressions/schema.js";
-import { isCollectionType, type Type, types } from "../../language/values/type.js";
+import { isCollectionType, type ObjectType, type Type, typeEquals, types } from "../../language/values/type.js";
 import type { ResourceSchema } from "../../providers/provider.js";
 import { damaged } from "./codec-stream.js";
 
@@ -33,7 +33,7 @@ type AttributeDefinition = Omit<AttributeSchema, "type" | "nested"> & {
 
 type Named<T> = readonly (readonly [name: string, T])[];
 
-export interface SchemaReference {
+interface SchemaReference {
   readonly version: number;
   readonly block: number;
   readonly identity: { readonly version: number; readonly block: number } | undefined;
@@ -47,21 +47,34 @@ function named<From, To>(entries: Iterable<readonly [string, From]>, change: (it
 export class TypeTableWriter {
   private readonly byIdentity = new Map<Type | BlockSchema, number>();
   private readonly byDefinition = new Map<string, number>();
+  private readonly references = new Map<ResourceSchema, SchemaReference>();
+  private readonly lastObjects = new Map<string | undefined, ObjectType>();
 
   toJson(): string {
     return `[${[...this.byDefinition.keys()].join(",")}]`;
   }
 
   type(type: Type): number {
-    return this.byIdentity.get(type) ?? this.add(type, this.defineType(type));
+    const known = this.byIdentity.get(type);
+    if (known !== undefined) return known;
+    if (type.kind !== "object") return this.add(type, this.defineType(type));
+    // The instances of a resource have equal types that are separate objects, and comparing costs less than defining.
+    const firstName = type.attributes.keys().next().value;
+    const last = this.lastObjects.get(firstName);
+    if (last !== undefined && typeEquals(last, type)) return this.type(last);
+    this.lastObjects.set(firstName, type);
+    return this.add(type, this.defineType(type));
   }
 
-  schema({ version, block, identity }: ResourceSchema): SchemaReference {
-    return {
+  schema(schema: ResourceSchema): SchemaReference {
+    const { version, block, identity } = schema;
+    const reference = this.references.get(schema) ?? {
       version,
       block: this.block(block),
       identity: identity && { version: identity.version, block: this.block(identity.block) },
     };
+    this.references.set(schema, reference);
+    return reference;
   }
 
   private add(owner: Type | BlockSchema, definition: Definition): number {

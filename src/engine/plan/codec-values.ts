@@ -151,7 +151,7 @@ export class ValueReader {
 
   private readContent(tag: number): Value {
     const { input, table } = this;
-    const kind = TAGS[tag];
+    const kind = TAGS[tag] ?? damaged();
     switch (kind) {
       case "string":
         return stringValue(input.string());
@@ -180,7 +180,6 @@ export class ValueReader {
       case "tuple":
         return tupleValue(input.list(this.read));
       case "marked":
-      case undefined:
         return damaged();
     }
   }

@@ -1,10 +1,10 @@
-import type { ImportTarget } from "../../providers/provider.js";
-import { formatInstance, type InstanceAddress, objectKey, type ResourceAddress } from "../state/address.js";
+import type { ImportTarget, RawState, ResourceMode } from "../../providers/provider.js";
+import { formatInstance, type InstanceAddress, type ModuleAddress, objectKey } from "../state/address.js";
 import type { State, StoredObject } from "../state/state.js";
 import { damaged, PlanFormatError, TokenReader, TokenWriter } from "./codec-stream.js";
-import { type SchemaReference, TypeTableReader, TypeTableWriter } from "./codec-types.js";
+import { TypeTableReader, TypeTableWriter } from "./codec-types.js";
 import { ValueReader, ValueWriter } from "./codec-values.js";
-import type { DeferredChange, OperationAction, OutputChange, Plan, ResourceChange, Step } from "./plan.js";
+import type { DeferredChange, OutputChange, Plan, ResourceChange, Step } from "./plan.js";
 
 export { PlanFormatError };
 
@@ -59,24 +59,14 @@ function requireGraph({ graph, changes }: Plan): void {
   }
 }
 
-// What is not named in these lists is plain data, which is written as it is.
+// What is not named in this list is plain data, which is written as it is.
 type PlanRest = Omit<
   Plan,
   "variables" | "changes" | "deferred" | "drift" | "outputChanges" | "priorState" | "functionResults" | "graph"
 >;
-type ChangeRest = Omit<
-  ResourceChange,
-  | "address"
-  | "schema"
-  | "before"
-  | "after"
-  | "beforeIdentity"
-  | "afterIdentity"
-  | "importing"
-  | "unknownCauses"
-  | "previousAddress"
->;
-type ObjectRest = Omit<StoredObject, "address" | "attributes" | "identity">;
+
+/** With every optional member named, so that a new one cannot be left out of the format unnoticed. */
+type Complete<T> = T & Record<keyof T, unknown>;
 
 class PlanWriter {
   readonly out = new TokenWriter();
@@ -116,51 +106,64 @@ class PlanWriter {
     out.list(graph, this.step);
   }
 
-  private readonly address = ({ key, ...resource }: InstanceAddress): void => {
-    this.out.data(resource);
-    this.out.string(JSON.stringify(key ?? null));
+  private readonly address = ({ module, mode, type, name, key }: InstanceAddress): void => {
+    const { out } = this;
+    out.sharedData(module);
+    out.string(mode);
+    out.string(type);
+    out.string(name);
+    out.optional(typeof key === "number" ? key : undefined, (index) => out.number(index));
+    out.optionalString(typeof key === "string" ? key : undefined);
   };
 
   private readonly change = (change: ResourceChange): void => {
-    const {
-      address,
-      previousAddress,
-      schema,
-      before,
-      after,
-      beforeIdentity,
-      afterIdentity,
-      importing,
-      unknownCauses,
-      ...rest
-    } = change;
     const { out, values } = this;
-    out.data<ChangeRest>(rest);
-    this.address(address);
-    out.optional(previousAddress, this.address);
-    out.data(this.table.schema(schema));
-    values.write(before);
-    values.write(after);
-    out.optional(beforeIdentity, values.write);
-    out.optional(afterIdentity, values.write);
-    out.optional(importing, (target) => {
+    this.address(change.address);
+    out.optionalString(change.deposed);
+    out.optional(change.previousAddress, this.address);
+    out.sharedData(change.provider);
+    out.sharedData(this.table.schema(change.schema));
+    out.string(change.action);
+    out.optionalString(change.reason);
+    values.write(change.before);
+    values.write(change.after);
+    out.optional(change.beforeIdentity, values.write);
+    out.optional(change.afterIdentity, values.write);
+    out.string(change.private);
+    out.data(change.replacePaths);
+    out.optionalString(change.triggeredBy);
+    out.data(change.unknownCauses);
+    out.optional(change.importing, (target) => {
       out.optional("id" in target ? undefined : target.identity, values.write);
       if ("id" in target) out.string(target.id);
     });
-    out.data(unknownCauses);
   };
 
   private state({ objects, ...rest }: State): void {
-    const { out } = this;
-    out.data(rest);
-    out.list([...objects.values()], ({ address, attributes: { json, ...attributes }, identity, ...other }) => {
-      out.data<ObjectRest>(other);
-      this.address(address);
-      out.data(attributes);
-      out.optional(json, (text) => out.string(text));
-      out.optional(identity, (stored) => out.data(stored));
-    });
+    this.out.data(rest);
+    this.out.list([...objects.values()], this.object);
   }
+
+  private readonly object = (object: StoredObject): void => {
+    const { out } = this;
+    this.address(object.address);
+    out.optionalString(object.deposed);
+    out.sharedData(object.provider);
+    this.rawState(object.attributes);
+    out.optional(object.identity, this.rawState);
+    out.string(object.private);
+    out.data(object.sensitivePaths);
+    out.optional(object.providerSensitive, (paths) => out.data([paths]));
+    out.data(object.dependencies);
+    out.number(Number(object.tainted));
+    out.number(Number(object.createBeforeDestroy));
+  };
+
+  private readonly rawState = ({ version, json, flat }: RawState): void => {
+    this.out.number(version);
+    this.out.optionalString(json);
+    this.out.optional(flat, (pairs) => this.out.data(pairs));
+  };
 
   private readonly step = (step: Step): void => {
     const { out } = this;
@@ -201,51 +204,78 @@ class PlanReader {
   }
 
   private readonly address = (): InstanceAddress => {
-    const resource = this.input.data<ResourceAddress>();
-    const key: string | number | null = JSON.parse(this.input.string());
-    return key === null ? resource : { ...resource, key };
+    const { input } = this;
+    const module = input.data<ModuleAddress>();
+    const mode = input.string<ResourceMode>();
+    const type = input.string();
+    const name = input.string();
+    const index = input.optional(() => input.number());
+    return { module, mode, type, name, key: input.optionalString() ?? index };
   };
 
-  private readonly change = (): ResourceChange => {
+  private readonly change = (): Complete<ResourceChange> => {
     const { input, values } = this;
     return {
-      ...input.data<ChangeRest>(),
       address: this.address(),
+      deposed: input.optionalString(),
       previousAddress: input.optional(this.address),
-      schema: this.table.schema(input.data<SchemaReference>()),
+      provider: input.data(),
+      schema: this.table.schema(input.data()),
+      action: input.string(),
+      reason: input.optionalString(),
       before: values.read(),
       after: values.read(),
       beforeIdentity: input.optional(values.read),
       afterIdentity: input.optional(values.read),
+      private: input.string(),
+      replacePaths: input.data(),
+      triggeredBy: input.optionalString(),
+      unknownCauses: input.data(),
       importing: input.optional((): ImportTarget => {
         const identity = input.optional(values.read);
         return identity === undefined ? { id: input.string() } : { identity };
       }),
-      unknownCauses: input.data(),
     };
   };
 
   private state(): State {
-    const { input } = this;
-    const rest = input.data<Omit<State, "objects">>();
-    const objects = input.list(
-      (): StoredObject => ({
-        ...input.data<ObjectRest>(),
-        address: this.address(),
-        attributes: { ...input.data<StoredObject["attributes"]>(), json: input.optional(() => input.string()) },
-        identity: input.optional(() => input.data<StoredObject["attributes"]>()),
-      }),
-    );
-    return { ...rest, objects: new Map(objects.map((object) => [objectKey(object.address, object.deposed), object])) };
+    const rest = this.input.data<Omit<State, "objects">>();
+    const objects = new Map<string, StoredObject>();
+    for (const object of this.input.list(this.object)) objects.set(objectKey(object.address, object.deposed), object);
+    return { ...rest, objects };
   }
+
+  private readonly object = (): Complete<StoredObject> => {
+    const { input } = this;
+    return {
+      address: this.address(),
+      deposed: input.optionalString(),
+      provider: input.data(),
+      attributes: this.rawState(),
+      identity: input.optional(this.rawState),
+      private: input.string(),
+      sensitivePaths: input.data(),
+      providerSensitive: input.optional(() => input.data<[StoredObject["providerSensitive"]]>()[0]),
+      dependencies: input.data(),
+      tainted: input.number() === 1,
+      createBeforeDestroy: input.number() === 1,
+    };
+  };
+
+  private readonly rawState = (): Complete<RawState> => {
+    const { input } = this;
+    return {
+      version: input.number(),
+      json: input.optionalString(),
+      flat: input.optional(() => input.data<[string, string][]>()),
+    };
+  };
 
   private readonly step = (): Step => {
     const { input } = this;
     const change = input.number();
-    const text = input.string();
-    const after = input.list(() => input.number());
-    return change < 0
-      ? { kind: "join", label: text, after }
-      : { kind: "operation", action: text as OperationAction, change, after };
+    const readAfter = (): number[] => input.list(() => input.number());
+    if (change < 0) return { kind: "join", label: input.string(), after: readAfter() };
+    return { kind: "operation", action: input.string(), change, after: readAfter() };
   };
 }

@@ -95,10 +95,10 @@ function requireVersion4(root: Fields): void {
   throw new StateError(`The state has format version ${version}, and only version 4 is supported.${remedy}`);
 }
 
-/** Both CLIs store the schema's sensitive paths of a managed object from 1.11 on. Earlier releases may not. */
+/** Both CLIs store the schema's sensitive paths of a managed object from 1.9 on. Terraform 1.5 stores none. */
 function writesProviderPaths(version: string): boolean {
   const [major = 0, minor = 0] = version.split(".").map(Number);
-  return major > 1 || (major === 1 && minor >= 11);
+  return major > 1 || (major === 1 && minor >= 9);
 }
 
 const NAME = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;

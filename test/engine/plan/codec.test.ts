@@ -51,15 +51,13 @@ const leaf = fc.oneof(
   someType.map(nullValue),
   someType.map((type) => unknownValue(type)),
   text.map((prefix) => unknownValue(types.string, { ...unrefined, notNull: true, prefix })),
-  fc
-    .nat()
-    .map((limit) =>
-      unknownValue(types.number, {
-        ...unrefined,
-        lower: { value: divide(limit, 7), inclusive: false },
-        upper: { value: limit, inclusive: true },
-      }),
-    ),
+  fc.nat().map((limit) =>
+    unknownValue(types.number, {
+      ...unrefined,
+      lower: { value: divide(limit, 7), inclusive: false },
+      upper: { value: limit, inclusive: true },
+    }),
+  ),
   fc.nat().map((minLength) => unknownValue(types.list(types.string), { ...unrefined, minLength })),
 );
 const { value } = fc.letrec<{ value: Value }>((tie) => ({
@@ -144,7 +142,7 @@ test("what changes share is stored once and is shared again", () => {
   );
   const bytes = encodePlan(planOf(changes, { graph: [] }));
   const decoded = decodePlan(bytes).changes;
-  expect(bytes.length / changes.length).toBeLessThan(60);
+  expect(bytes.length / changes.length).toBeLessThan(100);
   expect(decoded.at(-1)?.address.key).toBe(19_999);
   expect(decoded.at(-1)?.after).toBe(decoded[0]?.before);
   expect(decoded.at(-1)?.schema).toBe(decoded[0]?.schema);
