@@ -160,7 +160,7 @@ export interface IgnoredPath {
 export interface ReplaceTrigger {
   /** A key of `Module.resources`; it may be undeclared. */
   readonly resource: string;
-  /** What follows `type.name`. An expression is an index that refers only to `count.index` or `each`. */
+  /** What follows `type.name`. An expression is an index that refers only to `count.index` or `each.key`. */
   readonly steps: readonly (TraversalStep | { readonly kind: "expression"; readonly key: Expression })[];
   readonly expression: Expression;
 }

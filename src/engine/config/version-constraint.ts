@@ -10,8 +10,8 @@ type Operator = "=" | "!=" | ">" | ">=" | "<" | "<=" | "~>";
 interface Term {
   readonly operator: Operator;
   readonly version: Version;
-  /** How many numbers were written, which decides what `~>` lets rise. */
-  readonly precision: number;
+  /** How many leading numbers `~>` keeps from rising. */
+  readonly fixed: number;
 }
 
 /** A version must meet every term. */
@@ -24,15 +24,21 @@ export function parseVersion(text: string): Version | undefined {
   return parseTerm("=", text)?.version;
 }
 
-/** Reads text such as `>= 1.2, < 2.0`. Gives `undefined` if it is malformed. */
-export function parseVersionConstraint(text: string): VersionConstraint | undefined {
+/**
+ * Reads text such as `>= 1.2, < 2.0`. Gives `undefined` if it is malformed. `~> 5` keeps a provider below 6, but for
+ * a module or the language it means only `>= 5`.
+ */
+export function parseVersionConstraint(
+  text: string,
+  subject: "provider" | "module" = "provider",
+): VersionConstraint | undefined {
   const terms: Term[] = [];
   for (const part of text.split(",")) {
     const written = part.trim();
     const operator = OPERATORS.find((candidate) => written.startsWith(candidate));
     const term = parseTerm(operator ?? "=", written.slice(operator?.length ?? 0).trim());
     if (!term) return undefined;
-    terms.push(term);
+    terms.push(subject === "provider" ? { ...term, fixed: Math.max(1, term.fixed) } : term);
   }
   return terms;
 }
@@ -81,9 +87,9 @@ function parseTerm(operator: Operator, text: string): Term | undefined {
   const [, digits, prerelease = ""] = VERSION.exec(text) ?? [];
   if (digits === undefined) return undefined;
   const numbers = digits.split(".").map(Number);
-  const precision = numbers.length;
+  const fixed = numbers.length - 1;
   while (numbers.length < 3) numbers.push(0);
-  return { operator, version: { numbers, prerelease }, precision };
+  return { operator, version: { numbers, prerelease }, fixed };
 }
 
 function meetsTerm(version: Version, term: Term): boolean {
@@ -102,7 +108,7 @@ function meetsTerm(version: Version, term: Term): boolean {
     case "<=":
       return order <= 0;
     case "~>": {
-      const fixed = term.version.numbers.slice(0, Math.max(1, term.precision - 1));
+      const fixed = term.version.numbers.slice(0, term.fixed);
       return order >= 0 && fixed.every((number, index) => version.numbers[index] === number);
     }
   }

@@ -1,0 +1,24 @@
+import type { Block } from "../../../language/syntax/ast.js";
+import { bodyShape, readBody } from "../../../language/syntax/body.js";
+import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
+import type { Check, Module } from "../configuration.js";
+import { blocksOf, checkName, onlyBlock, readConditions } from "./arguments.js";
+import { decodeResource } from "./resource.js";
+
+const CHECK = bodyShape({ blocks: { data: 2, assert: 0 } });
+
+export function decodeCheck(block: Block, module: Pick<Module, "requiredProviders">, diagnostics: Diagnostic[]): Check {
+  const [name = ""] = block.labels;
+  checkName(name, block.labelRanges[0], "check name", diagnostics);
+  const content = readBody(block.body, CHECK, diagnostics);
+  if (blocksOf(content, "assert").length === 0) {
+    diagnostics.push(errorAt(block.range, "Missing assert block", "A check needs at least one assert block."));
+  }
+  const data = onlyBlock(content, "data", diagnostics);
+  return {
+    name,
+    data: data && decodeResource({ block: data, overrides: [] }, module, name, diagnostics),
+    asserts: readConditions(content, "assert", diagnostics),
+    range: block.range,
+  };
+}

@@ -1,0 +1,74 @@
+import type { Expression } from "../../language/syntax/ast.js";
+import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
+import type { Range } from "../../language/syntax/source.js";
+import { convert } from "../../language/values/convert.js";
+import { containsMark } from "../../language/values/marks.js";
+import { types } from "../../language/values/type.js";
+import { invalidVersionConstraint, spanning } from "./blocks/arguments.js";
+import type { ModuleCall, ModuleNode } from "./configuration.js";
+import type { EarlyEvaluator } from "./early.js";
+import { parseVersionConstraint } from "./version-constraint.js";
+
+export interface CallSource {
+  readonly source: string;
+  readonly version: string | undefined;
+  /** Set when the source is a path from the calling module. */
+  readonly localPath: string | undefined;
+}
+
+/** Evaluates a call's `source` and `version`. Gives `undefined` after an error. */
+export function evaluateCallSource(
+  call: ModuleCall,
+  caller: ModuleNode,
+  early: EarlyEvaluator,
+  diagnostics: Diagnostic[],
+): CallSource | undefined {
+  if (call.source.kind === "invalid") return undefined;
+  const source = earlyString("source", call.source, caller, early, diagnostics);
+  const version = call.version ? earlyString("version", call.version, caller, early, diagnostics) : null;
+  if (source === null)
+    diagnostics.push(errorAt(call.source.range, "Invalid module source", "The source cannot be null."));
+  if (source === null || source === undefined || version === undefined) return undefined;
+
+  const localPath = /^\.\.?[/\\]/.test(source) ? source.replaceAll("\\", "/") : undefined;
+  if (!call.version || version === null) return { source, version: undefined, localPath };
+  if (localPath !== undefined) {
+    const detail = "Only a module from a registry has versions, and this source is a local path.";
+    diagnostics.push(errorAt(spanning(call.source.range, call.version.range), "Invalid module version", detail));
+  } else if (parseVersionConstraint(version)) return { source, version, localPath };
+  else diagnostics.push(invalidVersionConstraint(call.version.range));
+  return undefined;
+}
+
+/** `null` is the value null, and `undefined` follows an error. */
+function earlyString(
+  name: string,
+  expression: Expression,
+  node: ModuleNode,
+  early: EarlyEvaluator,
+  diagnostics: Diagnostic[],
+): string | null | undefined {
+  const refuse = (detail: string): undefined => {
+    diagnostics.push(errorAt(expression.range, `Invalid module ${name}`, detail));
+  };
+  const problems: Diagnostic[] = [];
+  const value = early.evaluate(expression, node, problems);
+  appendDiagnostics(diagnostics, problems);
+  if (hasErrors(problems)) {
+    if (problems.some(({ subject }) => isWithin(subject, expression.range))) return undefined;
+    return refuse(`The ${name} depends on a value that has an error.`);
+  }
+  if (containsMark(value, "sensitive") || containsMark(value, "ephemeral")) {
+    return refuse(`The ${name} is stored and shown, so it cannot come from a sensitive or ephemeral value.`);
+  }
+  const result = convert(value, types.string);
+  if (!result.ok) return refuse(`The ${name} must be a string.`);
+  if (result.value.kind === "string") return result.value.value;
+  if (result.value.kind === "null") return null;
+  const unset = Array.from(early.unset, (variable) => `var.${variable}`).join(", ");
+  return refuse(`The ${name} must be known when modules are loaded.${unset && ` No value is set for ${unset}.`}`);
+}
+
+function isWithin(inner: Range | undefined, outer: Range): boolean {
+  return inner?.file === outer.file && inner.start >= outer.start && inner.end <= outer.end;
+}

@@ -1,0 +1,48 @@
+import type { Body } from "../../language/syntax/ast.js";
+import { appendDiagnostics, type Diagnostic, errorAt, warningAt } from "../../language/syntax/diagnostic.js";
+import { parseFile } from "../../language/syntax/parse.js";
+import type { Module } from "./configuration.js";
+import { configurationFiles, fileErrorMessage, type Package } from "./files.js";
+import { decodeModule } from "./module.js";
+
+export interface LoadedDirectory {
+  readonly module: Module;
+  readonly hasFiles: boolean;
+  /** A file could not be read or parsed, so declarations may be missing. */
+  readonly broken: boolean;
+}
+
+/** Throws `FileError` if the directory cannot be listed. */
+export function loadDirectory(source: Package, directory: string, diagnostics: Diagnostic[]): LoadedDirectory {
+  const names = source.list(directory);
+  for (const name of names.filter((each) => /\.tfquery\.(hcl|json)$/.test(each))) {
+    const detail = `Plinth does not run list queries, so "${name}" has no effect.`;
+    diagnostics.push(warningAt(undefined, "Query file ignored", detail));
+  }
+  const syntaxErrors: Diagnostic[] = [];
+  const parse = (path: string): Body | [] => {
+    try {
+      const parsed = parseFile(source.read(path));
+      appendDiagnostics(syntaxErrors, parsed.diagnostics);
+      return parsed.body;
+    } catch (error) {
+      syntaxErrors.push(errorAt(undefined, "Unreadable configuration file", fileErrorMessage(error)));
+      return [];
+    }
+  };
+  const { ordinary, overrides } = configurationFiles(directory, names);
+  const others: Diagnostic[] = [];
+  const module = decodeModule(ordinary.flatMap(parse), overrides.flatMap(parse), others);
+  appendDiagnostics(diagnostics, syntaxErrors);
+  appendDiagnostics(
+    diagnostics,
+    others.filter((other) => !syntaxErrors.some((error) => followsFrom(other, error))),
+  );
+  return { module, hasFiles: ordinary.length + overrides.length > 0, broken: syntaxErrors.length > 0 };
+}
+
+/** What is said about an argument that did not parse is only noise. */
+function followsFrom({ subject }: Diagnostic, { subject: cause }: Diagnostic): boolean {
+  if (!subject || subject.file !== cause?.file) return false;
+  return subject.start <= cause.end && cause.start <= subject.end + 1;
+}

@@ -1,0 +1,148 @@
+import { evaluate } from "../../language/expressions/evaluate.js";
+import { references } from "../../language/expressions/references.js";
+import { type Resolution, type Scope, type ScopeFunctions, unresolved } from "../../language/expressions/scope.js";
+import { anyConstraint, convertToConstraint } from "../../language/expressions/type-constraint.js";
+import type { Expression, Traversal } from "../../language/syntax/ast.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { didYouMean } from "../../language/syntax/suggest.js";
+import { ephemeralMark, sensitiveMark, withMarks } from "../../language/values/marks.js";
+import { dynamicValue, stringValue, type Value } from "../../language/values/value.js";
+import { remember } from "../collections.js";
+import type { ModuleNode, Variable } from "./configuration.js";
+import type { InputValue } from "./inputs.js";
+
+export interface EarlyEnvironment {
+  readonly inputs: ReadonlyMap<string, InputValue>;
+  readonly workspace: string;
+  readonly context: ScopeFunctions["context"];
+}
+
+/** A variable or a local of one module. */
+interface Slot {
+  /** Absent for a variable whose value comes from the inputs or from its default. */
+  readonly definition: { readonly expression: Expression; readonly node: ModuleNode } | undefined;
+  readonly variable: Variable | undefined;
+  /** The root input, if there is one. */
+  readonly input: Value | undefined;
+  started: boolean;
+  value: Value | undefined;
+}
+
+const TOO_EARLY =
+  "This value is needed while modules are loaded, so it can use only variables, locals, path, " +
+  "terraform.workspace and built-in functions.";
+
+/** Evaluates what is needed before there is a module tree or a provider: module sources, for one. */
+export class EarlyEvaluator {
+  /** The root variables that were needed and have no value. What depends on them is unknown. */
+  readonly unset = new Set<string>();
+  private readonly slots = new Map<ModuleNode, Map<string, Slot | undefined>>();
+
+  constructor(private readonly environment: EarlyEnvironment) {}
+
+  evaluate(expression: Expression, node: ModuleNode, diagnostics: Diagnostic[]): Value {
+    // An explicit stack, since a chain of locals can be longer than the call stack is deep.
+    const pending = this.needs(expression, node);
+    for (let slot = pending.at(-1); slot; slot = pending.at(-1)) {
+      if (slot.started) {
+        slot.value ??= this.compute(slot, diagnostics);
+        pending.pop();
+        continue;
+      }
+      slot.started = true;
+      if (!slot.definition) continue;
+      for (const needed of this.needs(slot.definition.expression, slot.definition.node)) pending.push(needed);
+    }
+    return evaluate(expression, this.scope(node), diagnostics);
+  }
+
+  private needs(expression: Expression, node: ModuleNode): Slot[] {
+    const slots = references(expression).traversals.flatMap(({ traversal }) => this.slot(traversal, node) ?? []);
+    return slots.filter(({ started }) => !started);
+  }
+
+  private slot({ root, steps: [step] }: Traversal, node: ModuleNode): Slot | undefined {
+    if (step?.kind !== "attribute" || (root !== "var" && root !== "local")) return undefined;
+    const slots = remember(this.slots, node, () => new Map<string, Slot | undefined>());
+    return remember(slots, `${root}.${step.name}`, () => this.newSlot(root, step.name, node));
+  }
+
+  private newSlot(root: "var" | "local", name: string, node: ModuleNode): Slot | undefined {
+    const fresh = { variable: undefined, input: undefined, started: false, value: undefined };
+    if (root === "local") {
+      const local = node.module.locals.get(name);
+      return local && { ...fresh, definition: { expression: local.expression, node } };
+    }
+    const variable = node.module.variables.get(name);
+    if (!variable) return undefined;
+    if (!node.parent)
+      return { ...fresh, variable, definition: undefined, input: this.environment.inputs.get(name)?.value };
+    const argument = node.call?.arguments.get(name);
+    return { ...fresh, variable, definition: argument && { expression: argument.expression, node: node.parent } };
+  }
+
+  private compute({ definition, variable, input }: Slot, diagnostics: Diagnostic[]): Value {
+    const given = definition ? evaluate(definition.expression, this.scope(definition.node), diagnostics) : input;
+    if (!variable) return given ?? dynamicValue;
+    const chosen = !given || (given.kind === "null" && !variable.nullable) ? variable.default : given;
+    if (!chosen) {
+      this.unset.add(variable.name);
+      return dynamicValue;
+    }
+    const marked = withMarks(
+      chosen,
+      variable.sensitive ? sensitiveMark : variable.ephemeral ? ephemeralMark : chosen.marks,
+    );
+    const result = convertToConstraint(marked, variable.constraint ?? anyConstraint);
+    if (result.ok) return result.value;
+    const detail = `The value for "${variable.name}" does not fit its type: ${result.error.message}.`;
+    diagnostics.push(
+      errorAt(definition?.expression.range ?? variable.range, "Invalid value for input variable", detail),
+    );
+    return dynamicValue;
+  }
+
+  private scope(node: ModuleNode): Scope {
+    return {
+      resolve: (traversal, diagnostics) => this.resolve(traversal, node, diagnostics),
+      functions: {
+        context: this.environment.context,
+        providerFunction({ range }, diagnostics) {
+          diagnostics.push(errorAt(range, "Provider function in a static context", TOO_EARLY));
+          return undefined;
+        },
+      },
+    };
+  }
+
+  private resolve(traversal: Traversal, node: ModuleNode, diagnostics: Diagnostic[]): Resolution {
+    const { root, steps, range } = traversal;
+    const name = steps[0]?.kind === "attribute" ? steps[0].name : "";
+    const slot = this.slot(traversal, node);
+    const value = slot ? slot.value : this.contextValue(`${root}.${name}`, node);
+    if (value) return { value, stepsUsed: 1 };
+    if (slot) diagnostics.push(errorAt(range, "Circular reference", `${root}.${name} depends on itself.`));
+    else if (root === "var" || root === "local") {
+      const declared = root === "var" ? node.module.variables : node.module.locals;
+      const detail = `This module declares no ${root}.${name}.${didYouMean(name, declared.keys())}`;
+      diagnostics.push(errorAt(range, "Reference to undeclared value", detail));
+    } else diagnostics.push(errorAt(range, "Dynamic value in a static context", TOO_EARLY));
+    return unresolved;
+  }
+
+  private contextValue(name: string, node: ModuleNode): Value | undefined {
+    switch (name) {
+      case "path.module":
+        return stringValue(node.directory);
+      case "path.root":
+        return stringValue(".");
+      case "path.cwd":
+        return stringValue(this.environment.context.workingDirectory);
+      case "terraform.workspace":
+      case "tofu.workspace":
+        return stringValue(this.environment.workspace);
+      default:
+        return undefined;
+    }
+  }
+}

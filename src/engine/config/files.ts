@@ -1,0 +1,99 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { isAbsolute, join, relative, sep } from "node:path";
+import { decodeSource, type SourceFile } from "../../language/syntax/source.js";
+import { compareText } from "../../language/values/text.js";
+
+/** A path that cannot be used. The message is for the user, and shows no path of the machine. */
+export class FileError extends Error {
+  override readonly name = "FileError";
+}
+
+const CONFIGURATION = /^(.*)\.(tf|tofu)(\.json)?$/s;
+const REASONS: Readonly<Record<string, string>> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "is not a directory",
+  EISDIR: "is a directory",
+  EACCES: "is not readable",
+  ELOOP: "is a symbolic link that leads in a circle",
+};
+
+/** Reads the files of the bundle or of one module package, and nothing outside it. */
+export class Package {
+  /** Both are absolute and free of symbolic links. Files are named relative to `bundle`. */
+  constructor(
+    readonly directory: string,
+    private readonly bundle: string,
+  ) {}
+
+  /** Follows symbolic links. */
+  resolve(path: string): string {
+    const real = this.holds(path) ? this.attempt(path, () => realpathSync.native(path)) : path;
+    if (this.holds(real)) return real;
+    const boundary = this.directory === this.bundle ? "the bundle" : "the package of the module that names it";
+    throw new FileError(`"${this.nameOf(path)}" lies outside ${boundary}.`);
+  }
+
+  /** The names of what is not a directory, sorted. */
+  list(directory: string): string[] {
+    return this.attempt(directory, () => readdirSync(directory, { withFileTypes: true }))
+      .filter((entry) => !entry.isDirectory())
+      .map(({ name }) => name)
+      .sort(compareText);
+  }
+
+  read(path: string): SourceFile {
+    const real = this.resolve(path);
+    const name = this.nameOf(path);
+    if (!this.attempt(path, () => statSync(real)).isFile()) throw new FileError(`"${name}" is not a regular file.`);
+    const bytes = this.attempt(path, () => readFileSync(real));
+    // Windows PowerShell writes UTF-16 when output is redirected to a file.
+    if (bytes[0] === 0xff && bytes[1] === 0xfe) return { name, text: new TextDecoder("utf-16le").decode(bytes) };
+    if (bytes[0] === 0xfe && bytes[1] === 0xff) return { name, text: new TextDecoder("utf-16be").decode(bytes) };
+    return decodeSource(name, bytes);
+  }
+
+  nameOf(path: string): string {
+    return relativePath(this.bundle, path);
+  }
+
+  private holds(path: string): boolean {
+    const inner = relativePath(this.directory, path);
+    return inner !== ".." && !inner.startsWith("../") && !isAbsolute(inner);
+  }
+
+  private attempt<T>(path: string, operation: () => T): T {
+    try {
+      return operation();
+    } catch (cause) {
+      const code = cause instanceof Error && "code" in cause ? String(cause.code) : "unknown error";
+      throw new FileError(`"${this.nameOf(path)}" ${REASONS[code] ?? `cannot be read (${code})`}.`, { cause });
+    }
+  }
+}
+
+/** With forward slashes, and `.` for the directory itself. */
+export function relativePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, "/") || ".";
+}
+
+export function fileErrorMessage(error: unknown): string {
+  if (error instanceof FileError) return error.message;
+  throw error;
+}
+
+/** Picks a directory's configuration files. A `.tofu` file hides the `.tf` file of the same name and syntax. */
+export function configurationFiles(
+  directory: string,
+  names: readonly string[],
+): { readonly ordinary: string[]; readonly overrides: string[] } {
+  const present = new Set(names);
+  const ordinary: string[] = [];
+  const overrides: string[] = [];
+  for (const name of names) {
+    const [, stem, dialect, syntax = ""] = CONFIGURATION.exec(name) ?? [];
+    if (stem === undefined || name.startsWith(".")) continue;
+    if (dialect === "tf" && present.has(`${stem}.tofu${syntax}`)) continue;
+    (stem === "override" || stem.endsWith("_override") ? overrides : ordinary).push(join(directory, name));
+  }
+  return { ordinary, overrides };
+}

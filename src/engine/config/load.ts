@@ -1,0 +1,223 @@
+import { realpathSync } from "node:fs";
+import { join, posix, resolve } from "node:path";
+import { type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
+import { remember } from "../collections.js";
+import { spanning } from "./blocks/arguments.js";
+import { type CallSource, evaluateCallSource } from "./call-source.js";
+import type { Configuration, ModuleCall, ModuleNode } from "./configuration.js";
+import { type LoadedDirectory, loadDirectory } from "./directory.js";
+import { EarlyEvaluator } from "./early.js";
+import { FileError, fileErrorMessage, Package, relativePath } from "./files.js";
+import { gatherInputs, type InputSources, type InputValue } from "./inputs.js";
+import { checkNode } from "./tree-rules.js";
+
+export interface ModuleRequest {
+  readonly source: string;
+  /** A version constraint. */
+  readonly version: string | undefined;
+  readonly callPath: readonly string[];
+}
+
+export interface ResolvedModule {
+  /** Absolute. The module's own local sources cannot leave it. */
+  readonly packageDirectory: string;
+  /** Where the module is in the package; empty for its top. */
+  readonly subdirectory: string;
+}
+
+export interface LoadOptions {
+  /** The bundle's directory. Files are named relative to it, and local sources cannot leave it. */
+  readonly root: string;
+  /** The root module, relative to `root`. */
+  readonly directory?: string | undefined;
+  readonly inputs?: InputSources | undefined;
+  /** The value of `terraform.workspace`. */
+  readonly workspace?: string | undefined;
+  /** Puts a source that is not a local path on disk, one at a time. The message of what it throws is shown. */
+  readonly resolveModule?: ((request: ModuleRequest) => Promise<ResolvedModule>) | undefined;
+}
+
+export interface LoadResult {
+  /** Absent when there is an error. */
+  readonly configuration: Configuration | undefined;
+  /** The root variables that were given a value. */
+  readonly inputs: ReadonlyMap<string, InputValue>;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const MAX_CALL_DEPTH = 100;
+const MAX_MODULES = 100_000;
+
+export function loadConfiguration(options: LoadOptions): Promise<LoadResult> {
+  return new Loader(options).load();
+}
+
+interface Place {
+  readonly source: Package;
+  /** Absolute and free of symbolic links. */
+  readonly path: string;
+  /** As `path.module` gives it. */
+  readonly directory: string;
+}
+
+interface OpenNode extends ModuleNode {
+  readonly children: Map<string, ModuleNode>;
+}
+
+class Loader {
+  private readonly diagnostics: Diagnostic[] = [];
+  private readonly directories = new Map<string, LoadedDirectory>();
+  private readonly modules: ModuleNode[] = [];
+  private readonly readableDirectories: string[];
+  private readonly bundle: Package;
+  private readonly workingDirectory: string;
+  private overflowed = false;
+
+  constructor(private readonly options: LoadOptions) {
+    const root = realpathSync.native(options.root);
+    this.bundle = new Package(root, root);
+    this.readableDirectories = [root];
+    this.workingDirectory = resolve(root, options.directory ?? ".");
+  }
+
+  async load(): Promise<LoadResult> {
+    const { bundle, diagnostics, options } = this;
+    let place: Place;
+    let loaded: LoadedDirectory;
+    try {
+      place = { source: bundle, path: bundle.resolve(this.workingDirectory), directory: "." };
+      loaded = this.read(place);
+      if (!loaded.hasFiles) {
+        throw new FileError(`The directory "${bundle.nameOf(place.path)}" of the bundle holds no .tf or .tofu files.`);
+      }
+    } catch (error) {
+      diagnostics.push(errorAt(undefined, "No configuration files", fileErrorMessage(error)));
+      return { configuration: undefined, inputs: new Map(), diagnostics };
+    }
+    if (loaded.broken) return { configuration: undefined, inputs: new Map(), diagnostics };
+
+    const { module } = loaded;
+    const inputs = gatherInputs(
+      { bundle, directory: place.path, variables: module.variables },
+      options.inputs ?? {},
+      diagnostics,
+    );
+    const root: OpenNode = {
+      path: [],
+      parent: undefined,
+      call: undefined,
+      source: undefined,
+      version: undefined,
+      directory: ".",
+      module,
+      children: new Map(),
+    };
+    await this.expand(root, place, this.earlyEvaluator(inputs));
+    const configuration = hasErrors(diagnostics) ? undefined : { root, modules: this.modules };
+    return { configuration, inputs, diagnostics: distinct(diagnostics) };
+  }
+
+  private earlyEvaluator(inputs: ReadonlyMap<string, InputValue>): EarlyEvaluator {
+    const { workingDirectory, readableDirectories } = this;
+    return new EarlyEvaluator({
+      inputs,
+      workspace: this.options.workspace ?? "default",
+      context: {
+        workingDirectory,
+        homeDirectory: this.bundle.directory,
+        readableDirectories,
+        planTimestamp: undefined,
+        impureIsUnknown: true,
+        impure: (compute) => compute(),
+      },
+    });
+  }
+
+  private read({ source, path }: Place): LoadedDirectory {
+    return remember(this.directories, path, () => loadDirectory(source, path, this.diagnostics));
+  }
+
+  private async expand(node: OpenNode, place: Place, early: EarlyEvaluator): Promise<void> {
+    const { diagnostics } = this;
+    this.modules.push(node);
+    for (const call of node.module.calls.values()) {
+      if (this.overflows(node, call)) return;
+      const found = evaluateCallSource(call, node, early, diagnostics);
+      if (!found) continue;
+      const path = [...node.path, call.name];
+      let childPlace: Place;
+      let loaded: LoadedDirectory;
+      try {
+        childPlace =
+          found.localPath === undefined ? await this.fetch(found, path) : this.locate(found.localPath, place);
+        loaded = this.read(childPlace);
+      } catch (error) {
+        const detail = `The module "${call.name}" cannot be loaded. ${fileErrorMessage(error)}`;
+        diagnostics.push(errorAt(spanning(call.range, call.source.range), "Unavailable module", detail));
+        continue;
+      }
+      if (loaded.broken) continue;
+      const { source, version } = found;
+      const { directory } = childPlace;
+      const child: OpenNode = {
+        path,
+        parent: node,
+        call,
+        source,
+        version,
+        directory,
+        module: loaded.module,
+        children: new Map(),
+      };
+      node.children.set(call.name, child);
+      await this.expand(child, childPlace, early);
+    }
+    checkNode(node, diagnostics);
+    // The evaluator computes these again. Here they are only held to what is known this early.
+    for (const { forEach } of node.module.providers.values()) if (forEach) early.evaluate(forEach, node, diagnostics);
+  }
+
+  private overflows(node: ModuleNode, call: ModuleCall): boolean {
+    if (this.overflowed || (node.path.length < MAX_CALL_DEPTH && this.modules.length < MAX_MODULES))
+      return this.overflowed;
+    const detail =
+      `Module calls can nest ${MAX_CALL_DEPTH} deep and number ${MAX_MODULES} in all. ` +
+      "Look for a module that calls itself, directly or through others.";
+    this.diagnostics.push(errorAt(call.range, "Too many module calls", detail));
+    this.overflowed = true;
+    return true;
+  }
+
+  private locate(localPath: string, caller: Place): Place {
+    const written = resolve(caller.path, localPath);
+    const path = caller.source.resolve(written);
+    const directory =
+      path === written
+        ? posix.join(caller.directory, localPath).replace(/\/$/, "")
+        : relativePath(this.workingDirectory, path);
+    return { source: caller.source, path, directory };
+  }
+
+  private async fetch({ source, version }: CallSource, callPath: readonly string[]): Promise<Place> {
+    const { resolveModule } = this.options;
+    if (!resolveModule) throw new FileError("Only local sources, which start with ./ or ../, are available here.");
+    let resolved: ResolvedModule;
+    try {
+      resolved = await resolveModule({ source, version, callPath });
+    } catch (cause) {
+      throw new FileError(cause instanceof Error ? cause.message : String(cause), { cause });
+    }
+    const top = realpathSync.native(resolved.packageDirectory);
+    this.readableDirectories.push(top);
+    const fetched = new Package(top, this.bundle.directory);
+    const path = fetched.resolve(join(top, resolved.subdirectory));
+    return { source: fetched, path, directory: relativePath(this.workingDirectory, path) };
+  }
+}
+
+/** A module that is called many times would repeat each of its faults. */
+function distinct(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const identity = ({ subject, summary, detail }: Diagnostic): string =>
+    JSON.stringify([subject?.file.name, subject?.start, summary, detail]);
+  return [...new Map(diagnostics.map((diagnostic) => [identity(diagnostic), diagnostic])).values()];
+}
