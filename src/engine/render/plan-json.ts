@@ -16,6 +16,7 @@ import { stateSecrets } from "../state/stored-values.js";
 import {
   hiddenPaths,
   markIfQuoting,
+  maskableDrift,
   outputWithHiddenMarked,
   secretsIn,
   secretsOf,
@@ -46,7 +47,9 @@ function* planPieces(plan: Plan, view: View): Generator<string> {
   yield* writeModuleTree(remaining, (change) => plannedResourceMembers(change, view));
   yield "}";
 
-  yield* listMember("resource_drift", plan.drift, (change) => resourceChangeJson(change, view));
+  yield* listMember("resource_drift", view.reveal ? plan.drift : maskableDrift(plan), (change) =>
+    resourceChangeJson(change, view),
+  );
   yield* listMember("resource_changes", plan.changes, (change) => resourceChangeJson(change, view));
   yield* listMember("deferred_changes", plan.deferred, (deferred) => deferredJson(deferred, view));
   if (outputs.length > 0) {
@@ -172,7 +175,7 @@ function importingJson(change: ResourceChange, view: View): string | undefined {
 /** The prior state repeats each change's old value, so it hides whatever the change does. */
 function maskablePriorState(plan: Plan): State {
   const objects = new Map(plan.priorState.objects);
-  for (const change of plan.changes) {
+  for (const change of plan.changes.concat(plan.deferred.map((deferred) => deferred.change))) {
     const key = objectKey(change.address, change.deposed);
     const object = objects.get(key);
     const paths = hiddenPaths(change);

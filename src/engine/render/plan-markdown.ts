@@ -3,6 +3,7 @@ import type { View } from "../state/masking.js";
 import { changeLines, outputLines } from "./change-lines.js";
 import { driftHeadline, explain, explainDeferral, headline, isOnlyMoved, subjectOf } from "./explain.js";
 import { counted, escapeControls, formatLine, type Line } from "./lines.js";
+import { maskableDrift } from "./secrets.js";
 import { formatNoChanges, formatSummary, isNotable, movedFrom, scopeNotice, summarizePlan } from "./summary.js";
 
 // Together they stay below the 65,536 characters of a comment on GitHub.
@@ -34,7 +35,7 @@ export function writePlanMarkdown(plan: Plan, view: View): Iterable<string> {
     table(changes, BUDGETS.changes, (change) => [labelOf(change), cell(subjectOf(change)), reasonsOf(change, view)]),
     details("Changes", changes, BUDGETS.details, (change) => changeLines(change, headline(change), [], view)),
     details("Outputs", outputs, BUDGETS.outputs, (output) => outputLines([output], view)),
-    details("Changed outside of Plinth", plan.drift, BUDGETS.drift, (change) =>
+    details("Changed outside of Plinth", maskableDrift(plan), BUDGETS.drift, (change) =>
       changeLines(change, driftHeadline(change), [], view),
     ),
     table(plan.deferred, BUDGETS.deferred, (deferred) => [
@@ -99,6 +100,12 @@ function diffLine(line: Line): string {
   return first + formatLine(line.symbol.length === 1 ? { ...line, symbol: "" } : line);
 }
 
+/** One large change must not crowd out all the others. */
+function shortened(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, Math.max(0, text.lastIndexOf("\n", limit)))}\n   # (the rest is in the text form of the plan)`;
+}
+
 function details<T>(
   title: string,
   items: readonly T[],
@@ -106,7 +113,9 @@ function details<T>(
   linesOf: (item: T) => readonly Line[],
 ): string | undefined {
   if (items.length === 0) return undefined;
-  const { texts, rest } = within(items, budget, (item) => linesOf(item).map(diffLine).join("\n"));
+  const { texts, rest } = within(items, budget, (item) =>
+    shortened(linesOf(item).map(diffLine).join("\n"), budget / 2),
+  );
   const body = texts.join("\n\n");
   const fence = delimiterFor(body, 3);
   return `<details><summary>${title} (${items.length})</summary>\n\n${fence}diff\n${body}\n${fence}${rest}\n\n</details>`;

@@ -4,6 +4,7 @@ import type { View } from "../state/masking.js";
 import { ACTION_SYMBOLS, changeLines, outputLines } from "./change-lines.js";
 import { driftHeadline, explain, explainDeferral, headline, subjectOf } from "./explain.js";
 import { formatLine, type Line } from "./lines.js";
+import { maskableDrift } from "./secrets.js";
 import { formatNoChanges, formatSummary, isNotable, scopeNotice, summarizePlan } from "./summary.js";
 
 const LEGEND: readonly (readonly [Action, string])[] = [
@@ -42,7 +43,7 @@ function legend(changes: readonly ResourceChange[]): string {
 function* paragraphs(plan: Plan, view: View): Generator<string> {
   const { summary, hasChanges } = summarizePlan(plan);
   const changes = hasChanges ? plan.changes.filter(isNotable) : [];
-  const drift = plan.drift.filter(({ action }) => action !== "no-op" || plan.mode === "refresh-only");
+  const drift = maskableDrift(plan).filter(({ action }) => action !== "no-op" || plan.mode === "refresh-only");
   const plain = (text: string): string => text;
 
   if (drift.length > 0) yield "Objects have changed outside of Plinth:";

@@ -2,7 +2,8 @@ import { containsMark, markPaths, pathsWithMark, sensitiveMark, withMarks } from
 import { formatNumber } from "../../language/values/number.js";
 import { type Path, pathStartsWith } from "../../language/values/path.js";
 import { isMapping, isSequence, type Value } from "../../language/values/value.js";
-import type { OutputChange, ResourceChange } from "../plan/plan.js";
+import type { OutputChange, Plan, ResourceChange } from "../plan/plan.js";
+import { objectKey } from "../state/address.js";
 import { copiedPaths, quotesSecret } from "../state/masking.js";
 
 export interface Sides {
@@ -32,6 +33,16 @@ export function withHiddenMarked(change: ResourceChange): Sides {
 /** For a diff, which itself hides what is sensitive on one side and says that the marks change. */
 export function withCopiesMarked(change: ResourceChange): Sides {
   return markBoth(change, copiedPaths(change.address, sensitiveOnEitherSide(change)));
+}
+
+/** Drift repeats the old value of an object's change, so it hides whatever that change does. */
+export function maskableDrift({ drift, changes }: Plan): readonly ResourceChange[] {
+  if (drift.length === 0) return drift;
+  const planned = new Map(changes.map((change) => [objectKey(change.address, change.deposed), change]));
+  return drift.map((drifted) => {
+    const change = planned.get(objectKey(drifted.address, drifted.deposed));
+    return change === undefined ? drifted : { ...drifted, ...markBoth(drifted, hiddenPaths(change)) };
+  });
 }
 
 export function outputWithHiddenMarked(output: OutputChange): Sides {

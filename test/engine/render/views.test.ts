@@ -75,6 +75,10 @@ test.each<{ name: string; plan: Plan }>([
     name: "a deferred change",
     plan: planOf([], { deferred: [{ reason: "absent_prereq", change: changeOf("t.a", { after: password }) }] }),
   },
+  {
+    name: "drift of a value that becomes sensitive",
+    plan: { ...planWith({ after: password }), drift: [changeOf("t.a", { before: literal({ password: SECRET }) })] },
+  },
   { name: "a variable", plan: planOf([], { variables: new Map([["v", marked(SECRET)]]) }) },
   {
     name: "an output",
