@@ -7,14 +7,7 @@ import type { CheckResult, State } from "../state/state.js";
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
 export type Action =
-  | "no-op"
-  | "create"
-  | "read"
-  | "update"
-  | "delete"
-  | "forget"
-  | "delete-then-create"
-  | "create-then-delete";
+  "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
 
 /** The `action_reason` of the plan JSON. */
 export type ActionReason =

@@ -1,0 +1,97 @@
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import type { ApplyOptions } from "../environment.js";
+import { conditionsOf } from "../evaluate/check-log.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import type { Node } from "../evaluate/nodes.js";
+import { parseTargets, Selection } from "../evaluate/selection.js";
+import type { Session } from "../evaluate/session.js";
+import { storedOutput } from "../plan/output-changes.js";
+import type { Plan } from "../plan/plan.js";
+import { configAddress, objectKey } from "../state/address.js";
+import type { State, StateEdit, StoredOutput } from "../state/state.js";
+import { Applier } from "./applier.js";
+import { Journal } from "./journal.js";
+import { runGraph } from "./schedule.js";
+
+/** Gives the state that the apply leaves, whether or not it succeeded. */
+export async function applyPlan(session: Session, options: ApplyOptions): Promise<State> {
+  const { plan } = options;
+  const { graph, environment } = session;
+  session.report(refusals(session, options));
+  if (session.failed) return plan.priorState;
+
+  const journal = new Journal(environment.observer, plan.priorState);
+  const priorEdits = plan.priorStateChanges.map((key): StateEdit => {
+    const object = plan.priorState.objects.get(key);
+    return object ? { kind: "put", object } : { kind: "remove", key };
+  });
+  if (priorEdits.length > 0) journal.write({ kind: "edit", edits: priorEdits });
+
+  const applier = new Applier(session, journal, options);
+  await runGraph(plan.graph, async ({ action, change: index }, step) => {
+    const change = plan.changes[index];
+    return change !== undefined && applier.run(action, change, step);
+  });
+
+  const { evaluator } = applier;
+  const selection = new Selection(
+    graph,
+    parseTargets(plan.targets, "targets", []),
+    parseTargets(plan.excludes, "excludes", []),
+  );
+  if (plan.mode === "normal") await evaluator.checkAll([...selection.nodes].filter(isOutcome));
+  const checks = plan.mode === "normal" ? evaluator.checks.results(graph) : plan.checks;
+  const edits = plan.mode === "destroy" ? unusedData(journal.state, selection) : [];
+  const outputs = finalOutputs(plan, evaluator);
+  if (JSON.stringify(outputs) !== JSON.stringify(plan.priorState.outputs)) edits.push({ kind: "outputs", outputs });
+  if (JSON.stringify(checks) !== JSON.stringify(plan.priorState.checks)) edits.push({ kind: "checks", checks });
+  if (edits.length > 0) journal.write({ kind: "edit", edits });
+  await journal.durable();
+  return journal.state;
+}
+
+/** What is evaluated even if no operation needs it. An ephemeral resource is opened only for what reads it. */
+function isOutcome(node: Node): boolean {
+  if (node.kind === "resource" && node.resource.mode === "ephemeral") return false;
+  return conditionsOf(node).length > 0 || (node.kind === "output" && !node.namespace.call);
+}
+
+function refusals({ graph }: Session, { plan, inputs }: ApplyOptions): Diagnostic[] {
+  const problems = plan.ephemeralVariables
+    .filter((name) => !inputs.has(name))
+    .map((name) => {
+      const detail = `The ephemeral variable "${name}" was set for the plan, so the apply needs a value for it too.`;
+      return errorAt(graph.root.variables.get(name)?.range, "No value for required variable", detail);
+    });
+  const covered = new Set(plan.graph.flatMap((step) => (step.kind === "operation" ? step.change : [])));
+  if (plan.changes.some(({ action }, index) => action !== "no-op" && !covered.has(index))) {
+    problems.push(
+      errorAt(undefined, "The plan has no execution graph", "Only its graph can apply a plan's changes. Plan again."),
+    );
+  }
+  return problems;
+}
+
+/** An output that could not be evaluated keeps its old value. */
+function finalOutputs(plan: Plan, evaluator: Evaluator): StoredOutput[] {
+  const { root } = evaluator;
+  const outputs = new Map(plan.priorState.outputs.map((output) => [output.name, output]));
+  for (const { name, action, after } of plan.outputChanges) {
+    const node = root.namespace.outputs.get(name);
+    const evaluated = node && !evaluator.failed(node) ? root.values.get(node) : undefined;
+    const value = plan.mode === "normal" && action !== "delete" ? evaluated : after;
+    if (!value) continue;
+    const stored = storedOutput(name, value, node?.output.sensitive ?? false);
+    if (stored) outputs.set(name, stored);
+    else outputs.delete(name);
+  }
+  return [...outputs.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** A destroy drops the data sources that it covers, once no remaining object depends on them. */
+function unusedData({ objects }: State, selection: Selection): StateEdit[] {
+  const needed = new Set([...objects.values()].flatMap(({ dependencies }) => dependencies));
+  return [...objects.values()]
+    .filter(({ address }) => address.mode === "data" && selection.names(address) && !needed.has(configAddress(address)))
+    .map(({ address }) => ({ kind: "remove", key: objectKey(address) }));
+}

@@ -1,0 +1,281 @@
+import { randomBytes } from "node:crypto";
+import { pathsWithMark, unmarkDeep } from "../../language/values/marks.js";
+import { dynamicValue, integerValue, isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
+import { unknownAsNull } from "../../language/values/walk.js";
+import type { ApplyReply, ApplyRequest, RemoteObject } from "../../providers/provider.js";
+import { BUILTIN_PROVIDER } from "../config/provider-source.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import { ModuleInstance } from "../evaluate/instances.js";
+import type { RemovedNode, ResourceNode } from "../evaluate/nodes.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import { ResourceDependencies } from "../evaluate/resource-dependencies.js";
+import type { ResourceInstance } from "../evaluate/resource-instance.js";
+import { InstanceScope } from "../evaluate/scope.js";
+import type { Work } from "../evaluate/work.js";
+import { compatibilityProblems } from "../objects/compatibility.js";
+import { nullWriteOnly, writeOnlyPaths } from "../objects/flagged-paths.js";
+import { normalizeLegacyObject } from "../objects/normalize.js";
+import { markSensitive, noObject, storedContent } from "../objects/stored.js";
+import { readData } from "../plan/data.js";
+import { type Decision, decide } from "../plan/decide.js";
+import type { ResourceChange } from "../plan/plan.js";
+import { formatInstance, objectKey } from "../state/address.js";
+import type { StateEdit, StoredObject } from "../state/state.js";
+import type { Journal } from "./journal.js";
+import { withProgress } from "./progress.js";
+import { provision, provisionersFor } from "./provision.js";
+
+/** One step of the graph, about to be carried out. */
+export interface Job {
+  readonly operation: number;
+  readonly change: ResourceChange;
+  readonly work: Work;
+}
+
+/** Carries out single operations. Each result is in the journal before anything else can go wrong. */
+export class Operations {
+  private readonly dependencies: ResourceDependencies;
+  /** Where the first half of each create-first replacement put the old object. */
+  private readonly deposedKeys = new Map<ResourceChange, string>();
+
+  constructor(
+    private readonly evaluator: Evaluator,
+    private readonly journal: Journal,
+  ) {
+    this.dependencies = new ResourceDependencies(evaluator.session.graph);
+  }
+
+  /** Creates or updates an object, and gives its value. */
+  async write(job: Job, instance: ResourceInstance, action: "create" | "update"): Promise<Value> {
+    const { work, change } = job;
+    const { session } = this.evaluator;
+    const { resource } = instance.node;
+    const served = await instance.serve(work);
+    await instance.checkPreconditions(work);
+    const config = await knownConfig(work, served, instance);
+    const old = this.journal.objects.get(instance.text);
+    const remote = { value: unmarkDeep(change.before), private: old?.private ?? "", identity: change.beforeIdentity };
+    const prior = action === "update" ? { remote, marked: change.before } : undefined;
+    work.protect(change.before);
+    const decision = await decide(work, served, { resource, config, prior, forceReplace: false });
+    holdToPlan(work, change, decision);
+
+    const value = await withProgress(session.environment.observer, work, instance.text, action, async () => {
+      const { planned } = decision;
+      const request = {
+        prior: prior ? remote.value : noObject(served.schema).value,
+        planned,
+        config: unmarkDeep(config),
+      };
+      const result = decision.valueUnchanged ? remote : await this.callProvider(job, served, action, request);
+      const marked = markSensitive(served.schema.block, result.value, pathsWithMark(config, "sensitive"));
+      const provisioning = action === "create" && provisionersFor(resource, "create").length > 0;
+      const object =
+        marked.kind === "null"
+          ? undefined
+          : this.newObject(job, served, instance.node, { ...result, value: marked }, old, action);
+      const edits: StateEdit[] = object
+        ? [...this.depose(change, old), put({ ...object, tainted: object.tainted || provisioning })]
+        : [];
+      this.journal.write(
+        decision.valueUnchanged ? { kind: "edit", edits } : { kind: "result", operation: job.operation, edits },
+      );
+      work.stopIfFailed();
+      if (object && provisioning) {
+        await this.journal.durable();
+        await provision(session, work, resource, "create", instance.scope.withSelf(marked));
+        this.journal.write({ kind: "edit", edits: [put(object)] });
+      }
+      return marked;
+    });
+    await instance.checkPostconditions(work, value);
+    return value;
+  }
+
+  async read({ work, change }: Job, instance: ResourceInstance): Promise<Value> {
+    const served = await instance.serve(work);
+    await instance.checkPreconditions(work);
+    const config = await knownConfig(work, served, instance);
+    const { observer } = this.evaluator.session.environment;
+    const value = await withProgress(observer, work, instance.text, "read", async () => {
+      const result = await readData(this.evaluator, work, served, instance, config);
+      // A check's data source that cannot be read stays in the state with what its configuration says.
+      const stored = result?.stored ?? unreadData(change);
+      this.journal.write({ kind: "edit", edits: [put(stored)] });
+      return result?.value ?? change.after;
+    });
+    await instance.checkPostconditions(work, value);
+    return value;
+  }
+
+  /** `owner` is the block that may hold destroy-time provisioners. */
+  async delete(job: Job, owner: ResourceNode | RemovedNode | undefined): Promise<void> {
+    const { work, change } = job;
+    const { evaluator, journal } = this;
+    const { session, providers } = evaluator;
+    const deposed = change.deposed ?? this.deposedKeys.get(change);
+    const key = objectKey(change.address, deposed);
+    const old =
+      journal.objects.get(key) ?? work.fail("Object missing", `The plan deletes ${key}, which its own state lacks.`);
+    const served = await providers.serve(providers.at(change.provider, work), change.address, work);
+    work.protect(change.before);
+
+    await withProgress(session.environment.observer, work, formatInstance(change.address), "delete", async () => {
+      if (owner && deposed === undefined && !old.tainted) {
+        const block = owner.kind === "resource" ? owner.resource : owner.block;
+        await provision(session, work, block, "destroy", destroyTimeScope(evaluator, owner, change));
+      }
+      const nothing = noObject(served.schema);
+      const planned = {
+        ...nothing,
+        private: change.action === "delete" ? change.private : old.private,
+        identity: change.beforeIdentity,
+      };
+      const request = { prior: unmarkDeep(change.before), planned, config: nothing.value };
+      const result = await this.callProvider({ ...job, change: { ...change, deposed } }, served, "delete", request);
+      const marked = markSensitive(served.schema.block, result.value, old.sensitivePaths);
+      // After an error, no object in the reply says nothing about whether the old one is gone.
+      const survivor =
+        marked.kind === "null" ? [] : [put({ ...old, ...storedContent(served.schema, { ...result, value: marked }) })];
+      journal.write({
+        kind: "result",
+        operation: job.operation,
+        edits: work.failed ? survivor : [{ kind: "remove", key }],
+      });
+    });
+  }
+
+  forget({ change }: Job): void {
+    this.journal.write({ kind: "edit", edits: [{ kind: "remove", key: objectKey(change.address, change.deposed) }] });
+  }
+
+  /** Returns even when the reply has errors, since whatever exists now has to be stored. */
+  private async callProvider(
+    { operation, change, work }: Job,
+    served: Served,
+    action: "create" | "update" | "delete",
+    request: Pick<ApplyRequest, "prior" | "planned" | "config">,
+  ): Promise<RemoteObject> {
+    const { connected, type, meta } = served;
+    const { journal } = this;
+    if (this.evaluator.session.canceled()) work.skip();
+    journal.write({
+      kind: "intent",
+      operation,
+      address: formatInstance(change.address),
+      deposed: change.deposed,
+      action,
+    });
+    // The built-in provider changes nothing but the state, so a crash before the commit leaves nothing in doubt.
+    if (connected.address.source !== BUILTIN_PROVIDER) await journal.durable();
+    const reply = await connected.provider.apply({ type, meta, ...request });
+    work.note(reply);
+    return storable(work, served, request.planned, reply);
+  }
+
+  private newObject(
+    { work, change }: Job,
+    { schema, connected }: Served,
+    node: ResourceNode,
+    remote: RemoteObject,
+    old: StoredObject | undefined,
+    action: "create" | "update",
+  ): StoredObject {
+    const halfUpdated = action === "update" && work.failed ? old : undefined;
+    return {
+      address: change.address,
+      provider: connected.address,
+      ...storedContent(schema, remote),
+      dependencies: halfUpdated?.dependencies ?? this.dependencies.stored(this.evaluator, node),
+      tainted: action === "create" && work.failed,
+      createBeforeDestroy: this.dependencies.createsBeforeDestroy(node),
+    };
+  }
+
+  private depose(change: ResourceChange, old: StoredObject | undefined): StateEdit[] {
+    if (!old || change.action !== "create-then-delete") return [];
+    let deposed: string;
+    do deposed = randomBytes(4).toString("hex");
+    while (this.journal.objects.has(objectKey(change.address, deposed)));
+    this.deposedKeys.set(change, deposed);
+    return [put({ ...old, deposed })];
+  }
+}
+
+function put(object: StoredObject): StateEdit {
+  return { kind: "put", object };
+}
+
+function unreadData({ address, provider, schema, after }: ResourceChange): StoredObject {
+  const content = storedContent(schema, { value: unknownAsNull(after), private: "", identity: undefined });
+  return {
+    address,
+    provider,
+    ...content,
+    providerSensitive: [],
+    dependencies: [],
+    tainted: false,
+    createBeforeDestroy: false,
+  };
+}
+
+async function knownConfig(work: Work, { schema, connected }: Served, instance: ResourceInstance): Promise<Value> {
+  const config = await instance.validated(work, schema, connected.provider);
+  if (isWhollyKnown(config)) return config;
+  return work.fail(
+    "Unknown value during the apply",
+    `The configuration of ${work.address} reads something that this plan does not create.`,
+  );
+}
+
+/** What is applied must be what was approved, with only its unknown parts filled in. */
+function holdToPlan(work: Work, change: ResourceChange, decision: Decision): void {
+  const problems = compatibilityProblems(change.schema.block, change.after, decision.after);
+  if (decision.action === "replace")
+    problems.push({ path: [], message: "must be replaced, though an update was planned" });
+  const cause = "Either the provider is at fault, or an input changed since the plan.";
+  work.blameProvider("The final plan differs from the saved plan", problems, cause);
+  work.stopIfFailed();
+}
+
+/** Reports how a reply breaks the protocol, and gives as much of it as a state can hold. */
+function storable(work: Work, { schema: { block } }: Served, planned: RemoteObject, reply: ApplyReply): RemoteObject {
+  const { object, legacyTypeSystem } = reply;
+  const given = object.value.kind === "null" ? object.value : normalizeLegacyObject(block, object.value);
+  const problems = writeOnlyPaths(block, given).map((path) => ({ path, message: "is write-only, but has a value" }));
+  if (!isWhollyKnown(given)) problems.push({ path: [], message: "still holds an unknown value" });
+  if (!work.failed && problems.length === 0) {
+    const [wanted, exists] = [planned.value.kind !== "null", given.kind !== "null"];
+    if (wanted !== exists)
+      problems.push({ path: [], message: wanted ? "is absent" : "still exists after its deletion" });
+    else if (exists && !legacyTypeSystem) problems.push(...compatibilityProblems(block, planned.value, given));
+  }
+  work.blameProvider("Provider produced an inconsistent result", problems);
+  const identity = object.identity ?? planned.identity;
+  return {
+    ...object,
+    value: unknownAsNull(nullWriteOnly(block, given)),
+    identity: identity && unknownAsNull(identity),
+  };
+}
+
+/** The instance may be gone from the configuration, so its key is all that the provisioner can know besides `self`. */
+function destroyTimeScope(
+  evaluator: Evaluator,
+  { namespace }: ResourceNode | RemovedNode,
+  change: ResourceChange,
+): InstanceScope {
+  const instanceKey = change.address.key;
+  const key =
+    typeof instanceKey === "number"
+      ? integerValue(instanceKey)
+      : instanceKey === undefined
+        ? dynamicValue
+        : stringValue(instanceKey);
+  return new InstanceScope(
+    evaluator,
+    new ModuleInstance(namespace),
+    { instanceKey, key, value: dynamicValue },
+    change.before,
+  );
+}

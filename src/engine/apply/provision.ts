@@ -1,0 +1,70 @@
+import { containsMark, unmarkDeep } from "../../language/values/marks.js";
+import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import type { ProvisionerBlock, Removed, Resource } from "../config/configuration.js";
+import { decodeProvisioner } from "../evaluate/provisioner-config.js";
+import type { InstanceScope } from "../evaluate/scope.js";
+import type { Session } from "../evaluate/session.js";
+import type { Work } from "../evaluate/work.js";
+
+export function provisionersFor(
+  owner: Resource | Removed | undefined,
+  when: ProvisionerBlock["when"],
+): ProvisionerBlock[] {
+  return owner?.provisioners.filter((block) => block.when === when) ?? [];
+}
+
+function isConfidential(value: Value): boolean {
+  return containsMark(value, "sensitive") || containsMark(value, "ephemeral");
+}
+
+/** Runs the provisioners in order, and ends the work at the first failure that is not to be passed over. */
+export async function provision(
+  session: Session,
+  work: Work,
+  owner: Resource | Removed,
+  when: ProvisionerBlock["when"],
+  scope: InstanceScope,
+): Promise<void> {
+  const { observer, signal } = session.environment;
+  const { address } = work;
+  for (const block of provisionersFor(owner, when)) {
+    if (session.canceled()) work.skip();
+    const { provisioner, config, connection } = await decodeProvisioner(session, block, owner.connection, scope, work);
+    if (!isWhollyKnown(config) || (connection && !isWhollyKnown(connection))) {
+      work.fail("Unknown provisioner argument", "An argument of this provisioner is still unknown.", block.range);
+    }
+    const say = (type: "start" | "progress" | "complete" | "errored", text: string): void =>
+      observer.event({
+        type: `provision_${type}`,
+        address,
+        action: block.type,
+        message: `${address} (${block.type}): ${text}`,
+      });
+    // A command's output may hold its secrets in any form, so none of it is kept.
+    const hidden = isConfidential(config);
+    say("start", "Provisioning...");
+    if (hidden) say("progress", "(output hidden, because the configuration has a sensitive or ephemeral value)");
+    const { diagnostics } = await provisioner.provision({
+      config: unmarkDeep(config),
+      connection: connection && unmarkDeep(connection),
+      signal,
+      output: (line) => void (hidden || say("progress", work.conceal(line))),
+    });
+    const failed = diagnostics.some(({ severity }) => severity === "error");
+    say(failed ? "errored" : "complete", failed ? "Provisioning failed" : "Provisioning complete");
+    const passedOver = block.onFailure === "continue" && !signal.aborted;
+    for (const { severity, summary, detail } of diagnostics) {
+      const shown = hidden
+        ? "The details are hidden, because the configuration has a sensitive or ephemeral value."
+        : work.conceal(detail);
+      work.diagnostics.push({
+        severity: passedOver ? "warning" : severity,
+        summary,
+        detail: shown,
+        subject: block.range,
+        address,
+      });
+    }
+    work.stopIfFailed();
+  }
+}

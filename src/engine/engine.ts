@@ -1,0 +1,25 @@
+import type { Diagnostic } from "../language/syntax/diagnostic.js";
+import { applyPlan } from "./apply/apply-plan.js";
+import type { ApplyOptions, ApplyResult, Environment, PlanOptions, PlanResult } from "./environment.js";
+import { Session } from "./evaluate/session.js";
+import { makePlan, validateConfiguration } from "./plan/make-plan.js";
+
+/** Finds the mistakes that hold for any inputs and any state. No provider is configured. */
+export async function validate(environment: Environment): Promise<readonly Diagnostic[]> {
+  const session = new Session(environment);
+  return (await session.run(() => validateConfiguration(session))).diagnostics;
+}
+
+/** Validates, refreshes and plans. It changes no object and records nothing. */
+export async function plan(environment: Environment, options: PlanOptions): Promise<PlanResult> {
+  const session = new Session(environment);
+  const { result, diagnostics } = await session.run(() => makePlan(session, options));
+  return { plan: session.failed ? undefined : result, diagnostics };
+}
+
+/** Runs a plan's execution graph, recording every step with the environment's observer. */
+export async function apply(environment: Environment, options: ApplyOptions): Promise<ApplyResult> {
+  const session = new Session(environment, options.plan.functionResults);
+  const { result, diagnostics } = await session.run(() => applyPlan(session, options));
+  return { state: result, diagnostics };
+}

@@ -1,0 +1,72 @@
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import type { Range } from "../../language/syntax/source.js";
+import { convert } from "../../language/values/convert.js";
+import { types } from "../../language/values/type.js";
+import type { Value } from "../../language/values/value.js";
+import type { Condition } from "../config/configuration.js";
+import type { CheckStatus } from "../state/state.js";
+import type { InstanceScope } from "./scope.js";
+
+export interface Verdict {
+  readonly status: CheckStatus;
+  /** The message of a condition that does not hold. */
+  readonly problem?: string;
+}
+
+export interface Failure {
+  readonly summary: string;
+  /** "ignore" looks only for mistakes in the expressions themselves. */
+  readonly severity: "error" | "warning" | "ignore";
+  readonly address: string;
+  /** The default is the condition. */
+  readonly subject?: Range | undefined;
+}
+
+/** Evaluates every condition. One whose result is not known yet is left for the apply. */
+export async function evaluateConditions(
+  conditions: readonly Condition[],
+  scope: InstanceScope,
+  failure: Failure,
+  diagnostics: Diagnostic[],
+): Promise<Map<Condition, Verdict>> {
+  const verdicts = new Map<Condition, Verdict>();
+  for (const condition of conditions) {
+    const before = diagnostics.length;
+    const result = await scope.evaluate(condition.condition, diagnostics);
+    const message = await scope.evaluate(condition.errorMessage, diagnostics);
+    const verdict = judge(condition, result, message, diagnostics);
+    const broken = diagnostics.slice(before).some(({ severity }) => severity === "error");
+    verdicts.set(condition, broken ? { status: "error" } : verdict);
+    const { severity, summary, address, subject = condition.condition.range } = failure;
+    if (verdict.problem !== undefined && severity !== "ignore") {
+      diagnostics.push({ severity, summary, detail: verdict.problem, subject, address });
+    }
+  }
+  return verdicts;
+}
+
+function judge(condition: Condition, result: Value, message: Value, diagnostics: Diagnostic[]): Verdict {
+  const holds = convert(result, types.bool);
+  if (!holds.ok || result.kind === "null") {
+    const detail = `A condition must be true or false, but this one is ${result.kind === "null" ? "null" : `a ${result.type.kind}`}.`;
+    diagnostics.push(errorAt(condition.condition.range, "Invalid condition result", detail));
+    return { status: "error" };
+  }
+  const text = convert(message, types.string);
+  if (!text.ok) {
+    const detail = `An error message must be a string, but this one is a ${message.type.kind}.`;
+    diagnostics.push(errorAt(condition.errorMessage.range, "Invalid error message", detail));
+  }
+  if (holds.value.kind !== "bool") return { status: "unknown" };
+  if (holds.value.value) return { status: "pass" };
+  return { status: "fail", problem: messageText(text.ok ? text.value : message) };
+}
+
+function messageText(message: Value): string {
+  if (message.marks.sensitive || message.marks.ephemeral) {
+    return "The condition does not hold. Its message is not shown, because it is built from a sensitive or ephemeral value.";
+  }
+  return message.kind === "string"
+    ? message.value.trim()
+    : "The condition does not hold, and its message has no value yet.";
+}

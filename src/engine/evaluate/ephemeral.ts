@@ -1,0 +1,94 @@
+import { impliedType } from "../../language/expressions/schema-type.js";
+import { ephemeralMark, pathsWithMark, unmarkDeep, withMarks } from "../../language/values/marks.js";
+import { isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
+import type { Lease, Provider, Reply, ResourceSchema } from "../../providers/provider.js";
+import { markSensitive } from "../objects/stored.js";
+import type { ResourceGroup } from "./phase.js";
+import type { ResourceInstance } from "./resource-instance.js";
+import type { Session } from "./session.js";
+import { Work } from "./work.js";
+
+/** A timer with a longer delay would fire at once. */
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+
+/** Opens each instance whose configuration is known. It stays open, and is renewed, until the phase ends. */
+export function openEphemeral(session: Session, groups: readonly ResourceGroup[]): Promise<void> {
+  const instances = groups.flatMap((group) => group.instances.map((instance) => ({ group, instance })));
+  return session.limiter.each(instances, async ({ group, instance }) => {
+    const value = await instance.perform((work, schema) => open(session, instance, work, schema));
+    if (value) group.values.set(instance.address.key, value);
+  });
+}
+
+async function open(session: Session, instance: ResourceInstance, work: Work, schema: ResourceSchema): Promise<Value> {
+  await instance.checkPreconditions(work);
+  const { provider, config: providerConfig } = (await instance.serve(work)).connected;
+  const config = await instance.validated(work, schema, provider);
+  if (!isWhollyKnown(config) || !isWhollyKnown(providerConfig)) {
+    return withMarks(unknownValue(impliedType(schema.block)), ephemeralMark);
+  }
+  const { type } = instance.address;
+  const opened = await announce(session, work, "open", () => provider.openEphemeral(type, unmarkDeep(config)));
+  const value = withMarks(markSensitive(schema.block, opened.value, pathsWithMark(config, "sensitive")), ephemeralMark);
+  keepOpen(session, instance, provider, opened, [config, value]);
+  await instance.checkPostconditions(work, value);
+  return value;
+}
+
+function keepOpen(
+  session: Session,
+  instance: ResourceInstance,
+  provider: Provider,
+  first: Lease,
+  secrets: readonly Value[],
+): void {
+  const { type } = instance.address;
+  let lease = first;
+  let timer: NodeJS.Timeout | undefined;
+  let renewal: Promise<unknown> = Promise.resolve();
+  const call = async <R extends Reply>(action: string, send: () => Promise<R>): Promise<R | undefined> => {
+    const work = new Work(instance.text, instance.node.resource);
+    work.provider = instance.node.resource.providerSource;
+    for (const secret of secrets) work.protect(secret);
+    const reply = await work.attempt(() => announce(session, work, action, send));
+    session.report(work.diagnostics);
+    return reply;
+  };
+  const schedule = (): void => {
+    if (lease.renewAt === undefined) return;
+    timer = setTimeout(renew, Math.min(Math.max(lease.renewAt - Date.now(), 0), LONGEST_DELAY_MS));
+  };
+  const renew = (): void => {
+    renewal = call("renew", () => provider.renewEphemeral(type, lease.private)).then((renewed) => {
+      if (!renewed) return;
+      lease = renewed;
+      schedule();
+    });
+  };
+  schedule();
+  session.providers.beforeEarlierProviders(async () => {
+    clearTimeout(timer);
+    await renewal;
+    clearTimeout(timer);
+    await call("close", () => provider.closeEphemeral(type, lease.private));
+  });
+}
+
+async function announce<R extends Reply>(
+  session: Session,
+  work: Work,
+  action: string,
+  send: () => Promise<R>,
+): Promise<R> {
+  const { observer } = session.environment;
+  const { address } = work;
+  observer.event({ type: "ephemeral_op_start", address, action, message: `${address}: Starting to ${action}...` });
+  try {
+    const reply = work.accept(await send());
+    observer.event({ type: "ephemeral_op_complete", address, action, message: `${address}: Finished the ${action}` });
+    return reply;
+  } catch (error) {
+    observer.event({ type: "ephemeral_op_errored", address, action, message: `${address}: Failed to ${action}` });
+    throw error;
+  }
+}

@@ -1,0 +1,222 @@
+import { type Diagnostic, hasErrors } from "../../language/syntax/diagnostic.js";
+import { ephemeralMark, withMarks } from "../../language/values/marks.js";
+import { dynamicValue } from "../../language/values/value.js";
+import { remember } from "../collections.js";
+import type { Repetition } from "../config/configuration.js";
+import { settleAll } from "../limiter.js";
+import { CheckLog, conditionsOf } from "./check-log.js";
+import { evaluateConditions } from "./conditions.js";
+import { openEphemeral } from "./ephemeral.js";
+import { expand, singleExpansion, unknownExpansion } from "./expand.js";
+import { type Expansion, ModuleInstance, wholeValue } from "./instances.js";
+import type { CallNode, CheckNode, Namespace, Node, ResourceNode } from "./nodes.js";
+import { evaluateOutput } from "./outputs.js";
+import type { Phase, ResourceGroup } from "./phase.js";
+import { ProviderInstances } from "./provider-instances.js";
+import { ResourceInstance } from "./resource-instance.js";
+import { InstanceScope } from "./scope.js";
+import type { Session } from "./session.js";
+import { inspectImport, inspectResource } from "./validate.js";
+import { evaluateVariable } from "./variables.js";
+import type { Work } from "./work.js";
+
+/**
+ * Evaluates the nodes of a graph on demand, each once and after its dependencies. A node that fails reads as unknown.
+ * Its dependents fail with it, quietly: while planning they are still searched for mistakes of their own, but no
+ * provider hears of them.
+ */
+export class Evaluator {
+  readonly root: ModuleInstance;
+  readonly checks = new CheckLog();
+  readonly providers: ProviderInstances = new ProviderInstances(this);
+  private readonly modules = new Map<Namespace, ModuleInstance[]>();
+  private readonly evaluations = new Map<Node, Promise<void>>();
+  private readonly preparations = new Map<ResourceNode, Promise<readonly ResourceGroup[]>>();
+  private readonly groups = new Map<ResourceNode, readonly ResourceGroup[]>();
+  private readonly failures = new Set<Node>();
+
+  constructor(
+    readonly session: Session,
+    readonly phase: Phase,
+  ) {
+    this.root = new ModuleInstance(session.graph.root);
+    this.modules.set(session.graph.root, [this.root]);
+  }
+
+  demand(node: Node): Promise<void> {
+    return remember(this.evaluations, node, () => this.evaluate(node));
+  }
+
+  checkAll(nodes: Iterable<Node>): Promise<void> {
+    return settleAll(Array.from(nodes, (node) => this.demand(node)));
+  }
+
+  /** Evaluates all that a resource depends on, and gives its instances. */
+  prepare(node: ResourceNode): Promise<readonly ResourceGroup[]> {
+    return remember(this.preparations, node, async () => {
+      const groups: ResourceGroup[] = [];
+      if (!(await this.awaitDependencies(node))) return groups;
+      const diagnostics: Diagnostic[] = [];
+      for (const module of this.instancesOf(node.namespace)) {
+        const expansion = await this.expand(node, node.resource.repetition, module, diagnostics);
+        const instances = expansion.members.map((member) => new ResourceInstance(this, node, module, member));
+        groups.push({ module, expansion, instances, values: new Map() });
+      }
+      this.report(node, diagnostics);
+      this.groups.set(node, groups);
+      if (conditionsOf(node).length > 0) {
+        const real = groups.filter(isReal).flatMap(({ instances }) => instances.map(({ text }) => text));
+        this.checks.expect(node, real);
+      }
+      return groups;
+    });
+  }
+
+  instancesOf(namespace: Namespace): readonly ModuleInstance[] {
+    return this.modules.get(namespace) ?? [];
+  }
+
+  /** Empty until the node has been prepared. */
+  groupsOf(node: ResourceNode): readonly ResourceGroup[] {
+    return this.groups.get(node) ?? [];
+  }
+
+  failed(node: Node): boolean {
+    return this.failures.has(node);
+  }
+
+  fail(node: Node): void {
+    this.failures.add(node);
+  }
+
+  report(node: Node, diagnostics: readonly Diagnostic[]): void {
+    this.session.report(diagnostics);
+    if (hasErrors(diagnostics)) this.fail(node);
+  }
+
+  /** A check fails, whatever its assertions say, when its own data source cannot be read. */
+  failCheck({ node, module }: ResourceInstance, problem: string): void {
+    const check = node.namespace.checks.get(node.resource.check ?? "");
+    if (check)
+      this.checks.record(
+        check,
+        module.qualify(`check.${check.check.name}`),
+        new Map([[node, { status: "fail", problem }]]),
+      );
+  }
+
+  /** Runs a piece of work on behalf of a node, unless the run has been canceled. */
+  async perform<T>(node: Node | undefined, work: Work, task: () => Promise<T>): Promise<T | undefined> {
+    const result = await work.attempt(async () => (this.session.canceled() ? work.skip() : task()));
+    this.session.report(work.diagnostics);
+    if (node && work.failed) this.fail(node);
+    return result;
+  }
+
+  /** Returns whether the node is to be evaluated. */
+  private async awaitDependencies(node: Node): Promise<boolean> {
+    // Leaving the caller's stack first lets a chain be any length.
+    await undefined;
+    await this.checkAll(node.dependencies);
+    if (node.dependencies.some((dependency) => this.failed(dependency))) this.fail(node);
+    this.report(node, node.problems);
+    return !this.failed(node) || this.phase.name !== "apply";
+  }
+
+  private async evaluate(node: Node): Promise<void> {
+    if (node.kind === "resource") return this.evaluateResource(node);
+    if (!(await this.awaitDependencies(node))) return;
+    const diagnostics: Diagnostic[] = [];
+    if (conditionsOf(node).length > 0) this.checks.expect(node, []);
+    for (const module of this.instancesOf(node.namespace)) await this.evaluateIn(module, node, diagnostics);
+    this.report(node, diagnostics);
+  }
+
+  private async evaluateIn(
+    module: ModuleInstance,
+    node: Exclude<Node, ResourceNode>,
+    diagnostics: Diagnostic[],
+  ): Promise<void> {
+    switch (node.kind) {
+      case "variable":
+        return evaluateVariable(this, node, module, diagnostics);
+      case "local":
+        module.values.set(node, await new InstanceScope(this, module).evaluate(node.local.expression, diagnostics));
+        return;
+      case "output":
+        return evaluateOutput(this, node, module, diagnostics);
+      case "call":
+        return this.expandCall(node, module, diagnostics);
+      case "provider":
+        return this.providers.evaluate(node, module, diagnostics);
+      case "check":
+        return this.evaluateCheck(node, module, diagnostics);
+      case "import":
+        // The planner reads an import with the resource that it is for.
+        if (this.phase.name === "validate") await inspectImport(this, node, diagnostics);
+        return;
+      case "contents":
+      case "removed":
+        return;
+    }
+  }
+
+  async expand(
+    node: Node,
+    repetition: Repetition,
+    module: ModuleInstance,
+    diagnostics: Diagnostic[],
+  ): Promise<Expansion> {
+    if (repetition.kind === "single") return singleExpansion;
+    const before = diagnostics.length;
+    const value = await new InstanceScope(this, module).evaluate(repetition.expression, diagnostics);
+    const excused = this.phase.toleratesUnknownInstances || module.placeholder || this.failed(node);
+    const mustBeKnown = !excused && !hasErrors(diagnostics.slice(before));
+    const expansion = expand(repetition, value, { mustBeKnown, acceptsSequences: node.kind === "import" }, diagnostics);
+    return this.phase.name === "validate" && node.kind !== "provider" ? unknownExpansion(repetition.kind) : expansion;
+  }
+
+  private async expandCall(node: CallNode, module: ModuleInstance, diagnostics: Diagnostic[]): Promise<void> {
+    const expansion = await this.expand(node, node.call.repetition, module, diagnostics);
+    const { known, members } = expansion;
+    const modules = members.map((member) => new ModuleInstance(node.child, { module, member, known }));
+    module.calls.set(node, { expansion, modules, views: new Map() });
+    const all = remember(this.modules, node.child, () => []);
+    for (const child of modules) all.push(child);
+  }
+
+  private async evaluateCheck(node: CheckNode, module: ModuleInstance, diagnostics: Diagnostic[]): Promise<void> {
+    const address = module.qualify(`check.${node.check.name}`);
+    const severity = this.phase.name === "validate" ? "ignore" : "warning";
+    const failure = { summary: "Check block assertion failed", severity, address } as const;
+    const verdicts = await evaluateConditions(
+      node.check.asserts,
+      new InstanceScope(this, module),
+      failure,
+      diagnostics,
+    );
+    if (!module.placeholder) this.checks.record(node, address, verdicts);
+  }
+
+  private async evaluateResource(node: ResourceNode): Promise<void> {
+    const groups = await this.prepare(node);
+    const { resource } = node;
+    const resolvable = !this.failed(node) && this.phase.name !== "validate";
+    const live = resolvable ? groups.filter(isReal) : [];
+    if (resolvable) {
+      await (resource.mode === "ephemeral" ? openEphemeral(this.session, live) : this.phase.resolve(this, node, live));
+    } else if (this.phase.name !== "apply") {
+      for (const instance of groups.flatMap(({ instances }) => instances)) await inspectResource(this, instance);
+    }
+    const readable = new Set(this.failed(node) ? [] : live);
+    for (const group of groups) {
+      const value = readable.has(group) ? wholeValue(group.expansion, group.values) : dynamicValue;
+      const hidden = resource.mode === "ephemeral" && value.kind === "unknown";
+      group.module.values.set(node, hidden ? withMarks(value, ephemeralMark) : value);
+    }
+  }
+}
+
+function isReal({ module, expansion }: ResourceGroup): boolean {
+  return expansion.known && !module.placeholder;
+}

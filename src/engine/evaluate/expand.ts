@@ -1,0 +1,111 @@
+import type { Expression } from "../../language/syntax/ast.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { convert } from "../../language/values/convert.js";
+import { containsMark, unmark } from "../../language/values/marks.js";
+import { toSafeInteger } from "../../language/values/number.js";
+import { friendlyTypeName, types } from "../../language/values/type.js";
+import {
+  dynamicValue,
+  integerValue,
+  isMapping,
+  isSequence,
+  isWhollyKnown,
+  stringValue,
+  unknownValue,
+  type Value,
+} from "../../language/values/value.js";
+import type { Repetition } from "../config/configuration.js";
+import { type Expansion, type Member, soleMember } from "./instances.js";
+
+/** Far above real use, and low enough that a slip such as `count = 1e9` fails before memory does. */
+const MAX_COUNT = 1_000_000;
+
+type Kind = Exclude<Repetition["kind"], "single">;
+
+/** The members, "unknown", or what is wrong with the value. */
+type Reading = readonly Member[] | "unknown" | { readonly problem: string };
+
+export const singleExpansion: Expansion = { kind: "single", known: true, members: [soleMember] };
+
+export function unknownExpansion(kind: Repetition["kind"]): Expansion {
+  const key = unknownValue(kind === "count" ? types.number : types.string);
+  return { kind, known: false, members: [{ instanceKey: undefined, key, value: dynamicValue }] };
+}
+
+export interface ExpandOptions {
+  /** Whether a value that is not known yet is an error. */
+  readonly mustBeKnown: boolean;
+  /** An import block may repeat over a list, too. */
+  readonly acceptsSequences?: boolean;
+}
+
+/** The instances that the value of `count`, `for_each` or `enabled` declares. */
+export function expand(
+  { kind, expression }: { readonly kind: Kind; readonly expression: Expression },
+  value: Value,
+  options: ExpandOptions,
+  diagnostics: Diagnostic[],
+): Expansion {
+  const reading = read(kind, value, options);
+  if (typeof reading === "object" && !("problem" in reading)) return { kind, known: true, members: reading };
+  if (reading !== "unknown" || options.mustBeKnown) {
+    const problem =
+      reading === "unknown"
+        ? `depends on values that are known only after the apply, so the instances cannot be planned. Derive ${kind === "for_each" ? "its keys" : "it"} from the configuration alone, or first apply what it depends on, with targets`
+        : reading.problem;
+    diagnostics.push(errorAt(expression.range, `Invalid ${kind} argument`, `The "${kind}" value ${problem}.`));
+  }
+  return unknownExpansion(kind);
+}
+
+function read(kind: Kind, value: Value, options: ExpandOptions): Reading {
+  if (value.marks.ephemeral || (kind !== "for_each" && containsMark(value, "ephemeral"))) {
+    return { problem: "is ephemeral, but the instances must stay the same from the plan to the apply" };
+  }
+  if (value.marks.sensitive && kind !== "count") {
+    return { problem: "is sensitive, and the instances' addresses would give it away" };
+  }
+  if (value.kind === "null") return { problem: "is null" };
+  if (kind === "for_each") return readCollection(value, options.acceptsSequences ?? false);
+  const wanted = kind === "count" ? types.number : types.bool;
+  const conversion = convert(unmark(value), wanted);
+  if (!conversion.ok) return { problem: `must be a ${wanted.kind}, but this ${friendlyTypeName(value.type)} is none` };
+  const converted = conversion.value;
+  if (converted.kind === "bool") return converted.value ? [soleMember] : [];
+  if (converted.kind !== "number") return "unknown";
+  const count = toSafeInteger(converted.value);
+  if (count === undefined || count < 0) return { problem: "must be a whole number, zero or greater" };
+  if (count > MAX_COUNT) return { problem: `is above the limit of ${MAX_COUNT} instances for one block` };
+  return Array.from({ length: count }, (_, index) => indexed(index, dynamicValue));
+}
+
+function indexed(index: number, value: Value): Member {
+  return { instanceKey: index, key: integerValue(index), value };
+}
+
+function readCollection(value: Value, acceptsSequences: boolean): Reading {
+  const { type } = value;
+  const ordered = type.kind === "list" || type.kind === "tuple";
+  if (acceptsSequences && isSequence(value)) {
+    if (ordered) return value.elements.map((element, index) => indexed(index, element));
+    if (!isWhollyKnown(value)) return "unknown";
+    return value.elements.map((element, index) => ({ instanceKey: index, key: element, value: element }));
+  }
+  if (isMapping(value)) {
+    return Array.from(value.entries, ([name, entry]) => ({ instanceKey: name, key: stringValue(name), value: entry }));
+  }
+  const keyed = type.kind === "map" || type.kind === "object" || type.kind === "dynamic";
+  if (keyed || (ordered && acceptsSequences)) return "unknown";
+  if (type.kind !== "set") {
+    const hint = ordered ? "; toset turns a list into a set" : "";
+    return { problem: `must be a map or a set of strings, but it is a ${friendlyTypeName(type)}${hint}` };
+  }
+  if (value.kind !== "set" || !isWhollyKnown(value)) return "unknown";
+  const members: Member[] = [];
+  for (const element of value.elements) {
+    if (element.kind === "null") return { problem: "is a set that holds null" };
+    if (element.kind !== "string") return { problem: `is a ${friendlyTypeName(type)}, but a set must hold strings` };
+    members.push({ instanceKey: element.value, key: element, value: element });
+  }
+  return members;
+}

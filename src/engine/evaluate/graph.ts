@@ -1,0 +1,105 @@
+import { errorAt } from "../../language/syntax/diagnostic.js";
+import { formatRange, type Range } from "../../language/syntax/source.js";
+import type { ModuleNode, ProviderBlock } from "../config/configuration.js";
+import type { Environment } from "../environment.js";
+import { addYieldingEdges, components, cycles } from "../order.js";
+import { formatProvider } from "../state/address.js";
+import { Linker } from "./linker.js";
+import { type CallNode, type Graph, Namespace, type Node, type NodeBase, type ResourceNode } from "./nodes.js";
+
+/** Turns the module tree into nodes with their dependencies. The result is acyclic: a cycle becomes a problem. */
+export function compileGraph(environment: Environment): Graph {
+  const nodes: Node[] = [];
+  const root = declare(environment.configuration.root, nodes, environment);
+  const linker = new Linker(environment, root);
+  for (const node of nodes) if (node.kind === "resource") linker.findSchema(node);
+  for (const node of nodes) linker.link(node);
+
+  const edges = nodes.map(({ dependencies }) => [...new Set(dependencies.map(({ id }) => id))]);
+  for (const members of cycles(edges))
+    cutCycle(
+      members.flatMap((id) => nodes[id] ?? []),
+      edges,
+    );
+  addYieldingEdges(edges, linker.wholeModuleEdges);
+  for (const { id, dependencies } of nodes) {
+    dependencies.length = 0;
+    for (const target of edges[id] ?? []) if (nodes[target]) dependencies.push(nodes[target]);
+  }
+  return {
+    root,
+    nodes,
+    ordered: components(edges).flatMap(([id = -1]) => nodes[id] ?? []),
+    resources: new Map(nodes.flatMap((node) => (node.kind === "resource" ? [[node.address, node] as const] : []))),
+  };
+}
+
+/** Every member fails with the same error, and reads the other members as unknown. */
+function cutCycle(members: Node[], edges: number[][]): void {
+  const named = members.filter(({ range }) => range !== undefined).sort((a, b) => a.id - b.id);
+  const list = named.map(({ address, range }) => `${address} (${range && formatRange(range)})`).join(", ");
+  const detail = `These depend on each other in a circle, so none of them can be worked out first: ${list}.`;
+  const problem = errorAt(named[0]?.range, "Cycle", detail);
+  const ids = new Set(members.map(({ id }) => id));
+  for (const member of members) {
+    member.problems.push(problem);
+    // The instances of a module have to exist before anything in them, even in a cycle.
+    const own = member.namespace.call?.id;
+    edges[member.id] = edges[member.id]?.filter((target) => target === own || !ids.has(target)) ?? [];
+  }
+}
+
+function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Namespace {
+  const namespace = new Namespace(tree);
+  const { module } = tree;
+  const base = (local: string, range: Range | undefined): NodeBase => {
+    return { id: nodes.length, namespace, address: namespace.prefix + local, range, dependencies: [], problems: [] };
+  };
+  const add = <N extends Node>(node: N): N => {
+    nodes.push(node);
+    return node;
+  };
+  const addProvider = (source: string, block?: ProviderBlock): void => {
+    const address = formatProvider({ module: [], source, alias: block?.alias });
+    const factory = environment.providers.get(source);
+    namespace.providers.push(
+      add({ ...base(address, block?.range), kind: "provider", source, alias: block?.alias, factory, block }),
+    );
+  };
+
+  for (const [name, variable] of module.variables) {
+    namespace.variables.set(name, add({ ...base(`var.${name}`, variable.range), kind: "variable", variable }));
+  }
+  for (const [name, local] of module.locals) {
+    namespace.locals.set(name, add({ ...base(`local.${name}`, local.range), kind: "local", local }));
+  }
+  for (const block of module.providers.values()) addProvider(block.source, block);
+  for (const source of tree.parent ? [] : environment.providers.keys()) {
+    if (!namespace.providers.some((node) => node.source === source && node.alias === undefined)) addProvider(source);
+  }
+  for (const [key, resource] of module.resources) {
+    const links = { argumentReads: new Map(), dependsOn: [], reads: [], imports: [] };
+    const unbound = { schema: undefined, provider: undefined, ...links };
+    namespace.resources.set(
+      key,
+      add<ResourceNode>({ ...base(key, resource.range), kind: "resource", resource, ...unbound }),
+    );
+  }
+  for (const [name, call] of module.calls) {
+    const childTree = tree.children.get(name);
+    if (!childTree) continue;
+    const child = declare(childTree, nodes, environment);
+    child.call = add<CallNode>({ ...base(`module.${name}`, call.range), kind: "call", call, child, dependsOn: [] });
+    namespace.calls.set(name, child.call);
+  }
+  for (const [name, output] of module.outputs) {
+    namespace.outputs.set(name, add({ ...base(`output.${name}`, output.range), kind: "output", output }));
+  }
+  for (const [name, check] of module.checks) {
+    namespace.checks.set(name, add({ ...base(`check.${name}`, check.range), kind: "check", check }));
+  }
+  for (const block of module.imports) add({ ...base("import", block.range), kind: "import", block });
+  for (const block of module.removed) add({ ...base("removed", block.range), kind: "removed", block });
+  if (tree.parent) namespace.contents = add({ ...base("(contents)", undefined), kind: "contents" });
+  return namespace;
+}

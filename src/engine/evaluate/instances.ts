@@ -1,0 +1,70 @@
+import { dynamicNull, dynamicValue, objectValue, tupleValue, type Value } from "../../language/values/value.js";
+import type { Repetition } from "../config/configuration.js";
+import { formatModule, type InstanceKey, type ModuleAddress } from "../state/address.js";
+import type { CallNode, Namespace, Node } from "./nodes.js";
+
+/** One instance of a block. `key` and `value` are what `count.index` or `each.key`, and `each.value`, give. */
+export interface Member {
+  readonly instanceKey: InstanceKey;
+  readonly key: Value;
+  readonly value: Value;
+}
+
+export const soleMember: Member = { instanceKey: undefined, key: dynamicValue, value: dynamicValue };
+
+/** The instances of a block. When they are not known, one placeholder stands for all of them. */
+export interface Expansion {
+  readonly kind: Repetition["kind"];
+  readonly known: boolean;
+  readonly members: readonly Member[];
+}
+
+export interface CallInstances {
+  readonly expansion: Expansion;
+  readonly modules: readonly ModuleInstance[];
+  /** The call's value for each choice of outputs, built once and shared by all who read it. */
+  readonly views: Map<unknown, Value>;
+}
+
+export class ModuleInstance {
+  readonly address: ModuleAddress;
+  readonly text: string;
+  /** It stands for instances that are not known, so nothing in it is planned. */
+  readonly placeholder: boolean;
+  readonly values = new Map<Node, Value>();
+  readonly calls = new Map<CallNode, CallInstances>();
+
+  constructor(
+    readonly namespace: Namespace,
+    readonly caller?: { readonly module: ModuleInstance; readonly member: Member; readonly known: boolean },
+  ) {
+    const name = namespace.tree.path.at(-1) ?? "";
+    this.address = caller ? [...caller.module.address, { name, key: caller.member.instanceKey }] : [];
+    this.text = formatModule(this.address);
+    this.placeholder = caller !== undefined && (!caller.known || caller.module.placeholder);
+  }
+
+  /** The address of something in this instance. */
+  qualify(local: string): string {
+    return this.text === "" ? local : `${this.text}.${local}`;
+  }
+}
+
+/** The value of a whole block: a tuple for `count`, an object for `for_each`, and null when it is not enabled. */
+export function wholeValue({ kind, members }: Expansion, values: ReadonlyMap<InstanceKey, Value>): Value {
+  switch (kind) {
+    case "single":
+    case "enabled":
+      return members.length === 0 ? dynamicNull : (values.get(undefined) ?? dynamicValue);
+    case "count": {
+      let length = 0;
+      for (const key of values.keys()) if (typeof key === "number") length = Math.max(length, key + 1);
+      return tupleValue(Array.from({ length }, (_, index) => values.get(index) ?? dynamicValue));
+    }
+    case "for_each": {
+      const entries: [string, Value][] = [];
+      for (const [key, value] of values) if (typeof key === "string") entries.push([key, value]);
+      return objectValue(entries);
+    }
+  }
+}

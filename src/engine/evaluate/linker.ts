@@ -1,0 +1,288 @@
+import { bodyReferences } from "../../language/expressions/body-references.js";
+import { type References, references } from "../../language/expressions/references.js";
+import type { BlockSchema } from "../../language/expressions/schema.js";
+import type { ProviderCall } from "../../language/expressions/scope.js";
+import type { Body, Expression, Traversal } from "../../language/syntax/ast.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { didYouMean } from "../../language/syntax/suggest.js";
+import { connectionSchema } from "../../providers/provisioners/connection.js";
+import { remember } from "../collections.js";
+import type { Condition, Removed, Repetition, Resource } from "../config/configuration.js";
+import type { Environment } from "../environment.js";
+import type { YieldingEdge } from "../order.js";
+import { attributeProblem, bind, type Place } from "./binding.js";
+import type { CallNode, ImportNode, Namespace, Node, ResourceNode, VariableNode } from "./nodes.js";
+import { bindProvider } from "./provider-binding.js";
+
+const KIND_NAMES = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource type" } as const;
+
+/** Finds what each node refers to, and notes the references that lead nowhere. */
+export class Linker {
+  /**
+   * `module.m[k].out` needs only that output, but the CLIs order it after the whole module. These edges do the same
+   * wherever that makes no cycle.
+   */
+  readonly wholeModuleEdges: YieldingEdge[] = [];
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly root: Namespace,
+  ) {}
+
+  findSchema(node: ResourceNode): void {
+    const { mode, type, provider, providerSource, typeRange } = node.resource;
+    const schema = this.environment.providers.get(providerSource)?.schema;
+    node.schema = schema?.resource(mode, type);
+    if (!node.schema) {
+      const otherMode = mode === "data" ? "managed" : "data";
+      const hint = schema?.resource(otherMode, type)
+        ? ` It has a ${KIND_NAMES[otherMode]} of that name.`
+        : didYouMean(type, schema?.resourceTypes(mode) ?? []);
+      const detail = `The provider ${providerSource} has no ${KIND_NAMES[mode]} "${type}".${hint}`;
+      node.problems.push(errorAt(typeRange, `Invalid ${KIND_NAMES[mode]}`, detail));
+    }
+    const binding = bindProvider(node.namespace, provider);
+    if ("severity" in binding) node.problems.push(binding);
+    else node.provider = binding;
+  }
+
+  link(node: Node): void {
+    const { namespace } = node;
+    const place: Place = { namespace };
+    if (namespace.call) node.dependencies.push(namespace.call);
+    switch (node.kind) {
+      case "variable":
+        this.linkVariable(node);
+        break;
+      case "local":
+        this.expression(node, node.local.expression, place);
+        break;
+      case "output":
+        this.expression(node, node.output.expression, place);
+        this.conditions(node, node.output.preconditions, place);
+        this.dependsOn(node, node.output.dependsOn, place);
+        break;
+      case "call":
+        this.linkCall(node);
+        break;
+      case "contents":
+        this.linkContents(node);
+        break;
+      case "resource":
+        this.linkResource(node);
+        break;
+      case "provider":
+        this.expression(node, node.block?.forEach, place);
+        if (node.block && node.factory) {
+          const repetition = node.block.forEach && "for_each";
+          this.body(node, node.block.body, node.factory.schema.config, { namespace, repetition });
+        }
+        break;
+      case "check": {
+        this.conditions(node, node.check.asserts, { namespace, check: node.check });
+        const data = node.check.data && namespace.resources.get(node.check.data.key);
+        if (data) node.dependencies.push(data);
+        break;
+      }
+      case "import":
+        this.linkImport(node);
+        break;
+      case "removed":
+        this.provisioners(node, node.block, { namespace, repetition: "any", self: "untyped" });
+    }
+  }
+
+  private linkVariable(node: VariableNode): void {
+    const { namespace, variable } = node;
+    this.conditions(node, variable.validations, { namespace });
+    const { call } = namespace;
+    if (!call) return;
+    const place = { namespace: call.namespace, repetition: call.call.repetition.kind };
+    this.expression(node, call.call.arguments.get(variable.name)?.expression, place);
+  }
+
+  private linkCall(node: CallNode): void {
+    const { namespace, call } = node;
+    this.repetition(node, call.repetition, { namespace });
+    node.dependsOn.push(...this.dependsOn(node, call.dependsOn, { namespace }));
+    const inside = { namespace, repetition: call.repetition.kind };
+    for (const { inParent } of call.providers) this.expression(node, inParent.key, inside);
+  }
+
+  private linkContents({ namespace, dependencies }: Node): void {
+    for (const group of [namespace.variables, namespace.locals, namespace.outputs]) {
+      for (const member of group.values()) dependencies.push(member);
+    }
+    for (const member of namespace.resources.values())
+      if (member.resource.check === undefined) dependencies.push(member);
+    for (const { child } of namespace.calls.values()) if (child.contents) dependencies.push(child.contents);
+  }
+
+  private linkResource(node: ResourceNode): void {
+    const { namespace, resource, schema } = node;
+    const check = resource.check === undefined ? undefined : namespace.tree.module.checks.get(resource.check);
+    const inside: Place = { namespace, repetition: resource.repetition.kind, check };
+    const finished: Place = { ...inside, self: node };
+    node.dependsOn.push(...this.dependsOn(node, resource.dependsOn, { namespace }));
+
+    const firstRead = node.dependencies.length;
+    this.repetition(node, resource.repetition, { namespace });
+    if (schema) this.body(node, resource.body, schema.block, inside);
+    this.expression(node, resource.provider.key, inside);
+    this.conditions(node, resource.preconditions, inside);
+    this.conditions(node, resource.postconditions, finished);
+    this.provisioners(node, resource, finished);
+    for (const read of new Set(node.dependencies.slice(firstRead))) node.reads.push(read);
+
+    this.linkLifecycle(node, inside);
+    if (node.provider) node.dependencies.push(node.provider.node);
+  }
+
+  private linkLifecycle(node: ResourceNode, inside: Place): void {
+    const { namespace, resource, schema, problems } = node;
+    for (const trigger of resource.replaceTriggeredBy) {
+      for (const step of trigger.steps) if (step.kind === "expression") this.expression(node, step.key, inside);
+      const target = namespace.resources.get(trigger.resource);
+      if (target && target !== node) node.dependencies.push(target);
+      if (target) continue;
+      const detail = `This module declares no resource "${trigger.resource}".${didYouMean(trigger.resource, namespace.resources.keys())}`;
+      problems.push(errorAt(trigger.expression.range, "Reference to undeclared resource", detail));
+    }
+    for (const { traversal } of resource.ignoreChanges === "all" ? [] : resource.ignoreChanges) {
+      const first = { kind: "attribute", name: traversal.root, range: traversal.range } as const;
+      const problem = schema && attributeProblem(schema.block, [first, ...traversal.steps]);
+      if (problem) problems.push(problem);
+    }
+  }
+
+  private linkImport(node: ImportNode): void {
+    const { namespace, block } = node;
+    const { module, type, name, key } = block.to;
+    this.expression(node, block.forEach, { namespace });
+    for (const expression of [block.id, block.identity, key, ...module.map((step) => step.key)]) {
+      this.expression(node, expression, { namespace, repetition: block.forEach && "for_each" });
+    }
+    const target = this.root.descend(module.map((step) => step.name))?.resources.get(`${type}.${name}`);
+    if (target) {
+      target.imports.push(node);
+      target.dependencies.push(node);
+    } else {
+      const address = [...module.map((step) => `module.${step.name}`), type, name].join(".");
+      const detail = `No resource block declares ${address}. Write one first: Plinth does not generate configuration.`;
+      node.problems.push(errorAt(block.range, "Import target is not declared", detail));
+    }
+  }
+
+  private provisioners(node: Node, owner: Resource | Removed, place: Place): void {
+    for (const { connection } of [owner, ...owner.provisioners]) {
+      if (connection) this.body(node, connection.body, connectionSchema, place);
+    }
+    for (const { type, body } of owner.provisioners) {
+      const schema = this.environment.provisioners.get(type)?.schema;
+      if (schema) this.body(node, body, schema, place);
+    }
+  }
+
+  private repetition(node: Node, repetition: Repetition, place: Place): void {
+    if (repetition.kind !== "single") this.expression(node, repetition.expression, place);
+  }
+
+  private conditions(node: Node, conditions: readonly Condition[], place: Place): void {
+    // A validation reads its own variable, which is then already known.
+    const own = node.kind === "variable" ? node : undefined;
+    for (const { condition, errorMessage } of conditions) {
+      for (const expression of [condition, errorMessage]) this.follow(node, references(expression), place, own);
+    }
+  }
+
+  private expression(node: Node, expression: Expression | undefined, place: Place): void {
+    if (expression) this.follow(node, references(expression), place);
+  }
+
+  private body(node: Node, body: Body, schema: BlockSchema, place: Place): void {
+    const { traversals, providerCalls } = bodyReferences(body, schema);
+    this.follow(node, { traversals: [], providerCalls }, place);
+    for (const reference of traversals) {
+      const first = node.dependencies.length;
+      this.follow(node, { traversals: [reference], providerCalls: [] }, place);
+      if (node.kind !== "resource" || body !== node.resource.body) continue;
+      remember(node.argumentReads, reference.argument, () => []).push(...node.dependencies.slice(first));
+    }
+  }
+
+  private follow(node: Node, { traversals, providerCalls }: References, place: Place, own?: Node): void {
+    for (const { traversal, attributeAfterIndex } of traversals) {
+      const binding = bind(traversal, place, attributeAfterIndex);
+      if ("severity" in binding) {
+        node.problems.push(binding);
+        continue;
+      }
+      place.namespace.bindings.set(traversal, binding);
+      if (binding.kind === "module") {
+        const { call, outputs } = binding;
+        const { contents } = call.child;
+        node.dependencies.push(call);
+        if (typeof outputs === "object") node.dependencies.push(outputs);
+        if (contents && outputs === "all") node.dependencies.push(contents);
+        else if (contents && traversal.steps.length === 1)
+          this.wholeModuleEdges.push({ from: node.id, to: contents.id, strength: 0 });
+      } else if (binding.kind === "node" && binding.node !== own) {
+        if (binding.node === node && node.kind === "resource") this.selfReference(node, traversal, place);
+        else node.dependencies.push(binding.node);
+      }
+    }
+    for (const call of providerCalls) {
+      const problem = this.providerCallProblem(call, place.namespace);
+      if (problem) node.problems.push(problem);
+    }
+  }
+
+  private selfReference(node: ResourceNode, traversal: Traversal, { namespace, self }: Place): void {
+    // Where `self` exists, a block with one instance may also call it by its name.
+    if (self && node.resource.repetition.kind === "single") {
+      namespace.bindings.set(traversal, {
+        kind: "context",
+        name: "self",
+        steps: node.resource.key.split(".").length - 1,
+      });
+      return;
+    }
+    const detail = `${node.address} cannot refer to itself.${self ? ' Use "self" for the instance at hand.' : ""}`;
+    node.problems.push(errorAt(traversal.range, "Self-referential block", detail));
+  }
+
+  private providerCallProblem({ provider, name, range }: ProviderCall, { tree }: Namespace): Diagnostic | undefined {
+    const { requiredProviders } = tree.module;
+    const source = requiredProviders.get(provider)?.source;
+    if (source === undefined) {
+      const detail = `To call its functions, name "${provider}" in this module's required_providers.${didYouMean(provider, requiredProviders.keys())}`;
+      return errorAt(range, "Unknown function provider", detail);
+    }
+    const schema = this.environment.providers.get(source)?.schema;
+    if (schema?.function(name)) return undefined;
+    const detail = `The provider ${source} has no function "${name}".${didYouMean(name, schema?.functionNames() ?? [])}`;
+    return errorAt(range, "Call to unknown function", detail);
+  }
+
+  /** Returns what the entries name. */
+  private dependsOn(node: Node, traversals: readonly Traversal[], place: Place): Node[] {
+    const named = traversals.flatMap((traversal): Node[] => {
+      const binding = bind(traversal, place);
+      if ("severity" in binding) {
+        node.problems.push(binding);
+        return [];
+      }
+      if (binding.kind === "module") {
+        const { call, outputs } = binding;
+        return [typeof outputs === "object" ? outputs : (call.child.contents ?? call)];
+      }
+      if (traversal.steps.slice(binding.steps).some(({ kind }) => kind === "attribute")) {
+        const detail = "An entry of depends_on names a whole object, not one of its attributes.";
+        node.problems.push(errorAt(traversal.range, "Invalid depends_on reference", detail));
+      }
+      return binding.kind === "node" && binding.node !== node ? [binding.node] : [];
+    });
+    node.dependencies.push(...named);
+    return named;
+  }
+}

@@ -1,0 +1,175 @@
+import type { Expression, Traversal } from "../../language/syntax/ast.js";
+import type { Diagnostic } from "../../language/syntax/diagnostic.js";
+import type { Range } from "../../language/syntax/source.js";
+import type { ProviderFactory, ResourceSchema } from "../../providers/provider.js";
+import type {
+  Check,
+  Import,
+  Local,
+  ModuleCall,
+  ModuleNode,
+  Output,
+  ProviderBlock,
+  Removed,
+  Resource,
+  Variable,
+} from "../config/configuration.js";
+
+/** One block of one module call. A node is evaluated once in a phase, for all instances of its module. */
+export type Node =
+  | VariableNode
+  | LocalNode
+  | OutputNode
+  | CallNode
+  | ContentsNode
+  | ResourceNode
+  | ProviderNode
+  | CheckNode
+  | ImportNode
+  | RemovedNode;
+
+export interface NodeBase {
+  /** The position in `Graph.nodes`. */
+  readonly id: number;
+  readonly namespace: Namespace;
+  /** Without instance keys. */
+  readonly address: string;
+  readonly range: Range | undefined;
+  readonly dependencies: Node[];
+  /** What is wrong with the block whatever the values are. It is reported when the node is demanded. */
+  readonly problems: Diagnostic[];
+}
+
+export interface VariableNode extends NodeBase {
+  readonly kind: "variable";
+  readonly variable: Variable;
+}
+
+export interface LocalNode extends NodeBase {
+  readonly kind: "local";
+  readonly local: Local;
+}
+
+export interface OutputNode extends NodeBase {
+  readonly kind: "output";
+  readonly output: Output;
+}
+
+/** The instances of a module call. It belongs to the caller, and all that is in the module depends on it. */
+export interface CallNode extends NodeBase {
+  readonly kind: "call";
+  readonly call: ModuleCall;
+  readonly child: Namespace;
+  readonly dependsOn: Node[];
+}
+
+/** Depends on everything in its module, and has no value of its own. */
+export interface ContentsNode extends NodeBase {
+  readonly kind: "contents";
+}
+
+export interface ResourceNode extends NodeBase {
+  readonly kind: "resource";
+  readonly resource: Resource;
+  /** Either is absent only if the node has a problem. */
+  schema: ResourceSchema | undefined;
+  provider: ProviderBinding | undefined;
+  /** What each top-level argument or block refers to. */
+  readonly argumentReads: Map<string, Node[]>;
+  /** What the block names itself, in `depends_on` or in any expression. */
+  readonly dependsOn: Node[];
+  readonly reads: Node[];
+  readonly imports: ImportNode[];
+}
+
+export interface ProviderNode extends NodeBase {
+  readonly kind: "provider";
+  readonly source: string;
+  readonly alias: string | undefined;
+  readonly factory: ProviderFactory | undefined;
+  /** Absent for a default configuration that no block declares. */
+  readonly block: ProviderBlock | undefined;
+}
+
+export interface CheckNode extends NodeBase {
+  readonly kind: "check";
+  readonly check: Check;
+}
+
+export interface ImportNode extends NodeBase {
+  readonly kind: "import";
+  readonly block: Import;
+}
+
+export interface RemovedNode extends NodeBase {
+  readonly kind: "removed";
+  readonly block: Removed;
+}
+
+/** The provider configuration that a resource uses, and the expression that picks one of its instances. */
+export interface ProviderBinding {
+  readonly node: ProviderNode;
+  /** `call` is the module call that holds the expression; without it, the resource does. */
+  readonly key: { readonly expression: Expression; readonly call: CallNode | undefined } | undefined;
+}
+
+export type ContextName =
+  | "count.index"
+  | "each.key"
+  | "each.value"
+  | "self"
+  | "path.module"
+  | "path.root"
+  | "path.cwd"
+  | "terraform.workspace"
+  | "terraform.applying";
+
+/** What the first `steps` steps of a traversal stand for. */
+export type Binding =
+  | { readonly kind: "node"; readonly node: VariableNode | LocalNode | ResourceNode; readonly steps: number }
+  | {
+      readonly kind: "module";
+      readonly call: CallNode;
+      /** The outputs that the expression can see, and so has to wait for. */
+      readonly outputs: OutputNode | "all" | "none";
+      readonly steps: number;
+    }
+  | { readonly kind: "context"; readonly name: ContextName; readonly steps: number };
+
+/** The nodes of one module call, by the names that expressions use. */
+export class Namespace {
+  readonly variables = new Map<string, VariableNode>();
+  readonly locals = new Map<string, LocalNode>();
+  readonly outputs = new Map<string, OutputNode>();
+  readonly calls = new Map<string, CallNode>();
+  readonly resources = new Map<string, ResourceNode>();
+  readonly checks = new Map<string, CheckNode>();
+  readonly providers: ProviderNode[] = [];
+  /** A traversal that is missing here is invalid, and some node has it as a problem. */
+  readonly bindings = new Map<Traversal, Binding>();
+  /** As in `module.a.module.b.`; empty for the root. */
+  readonly prefix: string;
+  call: CallNode | undefined;
+  contents: ContentsNode | undefined;
+
+  constructor(readonly tree: ModuleNode) {
+    this.prefix = tree.path.map((name) => `module.${name}.`).join("");
+  }
+
+  descend(path: readonly string[]): Namespace | undefined {
+    return path.reduce<Namespace | undefined>((namespace, name) => namespace?.calls.get(name)?.child, this);
+  }
+}
+
+export interface Graph {
+  readonly root: Namespace;
+  readonly nodes: readonly Node[];
+  /** Every node after its dependencies. */
+  readonly ordered: readonly Node[];
+  /** By `address`. */
+  readonly resources: ReadonlyMap<string, ResourceNode>;
+}
+
+export function isManaged(node: Node): node is ResourceNode {
+  return node.kind === "resource" && node.resource.mode === "managed";
+}

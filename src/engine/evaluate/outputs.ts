@@ -1,0 +1,88 @@
+import { convertToConstraint } from "../../language/expressions/type-constraint.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import {
+  containsMark,
+  deprecatedMark,
+  ephemeralMark,
+  sensitiveMark,
+  withMarks,
+  withoutMarkDeep,
+} from "../../language/values/marks.js";
+import { formatPath } from "../../language/values/path.js";
+import { dynamicValue, type Value } from "../../language/values/value.js";
+import type { Output } from "../config/configuration.js";
+import { evaluateConditions } from "./conditions.js";
+import { useDeprecated } from "./deprecations.js";
+import type { Evaluator } from "./evaluator.js";
+import type { ModuleInstance } from "./instances.js";
+import type { OutputNode } from "./nodes.js";
+import { InstanceScope } from "./scope.js";
+
+export async function evaluateOutput(
+  evaluator: Evaluator,
+  node: OutputNode,
+  module: ModuleInstance,
+  diagnostics: Diagnostic[],
+): Promise<void> {
+  const { output } = node;
+  const scope = new InstanceScope(evaluator, module);
+  if (output.preconditions.length > 0) {
+    const address = module.qualify(`output.${output.name}`);
+    const severity = evaluator.phase.goal === "observe" ? "warning" : "error";
+    const failure = { summary: "Output precondition failed", severity, address } as const;
+    const verdicts = await evaluateConditions(output.preconditions, scope, failure, diagnostics);
+    if (!module.placeholder) evaluator.checks.record(node, address, verdicts);
+    // A precondition is there to explain a failure better than the value's own error would.
+    if (severity === "error" && [...verdicts.values()].some(({ status }) => status === "fail")) return;
+  }
+
+  const settled = module.caller ? undefined : evaluator.phase.settledOutputs?.get(output.name);
+  let value = settled ?? convertToType(output, await scope.evaluate(output.expression, diagnostics), diagnostics);
+  if (output.deprecated !== undefined) value = withoutMarkDeep(value, "deprecated");
+  value = useDeprecated(value, module.namespace, output.expression.range, diagnostics);
+  const leak = leakOf(output, value, module.caller === undefined);
+  if (leak) {
+    diagnostics.push(leak);
+    return;
+  }
+  if (output.sensitive) value = withMarks(value, sensitiveMark);
+  if (output.ephemeral) value = withMarks(value, ephemeralMark);
+  if (output.deprecated !== undefined && module.caller) {
+    value = withMarks(
+      value,
+      deprecatedMark({ origin: module.namespace.prefix + output.name, message: output.deprecated }),
+    );
+  }
+  module.values.set(node, value);
+}
+
+function convertToType(
+  { constraint, expression, name, sensitive }: Output,
+  value: Value,
+  diagnostics: Diagnostic[],
+): Value {
+  if (!constraint) return value;
+  const conversion = convertToConstraint(value, constraint);
+  if (conversion.ok) return conversion.value;
+  const { path, reason } = conversion.error;
+  const where = path.length > 0 && !sensitive ? `at ${formatPath(path, name)}, ` : "";
+  diagnostics.push(
+    errorAt(expression.range, "Invalid output value", `The value does not fit the output's type: ${where}${reason}.`),
+  );
+  return dynamicValue;
+}
+
+function leakOf(output: Output, value: Value, isRoot: boolean): Diagnostic | undefined {
+  if (containsMark(value, "ephemeral") && (isRoot || !output.ephemeral)) {
+    const detail = isRoot
+      ? "The value is ephemeral, but a root module's outputs are stored in the state."
+      : "The value is ephemeral, so the output must set ephemeral = true.";
+    return errorAt(output.expression.range, "Ephemeral value not allowed", detail);
+  }
+  if (isRoot && !output.sensitive && containsMark(value, "sensitive")) {
+    const detail =
+      "The value is built from sensitive data. If it is meant to be an output, say so with sensitive = true.";
+    return errorAt(output.range, "Output refers to sensitive values", detail);
+  }
+  return undefined;
+}

@@ -1,0 +1,216 @@
+import type { Expression } from "../../language/syntax/ast.js";
+import { emptyBody } from "../../language/syntax/body.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { didYouMean } from "../../language/syntax/suggest.js";
+import { convert } from "../../language/values/convert.js";
+import { containsMark, unmarkDeep } from "../../language/values/marks.js";
+import { types } from "../../language/values/type.js";
+import type { Value } from "../../language/values/value.js";
+import type { Provider, ProviderFactory, ResourceSchema } from "../../providers/provider.js";
+import { remember } from "../collections.js";
+import type { Repetition } from "../config/configuration.js";
+import { providerSource } from "../config/provider-source.js";
+import { formatProvider, type InstanceKey, type ProviderAddress, type ResourceAddress } from "../state/address.js";
+import { useDeprecated } from "./deprecations.js";
+import type { Evaluator } from "./evaluator.js";
+import type { ModuleInstance } from "./instances.js";
+import type { Namespace, ProviderNode } from "./nodes.js";
+import { providerNodeAt } from "./provider-binding.js";
+import type { ResourceInstance } from "./resource-instance.js";
+import { InstanceScope } from "./scope.js";
+import { Work } from "./work.js";
+
+/** One instance of a provider configuration. Its process starts when it is first needed. */
+export interface ProviderInstance {
+  readonly node: ProviderNode;
+  readonly address: ProviderAddress;
+  readonly factory: ProviderFactory;
+  readonly config: Value;
+}
+
+export interface Connected extends ProviderInstance {
+  readonly provider: Provider;
+}
+
+/** A resource type, and the provider that serves it. */
+export interface Served {
+  readonly connected: Connected;
+  readonly type: string;
+  readonly schema: ResourceSchema;
+  readonly meta: Value | undefined;
+}
+
+const NO_FILE = { file: { name: "", text: "" }, start: 0, end: 0 };
+
+/** Evaluates provider configurations, and configures each instance once. */
+export class ProviderInstances {
+  private readonly instances = new Map<ProviderNode, Map<InstanceKey, ProviderInstance>>();
+  private readonly connections = new Map<ProviderInstance, Promise<Connected | undefined>>();
+  private readonly metas = new Map<string, Promise<Value>>();
+
+  constructor(private readonly evaluator: Evaluator) {}
+
+  async evaluate(node: ProviderNode, module: ModuleInstance, diagnostics: Diagnostic[]): Promise<void> {
+    const { evaluator } = this;
+    const { block, factory, source, alias } = node;
+    const validating = evaluator.phase.name === "validate";
+    // An empty configuration may be completed by a run's inputs, which validation knows nothing of.
+    if (!factory || (validating && (!block || (block.empty && !block.forEach)))) return;
+    const repetition: Repetition = block?.forEach
+      ? { kind: "for_each", expression: block.forEach }
+      : { kind: "single" };
+    const { known, members } = await evaluator.expand(node, repetition, module, diagnostics);
+    const instances = remember(this.instances, node, () => new Map());
+    for (const member of members) {
+      const key = typeof member.instanceKey === "string" ? member.instanceKey : undefined;
+      const address = { module: node.namespace.tree.path, source, alias, key };
+      const config = await this.decode(node, factory, new InstanceScope(evaluator, module, member), diagnostics);
+      const instance = { node, address, factory, config };
+      if (known) instances.set(key, instance);
+      if (validating && !block?.empty) await this.validate(instance, diagnostics);
+    }
+  }
+
+  /** The instance that a resource instance selects. Nothing if its key is not known, which only validation accepts. */
+  async select({ node, module, scope }: ResourceInstance, work: Work): Promise<ProviderInstance | undefined> {
+    const binding = node.provider ?? work.skip();
+    if (!binding.key) return this.instances.get(binding.node)?.get(undefined);
+    const { expression, call } = binding.key;
+    let keyScope = scope;
+    for (let inner = module; call && inner.caller; inner = inner.caller.module) {
+      if (inner.namespace.call === call)
+        keyScope = new InstanceScope(this.evaluator, inner.caller.module, inner.caller.member);
+    }
+    const key = await this.readKey(expression, keyScope, work);
+    if (key === undefined || this.evaluator.phase.name === "validate") return undefined;
+    const instances = this.instances.get(binding.node);
+    const names = [...(instances?.keys() ?? [])].filter((name) => typeof name === "string");
+    const detail = (): string =>
+      `${binding.node.address} has no instance ${JSON.stringify(key)}.${didYouMean(key, names)}`;
+    return instances?.get(key) ?? work.fail("Provider instance not present", detail(), expression.range);
+  }
+
+  /** The instance that a stored object or a planned change names. Its node must have been demanded. */
+  at(address: ProviderAddress, work: Work): ProviderInstance {
+    const node = providerNodeAt(this.evaluator.session.graph, address);
+    if (node && this.evaluator.failed(node)) work.skip();
+    const detail = `${work.address} was created with ${formatProvider(address)}, which the configuration no longer has. Put that provider configuration back until the object is destroyed.`;
+    return (
+      (node && this.instances.get(node)?.get(address.key)) ?? work.fail("Provider configuration not present", detail)
+    );
+  }
+
+  /** Configures the provider, if that has not been done, for work on one resource. */
+  async serve(
+    instance: ProviderInstance | undefined,
+    { module, mode, type }: ResourceAddress,
+    work: Work,
+  ): Promise<Served> {
+    if (!instance) return work.skip();
+    work.provider = instance.address.source;
+    work.protect(instance.config);
+    const schema =
+      instance.factory.schema.resource(mode, type) ??
+      work.fail(
+        "Invalid resource type",
+        `The state has ${work.address}, but the provider ${work.provider} has no type "${type}".`,
+      );
+    const connected = (await remember(this.connections, instance, () => this.configure(instance))) ?? work.skip();
+    const namespace = this.evaluator.session.graph.root.descend(module.map(({ name }) => name));
+    const meta = namespace?.tree.module.providerMetas.size ? await this.meta(instance, namespace, work) : undefined;
+    return { connected, type, schema, meta };
+  }
+
+  /** The module's `provider_meta` block for a provider, if there is one. */
+  private async meta(
+    { factory, address }: ProviderInstance,
+    namespace: Namespace,
+    work: Work,
+  ): Promise<Value | undefined> {
+    const block = namespace.tree.module.providerMetas.get(address.source);
+    if (!block) return undefined;
+    const schema = factory.schema.meta;
+    if (!schema)
+      work.fail("Unsupported provider_meta block", `The provider ${address.source} takes none.`, block.range);
+    const scope = new InstanceScope(this.evaluator, this.evaluator.root);
+    const key = namespace.prefix + address.source;
+    const value = await remember(this.metas, key, () => scope.decode(block.body, schema, work.diagnostics));
+    work.stopIfFailed();
+    return unmarkDeep(value);
+  }
+
+  private async readKey(expression: Expression, scope: InstanceScope, work: Work): Promise<string | undefined> {
+    const value = await scope.evaluate(expression, work.diagnostics);
+    work.stopIfFailed();
+    const refuse = (problem: string): never =>
+      work.fail("Invalid provider instance key", `The key ${problem}.`, expression.range);
+    if (containsMark(value, "sensitive")) refuse("is sensitive, and the state would show it");
+    if (containsMark(value, "ephemeral")) refuse("is ephemeral, but it has to be stored in the state");
+    if (value.kind === "null") refuse("is null");
+    const conversion = convert(value, types.string);
+    if (!conversion.ok) return refuse(`must be a string, but it is a ${value.type.kind}`);
+    if (conversion.value.kind === "string") return conversion.value.value;
+    return this.evaluator.phase.name === "validate" ? undefined : refuse("is known only after the apply");
+  }
+
+  private async decode(
+    node: ProviderNode,
+    factory: ProviderFactory,
+    scope: InstanceScope,
+    diagnostics: Diagnostic[],
+  ): Promise<Value> {
+    const { block, namespace } = node;
+    const { config: schema } = factory.schema;
+    const inputs = namespace.call ? undefined : this.inputsFor(node);
+    for (const name of inputs?.keys() ?? []) {
+      if (schema.attributes.has(name)) continue;
+      const detail = `The run's providerInputs give "${name}" for ${node.address}, which has no such argument.${didYouMean(name, schema.attributes.keys())}`;
+      diagnostics.push(errorAt(block?.range, "Unsupported argument", detail));
+    }
+    const found: Diagnostic[] = [];
+    const config = await scope.decode(block?.body ?? emptyBody(NO_FILE), schema, found, inputs);
+    for (const diagnostic of found) {
+      const subject = block && diagnostic.subject;
+      const missing =
+        diagnostic.summary === "Missing required argument" && diagnostic.subject === (block?.body.range ?? NO_FILE);
+      const remedy = missing ? ` Set it in a provider block for ${node.address}, or in the run's providerInputs.` : "";
+      diagnostics.push({ ...diagnostic, subject, context: undefined, detail: diagnostic.detail + remedy });
+    }
+    return block ? useDeprecated(config, namespace, block.range, diagnostics) : config;
+  }
+
+  private inputsFor({ namespace, source, alias }: ProviderNode): ReadonlyMap<string, Value> | undefined {
+    for (const [name, inputs] of this.evaluator.session.environment.providerInputs) {
+      const [localName = "", givenAlias] = name.split(".");
+      if (givenAlias === alias && providerSource(namespace.tree.module, localName) === source) return inputs;
+    }
+    return undefined;
+  }
+
+  private workOn({ node, address, config }: ProviderInstance): Work {
+    const work = new Work(formatProvider(address), node.block);
+    work.provider = address.source;
+    work.protect(config);
+    return work;
+  }
+
+  private async validate(instance: ProviderInstance, diagnostics: readonly Diagnostic[]): Promise<void> {
+    if (diagnostics.some(({ severity }) => severity === "error")) return;
+    const work = this.workOn(instance);
+    await this.evaluator.perform(instance.node, work, async () => {
+      const provider = await this.evaluator.session.providers.unconfigured(instance.factory);
+      work.note(await provider.validateProviderConfig(unmarkDeep(instance.config)));
+    });
+  }
+
+  private configure(instance: ProviderInstance): Promise<Connected | undefined> {
+    const work = this.workOn(instance);
+    const config = unmarkDeep(instance.config);
+    return this.evaluator.perform(undefined, work, async () => {
+      const provider = await this.evaluator.session.providers.take(instance.factory);
+      work.accept(await provider.validateProviderConfig(config));
+      work.accept(await provider.configure(config, { deferralAllowed: false }));
+      return { ...instance, provider };
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import { mergeBodies } from "../../language/syntax/body.js";
+import type { Value } from "../../language/values/value.js";
+import type { Provisioner } from "../../providers/provisioner.js";
+import { connectionSchema } from "../../providers/provisioners/connection.js";
+import type { Connection, ProvisionerBlock } from "../config/configuration.js";
+import type { InstanceScope } from "./scope.js";
+import type { Session } from "./session.js";
+import type { Work } from "./work.js";
+
+/** The values keep their marks. */
+export interface ProvisionerConfig {
+  readonly provisioner: Provisioner;
+  readonly config: Value;
+  readonly connection: Value | undefined;
+}
+
+/** `shared` is the resource's connection block, which the provisioner's own overrides argument by argument. */
+export async function decodeProvisioner(
+  { environment }: Session,
+  block: ProvisionerBlock,
+  shared: Connection | undefined,
+  scope: InstanceScope,
+  work: Work,
+): Promise<ProvisionerConfig> {
+  const provisioner =
+    environment.provisioners.get(block.type) ??
+    work.fail(
+      "Unsupported provisioner",
+      `There is no provisioner "${block.type}"; there is ${[...environment.provisioners.keys()].join(", ")}.`,
+      block.range,
+    );
+  const config = await scope.decode(block.body, provisioner.schema, work.diagnostics);
+  const own = block.connection;
+  const body = shared && own ? mergeBodies(shared.body, own.body) : (own ?? shared)?.body;
+  const connection = body && (await scope.decode(body, connectionSchema, work.diagnostics));
+  work.stopIfFailed();
+  work.protect(config);
+  if (connection) work.protect(connection);
+  return { provisioner, config, connection };
+}

@@ -1,0 +1,61 @@
+import { remember } from "../collections.js";
+import { reachable } from "../order.js";
+import type { Evaluator } from "./evaluator.js";
+import { type Graph, isManaged, type Node, type ResourceNode } from "./nodes.js";
+
+/**
+ * An object stores every resource that it depends on, however indirectly, as the CLIs do. Past this many it stores
+ * only the nearest ones, since a long chain would otherwise make the state quadratic.
+ */
+export const STORED_DEPENDENCY_LIMIT = 500;
+
+/** What follows for each resource from the graph around it. */
+export class ResourceDependencies {
+  private readonly closures = new Map<Node, ReadonlySet<string> | "too many">();
+  private readonly lists = new Map<Node, readonly string[]>();
+  private readonly createdFirst: ReadonlySet<Node>;
+
+  constructor(graph: Graph) {
+    for (const node of graph.ordered) this.closures.set(node, this.closure(node));
+    const declared = [...graph.resources.values()].filter(({ resource }) => resource.createBeforeDestroy);
+    this.createdFirst = reachable<Node>(declared, (node) => node.dependencies);
+  }
+
+  /** The setting spreads to all that a resource depends on; otherwise their replacements would be a cycle. */
+  createsBeforeDestroy(node: ResourceNode): boolean {
+    return this.createdFirst.has(node);
+  }
+
+  /** The list to store with the node's objects. The evaluator has finished all that the node depends on. */
+  stored(evaluator: Evaluator, node: ResourceNode): readonly string[] {
+    return remember(this.lists, node, () => {
+      const closure = this.closures.get(node);
+      if (closure !== undefined && closure !== "too many") return [...closure].sort();
+      const carriesOrder = (other: Node): boolean =>
+        isManaged(other) && evaluator.groupsOf(other).some(({ instances }) => instances.length > 0);
+      const near = reachable<Node>(node.dependencies, (other) => (carriesOrder(other) ? [] : other.dependencies));
+      return [...near]
+        .filter(isStored)
+        .map(({ address }) => address)
+        .sort();
+    });
+  }
+
+  private closure({ dependencies }: Node): ReadonlySet<string> | "too many" {
+    const [only, second] = dependencies;
+    if (only && !second && !isStored(only)) return this.closures.get(only) ?? new Set();
+    const closure = new Set<string>();
+    for (const dependency of dependencies) {
+      const inherited = this.closures.get(dependency) ?? [];
+      if (inherited === "too many") return inherited;
+      for (const address of inherited) closure.add(address);
+      if (isStored(dependency)) closure.add(dependency.address);
+      if (closure.size > STORED_DEPENDENCY_LIMIT) return "too many";
+    }
+    return closure;
+  }
+}
+
+function isStored(node: Node): boolean {
+  return node.kind === "resource" && node.resource.mode !== "ephemeral";
+}

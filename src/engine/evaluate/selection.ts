@@ -1,0 +1,117 @@
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { appendTo } from "../collections.js";
+import { reachable } from "../order.js";
+import { type InstanceAddress, type ModuleAddress, parseAddress } from "../state/address.js";
+import type { Graph, Node, ResourceNode } from "./nodes.js";
+
+/** A module or a resource. A last step without a key stands for all its instances. */
+export interface Target {
+  readonly module: ModuleAddress;
+  readonly resource: InstanceAddress | undefined;
+}
+
+export function parseTargets(texts: readonly string[], option: string, diagnostics: Diagnostic[]): Target[] {
+  return texts.flatMap((text): Target[] => {
+    const parsed = parseAddress(text);
+    if (parsed.kind === "module") return [{ module: parsed.module, resource: undefined }];
+    if (parsed.kind === "resource") return [{ module: parsed.resource.module, resource: parsed.resource }];
+    diagnostics.push(
+      errorAt(undefined, `Invalid address in "${option}"`, `${JSON.stringify(text)}: ${parsed.problem}`),
+    );
+    return [];
+  });
+}
+
+export function targetContains({ module, resource }: Target, address: InstanceAddress): boolean {
+  const modulesMatch = module.every(({ name, key }, depth) => {
+    const step = address.module[depth];
+    const everyInstance = key === undefined && !resource && depth === module.length - 1;
+    return step?.name === name && (everyInstance || step.key === key);
+  });
+  if (!modulesMatch || !resource) return modulesMatch;
+  if (address.module.length !== module.length || !sameResource(resource, address)) return false;
+  return resource.key === undefined || resource.key === address.key;
+}
+
+type ResourceName = Pick<InstanceAddress, "mode" | "type" | "name">;
+
+function sameResource(a: ResourceName, b: ResourceName): boolean {
+  return a.mode === b.mode && a.type === b.type && a.name === b.name;
+}
+
+/** Whether the target holds some instance of the node. */
+function touches({ module, resource }: Target, node: ResourceNode): boolean {
+  const { path } = node.namespace.tree;
+  if (!module.every(({ name }, depth) => path[depth] === name)) return false;
+  return !resource || (path.length === module.length && sameResource(resource, node.resource));
+}
+
+function hasKeys({ module, resource }: Target): boolean {
+  return resource?.key !== undefined || module.some(({ key }) => key !== undefined);
+}
+
+/** The part of the configuration that a run's targets or excludes leave. */
+export class Selection {
+  readonly nodes: ReadonlySet<Node>;
+  readonly partial: boolean;
+  /** Named by a target. The resources that are only needed by these take part with all their instances. */
+  private readonly named = new Set<Node>();
+
+  constructor(
+    graph: Graph,
+    readonly targets: readonly Target[],
+    readonly excludes: readonly Target[],
+  ) {
+    this.partial = targets.length + excludes.length > 0;
+    // A provider configuration takes part only when a resource uses it.
+    const roots = this.partial ? this.roots(graph) : graph.nodes.filter((node) => node.kind !== "provider");
+    this.nodes = reachable<Node>(roots, (node) => node.dependencies);
+  }
+
+  /** `node` is the address's block, if it still has one. */
+  includes(address: InstanceAddress, node: ResourceNode | undefined): boolean {
+    if (!this.partial) return true;
+    if (node && !this.nodes.has(node)) return false;
+    if (this.targets.length > 0 && node && !this.named.has(node)) return true;
+    return this.names(address);
+  }
+
+  /** Whether the options themselves let the address in, whatever depends on what. */
+  names(address: InstanceAddress): boolean {
+    if (this.excludes.some((target) => targetContains(target, address))) return false;
+    return this.targets.length === 0 || this.targets.some((target) => targetContains(target, address));
+  }
+
+  private roots(graph: Graph): Node[] {
+    const resources = [...graph.resources.values()];
+    for (const node of resources) if (this.targets.some((target) => touches(target, node))) this.named.add(node);
+    const excluded = this.excluded(graph, resources);
+    const wanted = resources.filter(
+      (node) => (this.targets.length === 0 || this.named.has(node)) && !excluded.has(node),
+    );
+    const needed = reachable<Node>(wanted, (node) => node.dependencies);
+
+    // An output is brought up to date if it rests on resources, and only on those that take part.
+    const restsOnResources = new Set<Node>();
+    const restsOnOthers = new Set<Node>();
+    for (const node of graph.ordered) {
+      if (node.kind === "resource") (needed.has(node) ? restsOnResources : restsOnOthers).add(node);
+      if (node.dependencies.some((dependency) => restsOnResources.has(dependency))) restsOnResources.add(node);
+      if (node.dependencies.some((dependency) => restsOnOthers.has(dependency))) restsOnOthers.add(node);
+    }
+    const outputs = [...graph.root.outputs.values()];
+    return [...wanted, ...outputs.filter((node) => restsOnResources.has(node) && !restsOnOthers.has(node))];
+  }
+
+  /** Excluding even one instance excludes all that depends on its block. */
+  private excluded(graph: Graph, resources: readonly ResourceNode[]): ReadonlySet<Node> {
+    const dependents = new Map<Node, Node[]>();
+    for (const node of graph.nodes) for (const dependency of node.dependencies) appendTo(dependents, dependency, node);
+    const start = resources.flatMap((node) => {
+      const touching = this.excludes.filter((target) => touches(target, node));
+      if (touching.length === 0) return [];
+      return touching.every(hasKeys) ? (dependents.get(node) ?? []) : [node];
+    });
+    return reachable<Node>(start, (node) => dependents.get(node) ?? []);
+  }
+}

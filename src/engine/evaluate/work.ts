@@ -1,0 +1,121 @@
+import { rangeOfPath } from "../../language/expressions/range-of-path.js";
+import type { Body } from "../../language/syntax/ast.js";
+import { type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
+import type { Range } from "../../language/syntax/source.js";
+import { formatPath, type Path } from "../../language/values/path.js";
+import { containsMarks, type Value } from "../../language/values/value.js";
+import { walk } from "../../language/values/walk.js";
+import { ProviderFailure, type Reply } from "../../providers/provider.js";
+import type { Problem } from "../objects/problem.js";
+
+/** Unwinds a piece of work whose errors are already among its diagnostics. */
+class Abandoned extends Error {}
+const abandoned = new Abandoned();
+
+/** Shorter secrets would match all over a message, and the gaps would spell them out. */
+const SHORTEST_CONCEALED = 4;
+
+/** One piece of work on one object. It gathers the diagnostics, and ends early once it has failed. */
+export class Work {
+  readonly diagnostics: Diagnostic[] = [];
+  /** The source of the provider that is being called. */
+  provider = "";
+  private readonly sent: Value[] = [];
+  private skipped = false;
+
+  constructor(
+    readonly address: string,
+    private readonly block: { readonly range: Range; readonly body?: Body } | undefined,
+  ) {}
+
+  get failed(): boolean {
+    return this.skipped || hasErrors(this.diagnostics);
+  }
+
+  /** The task's result, or nothing if it ended early. */
+  async attempt<T>(task: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await task();
+    } catch (error) {
+      if (error instanceof ProviderFailure) {
+        const detail = `The provider ${this.provider} failed while working on ${this.address}: ${error.message}`;
+        this.error("Provider failed", this.conceal(detail));
+      } else if (error !== abandoned) throw error;
+      return undefined;
+    }
+  }
+
+  stopIfFailed(): void {
+    if (this.failed) throw abandoned;
+  }
+
+  /** Ends the work for a cause that is reported elsewhere. */
+  skip(): never {
+    this.skipped = true;
+    throw abandoned;
+  }
+
+  error(summary: string, detail: string, subject: Range | undefined = this.block?.range): void {
+    this.diagnostics.push({ ...errorAt(subject, summary, detail), address: this.address });
+  }
+
+  fail(summary: string, detail: string, subject?: Range): never {
+    this.error(summary, detail, subject);
+    throw abandoned;
+  }
+
+  /** Notes a value that a provider is about to see, so that its messages cannot repeat the secret parts. */
+  protect(value: Value): void {
+    if (containsMarks(value)) this.sent.push(value);
+  }
+
+  note({ diagnostics, deferred }: Reply): void {
+    for (const { severity, summary, detail, path } of diagnostics) {
+      const message = { summary: this.conceal(summary), detail: this.conceal(detail) };
+      this.diagnostics.push({ severity, ...message, subject: this.rangeOf(path), address: this.address });
+    }
+    if (deferred) {
+      const detail = `The provider ${this.provider} postponed ${this.address} (${deferred}), which this run does not allow.`;
+      this.error("Provider deferred a change", detail);
+    }
+  }
+
+  /** Notes a reply, and ends the work if it holds an error. */
+  accept<R extends Reply>(reply: R): R {
+    this.note(reply);
+    this.stopIfFailed();
+    return reply;
+  }
+
+  /** Reports the ways in which a provider broke the protocol. */
+  blameProvider(summary: string, problems: readonly Problem[], cause = "This is a fault in the provider."): void {
+    for (const { path, message } of problems) {
+      const fault = `${formatPath(path) || "the object"} ${message}`;
+      const detail = `For ${this.address}, the provider ${this.provider} gave a result in which ${fault}. ${cause}`;
+      this.error(summary, this.conceal(detail));
+    }
+  }
+
+  rangeOf(path: Path | undefined): Range | undefined {
+    return (path && this.block?.body && rangeOfPath(this.block.body, path)) || this.block?.range;
+  }
+
+  conceal(text: string): string {
+    const secrets: string[] = [];
+    const collect = (part: Value): true => {
+      if (part.kind === "string" && part.value.length >= SHORTEST_CONCEALED) secrets.push(part.value);
+      return true;
+    };
+    for (const value of this.sent) {
+      walk(value, (part) => {
+        if (!part.marks.sensitive && !part.marks.ephemeral) return containsMarks(part);
+        walk(part, collect);
+        return false;
+      });
+    }
+    return secrets
+      .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
+      .sort((a, b) => b.length - a.length)
+      .reduce((concealed, secret) => concealed.replaceAll(secret, "(sensitive value)"), text);
+  }
+}

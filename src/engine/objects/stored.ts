@@ -1,0 +1,57 @@
+import type { BlockSchema } from "../../language/expressions/schema.js";
+import { impliedType } from "../../language/expressions/schema-type.js";
+import { JsonSyntaxError, parseJson, stringifyJson } from "../../language/values/json.js";
+import { valueFromJson, valueToJson } from "../../language/values/json-value.js";
+import { markPaths, pathsWithMark, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
+import { type Path, ValueError } from "../../language/values/path.js";
+import { nullValue, unknownValue, type Value } from "../../language/values/value.js";
+import type { RawState, RemoteObject, ResourceSchema } from "../../providers/provider.js";
+import type { StoredObject } from "../state/state.js";
+import { schemaSensitivePaths } from "./flagged-paths.js";
+import { dropUndeclaredAttributes } from "./undeclared.js";
+
+/** The part of a stored object that comes from its provider. */
+export type StoredContent = Pick<StoredObject, "attributes" | "identity" | "private" | "sensitivePaths">;
+
+export function noObject({ block }: ResourceSchema): RemoteObject {
+  return { value: nullValue(impliedType(block)), private: "", identity: undefined };
+}
+
+/** Marks the given paths, and what the schema itself calls sensitive. */
+export function markSensitive(block: BlockSchema, value: Value, paths: readonly Path[]): Value {
+  return markPaths(value, [...paths, ...schemaSensitivePaths(block, value)], sensitiveMark);
+}
+
+function encode(value: Value, { version, block }: { readonly version: number; readonly block: BlockSchema }): RawState {
+  return { version, json: stringifyJson(valueToJson(unmarkDeep(value), impliedType(block))) };
+}
+
+/** The object's value is wholly known, and its sensitive marks are the ones to store. */
+export function storedContent(schema: ResourceSchema, object: RemoteObject): StoredContent {
+  const { value, identity } = object;
+  return {
+    attributes: encode(value, schema),
+    identity: identity && identity.kind !== "null" && schema.identity ? encode(identity, schema.identity) : undefined,
+    private: object.private,
+    sensitivePaths: pathsWithMark(value, "sensitive"),
+  };
+}
+
+function decode({ json = "null" }: RawState, block: BlockSchema): Value {
+  return valueFromJson(parseJson(dropUndeclaredAttributes(block, json)), impliedType(block));
+}
+
+export function storedIdentity({ identity }: StoredObject, schema: ResourceSchema): Value | undefined {
+  return identity && schema.identity && decode(identity, schema.identity.block);
+}
+
+/** Reads an object without asking its provider. One that needs an upgrade first may be unknown. */
+export function storedValue(object: StoredObject, { block }: ResourceSchema): Value {
+  try {
+    if (object.attributes.json !== undefined)
+      return markSensitive(block, decode(object.attributes, block), object.sensitivePaths);
+  } catch (error) {
+    if (!(error instanceof ValueError || error instanceof JsonSyntaxError)) throw error;
+  }
+  return unknownValue(impliedType(block));
+}

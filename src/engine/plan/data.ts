@@ -1,0 +1,54 @@
+import { hasErrors } from "../../language/syntax/diagnostic.js";
+import { markPaths, pathsWithMark, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
+import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import type { ResourceInstance } from "../evaluate/resource-instance.js";
+import type { Work } from "../evaluate/work.js";
+import { schemaSensitivePaths } from "../objects/flagged-paths.js";
+import { markSensitive, storedContent } from "../objects/stored.js";
+import type { StoredObject } from "../state/state.js";
+
+export interface DataResult {
+  /** With its sensitive marks. */
+  readonly value: Value;
+  readonly stored: StoredObject;
+}
+
+/** Reads a data source whose configuration is known. In a check block a failure only warns, and gives nothing. */
+export async function readData(
+  evaluator: Evaluator,
+  work: Work,
+  served: Served,
+  instance: ResourceInstance,
+  config: Value,
+): Promise<DataResult | undefined> {
+  const { connected, type, schema, meta } = served;
+  const first = work.diagnostics.length;
+  const reply = await connected.provider.readData(type, unmarkDeep(config), meta);
+  work.note(reply);
+  if (!work.failed && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
+    work.blameProvider("Provider produced an invalid object", [
+      { path: [], message: "is null or holds an unknown value" },
+    ]);
+  }
+  if (instance.node.resource.check !== undefined && hasErrors(work.diagnostics.slice(first))) {
+    const warnings = work.diagnostics.splice(first).map((found) => ({ ...found, severity: "warning" as const }));
+    work.diagnostics.push(...warnings);
+    evaluator.failCheck(instance, warnings.map(({ summary, detail }) => `${summary}: ${detail}`).join("\n"));
+    return undefined;
+  }
+  work.stopIfFailed();
+  // The state holds only the configuration's marks for a data source, as OpenTofu's does.
+  const configured = markPaths(reply.value, pathsWithMark(config, "sensitive"), sensitiveMark);
+  const stored: StoredObject = {
+    address: instance.address,
+    provider: connected.address,
+    ...storedContent(schema, { value: configured, private: "", identity: undefined }),
+    providerSensitive: schemaSensitivePaths(schema.block, reply.value),
+    dependencies: [],
+    tainted: false,
+    createBeforeDestroy: false,
+  };
+  return { value: markSensitive(schema.block, configured, []), stored };
+}

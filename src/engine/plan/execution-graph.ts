@@ -1,0 +1,273 @@
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { appendTo, remember } from "../collections.js";
+import { type Graph, isManaged, type Node, type ProviderNode } from "../evaluate/nodes.js";
+import { STORED_DEPENDENCY_LIMIT } from "../evaluate/resource-dependencies.js";
+import { addYieldingEdges, cycles, type YieldingEdge } from "../order.js";
+import { configAddress, formatModule, formatProvider, objectKey } from "../state/address.js";
+import type { State } from "../state/state.js";
+import type { OperationAction, ResourceChange, Step } from "./plan.js";
+
+/** A change, with what orders it among the others. */
+export interface OrderedChange {
+  readonly change: ResourceChange;
+  readonly provider: ProviderNode;
+  /** What the existing object depended on when it was last applied; absent if there is none. */
+  readonly storedDependencies: readonly string[] | undefined;
+  /** What its block depends on now; empty if the object is no longer wanted. */
+  readonly configuredDependencies: readonly string[];
+  /** The old object is deleted after, not before, the creates and updates that it is related to. */
+  readonly deleteLast: boolean;
+}
+
+/** How firmly an edge that guards nothing is kept when it lies on a cycle. */
+const strength = {
+  /** It stands in for the part of a dependency list that was too long to store. */
+  passedThrough: 0,
+  /** The configuration has it, but the old object never did. */
+  onlyConfigured: 1,
+  betweenProviders: 2,
+  /** An unwanted object would rather outlive what it used, but nothing replaces it. */
+  orphanDeletedLast: 3,
+  /** A run that failed half-way left each of two resources stored as depending on the other. */
+  storedBothWays: 4,
+  firm: Number.POSITIVE_INFINITY,
+} as const;
+
+/**
+ * The joins of one resource. The first two gather its own operations; the others gather those of its dependents.
+ * To write is to create or to update.
+ */
+const JOIN_KINDS = [
+  "written",
+  "deleted first",
+  "dependents written",
+  "dependents deleted first",
+  "dependents deleted last",
+] as const;
+type JoinKind = (typeof JOIN_KINDS)[number];
+
+/** The operations on objects of one resource in one module instance that are ordered alike. */
+interface Batch {
+  readonly role: "write" | "delete first" | "delete last";
+  readonly sample: OrderedChange;
+  readonly steps: number[];
+}
+
+type Operation = { readonly action: OperationAction; readonly change: number };
+
+/** Orders the changes by the rules in docs/architecture.md, and proves the result acyclic. */
+export function buildExecutionGraph(
+  graph: Graph,
+  changes: readonly OrderedChange[],
+  options: { readonly state: State; readonly destroying: boolean },
+  diagnostics: Diagnostic[],
+): readonly Step[] {
+  const builder = new GraphBuilder(changes, options.state);
+  builder.addOperations(graph);
+  // A destroy configures its providers from prior values, so the configuration orders nothing.
+  if (!options.destroying) builder.followConfiguration(graph);
+  builder.followObjects();
+  return builder.finish(diagnostics);
+}
+
+class GraphBuilder {
+  private readonly vertices: (Operation | string)[] = [];
+  private readonly edges: number[][] = [];
+  private readonly yielding: YieldingEdge[] = [];
+  private readonly joins = new Map<string, number>();
+  private readonly batches = new Map<string, Batch>();
+  private readonly listNames = new Map<readonly string[], number>();
+  private readonly listsByContent = new Map<string, number>();
+  /** The steps that evaluate a node's configuration, and the deletes that need a provider configured. */
+  private readonly evaluating = new Map<Node, number[]>();
+  private readonly deleting = new Map<Node, number[]>();
+  private readonly providerOf = new Map<string, ProviderNode>();
+  private readonly storedByResource = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly changes: readonly OrderedChange[],
+    private readonly state: State,
+  ) {}
+
+  addOperations(graph: Graph): void {
+    const writes = new Map<string, number>();
+    const deletes: [instance: string, step: number, last: boolean][] = [];
+    for (const [index, ordered] of this.changes.entries()) {
+      const { action, address } = ordered.change;
+      if (action === "no-op") continue;
+      const resource = configAddress(address);
+      const node = graph.resources.get(resource);
+      this.providerOf.set(resource, ordered.provider);
+      if (action === "forget") this.add({ action, change: index });
+      if (action === "delete" || action === "delete-then-create" || action === "create-then-delete") {
+        const step = this.add({ action: "delete", change: index });
+        appendTo(this.deleting, ordered.provider, step);
+        deletes.push([objectKey(address), step, ordered.deleteLast]);
+        this.addToBatch(ordered.deleteLast ? "delete last" : "delete first", ordered, step);
+      }
+      if (node && action !== "delete" && action !== "forget") {
+        const step = this.add({ action: action === "read" || action === "update" ? action : "create", change: index });
+        appendTo(this.evaluating, node, step);
+        writes.set(objectKey(address), step);
+        this.addToBatch("write", ordered, step);
+      }
+    }
+    for (const [instance, step, last] of deletes) {
+      const write = writes.get(instance);
+      if (write !== undefined) this.wait(last ? step : write, last ? write : step);
+    }
+  }
+
+  /** Whatever evaluates a node waits until all that the node can read is final. */
+  followConfiguration(graph: Graph): void {
+    const finished = new Map<Node, number | undefined>();
+    const gather = (label: string, steps: readonly (number | undefined)[]): number | undefined => {
+      const distinct = new Set(steps.filter((step) => step !== undefined));
+      if (distinct.size <= 1) return [...distinct][0];
+      const join = this.add(label);
+      for (const step of distinct) this.wait(join, step);
+      return join;
+    };
+    const checkReads: number[] = [];
+    for (const node of graph.ordered) {
+      const upstream = node.dependencies.map((dependency) => finished.get(dependency));
+      const ready = gather(`${node.address} (ready)`, upstream);
+      const own = this.evaluating.get(node) ?? [];
+      if (ready !== undefined) for (const step of [...own, ...(this.deleting.get(node) ?? [])]) this.wait(step, ready);
+      if (node.kind === "resource" && node.resource.check !== undefined) for (const step of own) checkReads.push(step);
+      finished.set(node, own.length > 0 ? gather(node.address, own) : ready);
+    }
+    // A check looks at the outcome of the whole apply.
+    const resources = checkReads.length > 0 ? graph.nodes.filter(isManaged) : [];
+    const everything = gather(
+      "all resources",
+      resources.map((node) => finished.get(node)),
+    );
+    if (everything !== undefined) for (const step of checkReads) this.wait(step, everything);
+  }
+
+  /** Orders each delete against the operations on what its object depended on, and on what depended on it. */
+  followObjects(): void {
+    if (this.deleting.size === 0) return;
+    for (const { address, dependencies } of this.state.objects.values()) {
+      const stored = remember(this.storedByResource, configAddress(address), () => new Set());
+      for (const dependency of dependencies) stored.add(dependency);
+    }
+    const passThrough = this.storedByResource.size > STORED_DEPENDENCY_LIMIT;
+    for (const batch of this.batches.values()) this.orderBatch(batch, passThrough);
+    if (passThrough) this.passThroughStoredDependencies();
+  }
+
+  private orderBatch({ role, sample, steps }: Batch, passThrough: boolean): void {
+    const { address, action } = sample.change;
+    const resource = configAddress(address);
+    const label = `${role} ${resource}`;
+    const [start, end] = [this.add(`${label} (start)`), this.add(`${label} (end)`)];
+    for (const step of steps) {
+      this.wait(step, start);
+      this.wait(end, step);
+    }
+
+    // Within one module, only operations of the same module instance order each other.
+    const instance = formatModule(address.module);
+    const prefix = modulePrefix(resource);
+    const orphan = action === "delete" ? strength.orphanDeletedLast : strength.firm;
+    for (const scope of [instance, "*"]) {
+      const own = (kind: JoinKind): number => this.join(kind, resource, scope);
+      this.wait(start, own("dependents deleted first"));
+      if (role === "write") this.wait(own("written"), end);
+      else this.wait(start, own("dependents deleted last"));
+      if (role === "delete first") this.wait(own("deleted first"), end);
+      if (role === "delete last") this.wait(start, own("dependents written"), orphan);
+    }
+    const link = (dependency: string, scope: string, firmness: number): void => {
+      const other = (kind: JoinKind): number => this.join(kind, dependency, scope);
+      if (role === "write") {
+        this.wait(start, other("deleted first"), firmness);
+        this.wait(other("dependents written"), end, firmness);
+      } else if (role === "delete first") {
+        this.wait(other("dependents deleted first"), end, firmness);
+      } else {
+        this.wait(other("dependents deleted last"), end, firmness);
+        this.wait(start, other("written"), Math.min(firmness, orphan));
+      }
+    };
+    const stored = new Set(sample.storedDependencies ?? sample.configuredDependencies);
+    for (const dependency of new Set([...stored, ...sample.configuredDependencies])) {
+      if (dependency === resource) continue;
+      if (passThrough) link(dependency, "*", strength.passedThrough);
+      const provider = this.providerOf.get(dependency);
+      if (!provider) continue;
+      let firmness: number = strength.firm;
+      if (this.storedByResource.get(dependency)?.has(resource)) firmness = strength.storedBothWays;
+      if (provider !== sample.provider) firmness = strength.betweenProviders;
+      if (!stored.has(dependency) || !sample.storedDependencies) firmness = strength.onlyConfigured;
+      link(dependency, modulePrefix(dependency) === prefix ? instance : "*", firmness);
+    }
+  }
+
+  private passThroughStoredDependencies(): void {
+    for (const [resource, dependencies] of this.storedByResource) {
+      for (const dependency of dependencies) {
+        for (const kind of JOIN_KINDS) {
+          const [near, far] = [this.join(kind, resource, "*"), this.join(kind, dependency, "*")];
+          if (kind.startsWith("dependents")) this.wait(far, near, strength.passedThrough);
+          else this.wait(near, far, strength.passedThrough);
+        }
+      }
+    }
+  }
+
+  finish(diagnostics: Diagnostic[]): Step[] {
+    addYieldingEdges(this.edges, this.yielding);
+    for (const members of cycles(this.edges)) {
+      const names = members.flatMap((member) => this.describe(member)).sort();
+      const detail = `These operations each have to wait for another: ${names.join(", ")}. Apply a part of the change first, with targets.`;
+      diagnostics.push(errorAt(undefined, "Cycle among the planned operations", detail));
+    }
+    return this.vertices.map((vertex, index) => {
+      const after = this.edges[index] ?? [];
+      return typeof vertex === "string"
+        ? { kind: "join", label: vertex, after }
+        : { kind: "operation", action: vertex.action, change: vertex.change, after };
+    });
+  }
+
+  private describe(step: number): string[] {
+    const vertex = this.vertices[step];
+    const change = typeof vertex === "object" && this.changes[vertex.change]?.change;
+    return change ? [`${vertex.action} ${objectKey(change.address, change.deposed)}`] : [];
+  }
+
+  private addToBatch(role: Batch["role"], sample: OrderedChange, step: number): void {
+    const { address, action, provider } = sample.change;
+    const lists = [sample.storedDependencies, sample.configuredDependencies].map((list) => list && this.listName(list));
+    const place = `${formatModule(address.module)} ${configAddress(address)} ${formatProvider(provider)}`;
+    const key = `${role} ${action === "delete"} ${lists.join()} ${place}`;
+    remember(this.batches, key, () => ({ role, sample, steps: [] })).steps.push(step);
+  }
+
+  private listName(list: readonly string[]): number {
+    const byContent = (): number => remember(this.listsByContent, list.join(" "), () => this.listsByContent.size);
+    return remember(this.listNames, list, byContent);
+  }
+
+  private join(kind: JoinKind, resource: string, scope: string): number {
+    return remember(this.joins, `${kind} ${resource} ${scope}`, () => this.add(`${resource} (${kind})`));
+  }
+
+  private add(vertex: Operation | string): number {
+    this.edges.push([]);
+    return this.vertices.push(vertex) - 1;
+  }
+
+  private wait(from: number, to: number, firmness: number = strength.firm): void {
+    if (firmness === strength.firm) this.edges[from]?.push(to);
+    else this.yielding.push({ from, to, strength: firmness });
+  }
+}
+
+/** The module part of a resource's address, which has no keys. */
+function modulePrefix(resource: string): string {
+  return /^(module\.[^.]+\.)*/.exec(resource)?.[0] ?? "";
+}

@@ -1,0 +1,158 @@
+import type { Expression } from "../../language/syntax/ast.js";
+import { formatRange } from "../../language/syntax/source.js";
+import { convert } from "../../language/values/convert.js";
+import { containsMark, unmarkDeep } from "../../language/values/marks.js";
+import { toSafeInteger } from "../../language/values/number.js";
+import { formatPath } from "../../language/values/path.js";
+import { type Type, types } from "../../language/values/type.js";
+import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import type { ImportTarget, ResourceSchema } from "../../providers/provider.js";
+import type { Import } from "../config/configuration.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import { singleExpansion } from "../evaluate/expand.js";
+import type { ResourceNode } from "../evaluate/nodes.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import type { ResourceInstance } from "../evaluate/resource-instance.js";
+import { InstanceScope } from "../evaluate/scope.js";
+import { Work } from "../evaluate/work.js";
+import { markSensitive, storedContent } from "../objects/stored.js";
+import type { Observer } from "../observer.js";
+import { formatInstance, type InstanceAddress, type InstanceKey, type ModuleStep } from "../state/address.js";
+import { checkedObject, type Existing, readObject } from "./refresh.js";
+
+export interface ImportRequest {
+  readonly address: InstanceAddress;
+  readonly target: ImportTarget;
+  readonly block: Import;
+}
+
+/** What the import blocks ask for one resource, by instance address. */
+export async function importRequests(
+  evaluator: Evaluator,
+  node: ResourceNode,
+): Promise<ReadonlyMap<string, ImportRequest>> {
+  const requests = new Map<string, ImportRequest>();
+  for (const importNode of node.imports) {
+    const { block } = importNode;
+    const work = new Work(node.address, block);
+    await evaluator.perform(node, work, async () => {
+      const repetition = block.forEach && ({ kind: "for_each", expression: block.forEach } as const);
+      const expansion = repetition
+        ? await evaluator.expand(importNode, repetition, evaluator.root, work.diagnostics)
+        : singleExpansion;
+      work.stopIfFailed();
+      for (const member of expansion.members) {
+        const request = await readRequest(
+          work,
+          block,
+          new InstanceScope(evaluator, evaluator.root, member),
+          node.schema ?? work.skip(),
+        );
+        const text = formatInstance(request.address);
+        const first = requests.get(text);
+        if (first)
+          work.fail(
+            "Duplicate import",
+            `The block at ${formatRange(first.block.range)} already imports ${text}.`,
+            block.to.range,
+          );
+        requests.set(text, request);
+      }
+    });
+  }
+  return requests;
+}
+
+async function readRequest(
+  work: Work,
+  block: Import,
+  scope: InstanceScope,
+  schema: ResourceSchema,
+): Promise<ImportRequest> {
+  const read = async (what: string, expression: Expression, type: Type): Promise<Value> => {
+    const value = await scope.evaluate(expression, work.diagnostics);
+    work.stopIfFailed();
+    const refuse = (problem: string): never =>
+      work.fail(`Invalid import ${what}`, `The ${what} ${problem}.`, expression.range);
+    if (!isWhollyKnown(value)) refuse("depends on values that are known only after the apply");
+    if (containsMark(value, "sensitive") || containsMark(value, "ephemeral"))
+      refuse("is sensitive or ephemeral, but the plan shows it");
+    if (value.kind === "null" || (what === "id" && value.kind === "string" && value.value === "")) refuse("is empty");
+    const conversion = convert(unmarkDeep(value), type);
+    return conversion.ok
+      ? conversion.value
+      : refuse(`is not suitable: ${formatPath(conversion.error.path)} ${conversion.error.reason}`);
+  };
+  const readKey = async (expression: Expression | undefined): Promise<InstanceKey> => {
+    if (!expression) return undefined;
+    const key = await read("key", expression, types.dynamic);
+    const usable = key.kind === "string" ? key.value : key.kind === "number" ? toSafeInteger(key.value) : undefined;
+    return usable ?? work.fail("Invalid import key", "The key must be a string or a whole number.", expression.range);
+  };
+
+  const module: ModuleStep[] = [];
+  for (const { name, key } of block.to.module) module.push({ name, key: await readKey(key) });
+  const address = {
+    module,
+    mode: "managed",
+    type: block.to.type,
+    name: block.to.name,
+    key: await readKey(block.to.key),
+  } as const;
+  if (block.identity) {
+    const attributes = schema.identity?.block.attributes;
+    if (!attributes)
+      work.fail(
+        "Unsupported import by identity",
+        `${address.type} has no identity. Import it by id.`,
+        block.identity.range,
+      );
+    const optional = [...attributes].flatMap(([name, { required }]) => (required ? [] : [name]));
+    const type = types.object(
+      Array.from(attributes, ([name, attribute]) => [name, attribute.type] as const),
+      optional,
+    );
+    return { address, block, target: { identity: await read("identity", block.identity, type) } };
+  }
+  const id = block.id && (await read("id", block.id, types.string));
+  return id?.kind === "string" ? { address, block, target: { id: id.value } } : work.skip();
+}
+
+/** Fetches the object that an import block names. */
+export async function importObject(
+  work: Work,
+  served: Served,
+  { address }: ResourceInstance,
+  { target, block }: ImportRequest,
+  observer: Observer,
+): Promise<Existing> {
+  const { connected, type, schema } = served;
+  const { imported } = work.accept(await connected.provider.import(type, target));
+  const [stub, another] = imported;
+  if (another || (stub && stub.type !== type)) {
+    work.fail(
+      "Unsupported import",
+      `The provider returned other objects than one ${type} for ${work.address}.`,
+      block.range,
+    );
+  }
+  const remote =
+    stub && stub.value.kind !== "null"
+      ? await readObject(work, served, checkedObject(work, schema, stub), observer)
+      : undefined;
+  if (!remote || remote.value.kind === "null") {
+    const detail = `The provider found no object to import into ${work.address}. Check the import block, and the provider's region or account.`;
+    work.fail("Cannot import a missing object", detail, block.range);
+  }
+  const marked = markSensitive(schema.block, remote.value, []);
+  const content = storedContent(schema, { ...remote, value: marked });
+  const stored = {
+    address,
+    provider: connected.address,
+    ...content,
+    dependencies: [],
+    tainted: false,
+    createBeforeDestroy: false,
+  };
+  return { stored, remote, marked };
+}

@@ -1,0 +1,169 @@
+import { impliedType } from "../../language/expressions/schema-type.js";
+import { pathsWithMark, unmarkDeep } from "../../language/values/marks.js";
+import { isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
+import type { PlanOptions } from "../environment.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import type { ResourceDependencies } from "../evaluate/resource-dependencies.js";
+import type { ResourceInstance } from "../evaluate/resource-instance.js";
+import type { Work } from "../evaluate/work.js";
+import { plannedDataValue } from "../objects/proposed.js";
+import { markSensitive, noObject, storedValue } from "../objects/stored.js";
+import { readData } from "./data.js";
+import { type Decision, decide } from "./decide.js";
+import type { Draft } from "./draft.js";
+import { type ImportRequest, importObject } from "./imports.js";
+import type { ActionReason, ResourceChange } from "./plan.js";
+import type { Existing } from "./refresh.js";
+import { refuseProtected } from "./removals.js";
+import { firedTrigger } from "./triggers.js";
+import { Upstream } from "./upstream.js";
+
+/** Plans one declared instance. Each method gives the value that expressions read, if the instance has one. */
+export class InstancePlanner {
+  private readonly upstream: Upstream;
+
+  constructor(
+    private readonly evaluator: Evaluator,
+    private readonly draft: Draft,
+    private readonly dependencies: ResourceDependencies,
+    private readonly options: PlanOptions,
+    /** The instances that the run asks to replace. */
+    private readonly replace: ReadonlySet<string>,
+  ) {
+    this.upstream = new Upstream(draft);
+  }
+
+  /** A refresh or a destroy takes the object as it is. */
+  async observe(
+    work: Work,
+    served: Served,
+    instance: ResourceInstance,
+    existing: Existing | undefined,
+  ): Promise<Value | undefined> {
+    const unknown = unknownValue(impliedType(served.schema.block));
+    await instance.checkPreconditions(work);
+    await instance.checkPostconditions(work, existing?.marked ?? unknown);
+    // A destroy that was cut short must still evaluate what refers to the objects that are already gone.
+    return existing?.marked ?? (this.options.mode === "destroy" ? unknown : undefined);
+  }
+
+  async managed(
+    work: Work,
+    served: Served,
+    instance: ResourceInstance,
+    found: Existing | undefined,
+    request: ImportRequest | undefined,
+  ): Promise<Value> {
+    const { draft } = this;
+    const { node, address } = instance;
+    const { connected, schema } = served;
+    const { observer } = this.evaluator.session.environment;
+    const existing = request ? await importObject(work, served, instance, request, observer) : found;
+    const triggeredBy = await firedTrigger(work, draft, instance);
+    await instance.checkPreconditions(work);
+    const config = await instance.validated(work, schema, connected.provider);
+    const tainted = existing?.stored.tainted ?? false;
+    const forceReplace = triggeredBy !== undefined || this.replace.has(instance.text);
+    const decision = await decide(work, served, {
+      resource: node.resource,
+      config,
+      prior: tainted ? undefined : existing,
+      forceReplace,
+    });
+
+    const createBeforeDestroy = this.dependencies.createsBeforeDestroy(node);
+    const replacement = createBeforeDestroy ? "create-then-delete" : "delete-then-create";
+    const action = tainted || decision.action === "replace" ? replacement : decision.action;
+    if (action === replacement) refuseProtected(work, node);
+    const configured = this.dependencies.stored(this.evaluator, node);
+    if (existing) {
+      // An object that is about to change keeps its old dependencies until it has changed.
+      const dependencies = action === "no-op" ? configured : existing.stored.dependencies;
+      draft.put({ ...existing.stored, dependencies, createBeforeDestroy });
+    }
+    const change: ResourceChange = {
+      address,
+      previousAddress: draft.previousAddress(address),
+      provider: connected.address,
+      schema,
+      action,
+      reason: triggeredBy === undefined ? replaceReason(decision, tainted, forceReplace) : "replace_by_triggers",
+      before: existing?.marked ?? noObject(schema).value,
+      after: decision.after,
+      beforeIdentity: existing?.remote.identity,
+      afterIdentity: decision.planned.identity,
+      private: decision.planned.private,
+      replacePaths: decision.replacePaths,
+      triggeredBy,
+      unknownCauses: action === "no-op" ? [] : this.upstream.unknownCauses(instance, config),
+      importing: request?.target,
+    };
+    const order = { storedDependencies: existing?.stored.dependencies, configuredDependencies: configured };
+    draft.add(node, { change, provider: connected.node, ...order, deleteLast: createBeforeDestroy });
+    await instance.checkPostconditions(work, decision.after);
+    return decision.after;
+  }
+
+  async data(work: Work, served: Served, instance: ResourceInstance): Promise<Value | undefined> {
+    const { draft, options } = this;
+    const { node, address } = instance;
+    const { connected, schema } = served;
+    const stored = draft.objects.get(instance.text);
+    const kept =
+      options.mode === "destroy"
+        ? stored
+          ? storedValue(stored, schema)
+          : unknownValue(impliedType(schema.block))
+        : undefined;
+    if (kept && !options.refresh) return kept;
+    await instance.checkPreconditions(work);
+    const config = await instance.validated(work, schema, connected.provider);
+    let reason: ActionReason | undefined;
+    if (!isWhollyKnown(config)) reason = "read_because_config_unknown";
+    else if (this.upstream.delaysRead(instance)) reason = "read_because_dependency_pending";
+    if (kept && reason) return kept;
+
+    const result = reason ? undefined : await readData(this.evaluator, work, served, instance, config);
+    if (result) draft.put(result.stored);
+    else draft.drop(address);
+    const expected = (): Value =>
+      markSensitive(
+        schema.block,
+        plannedDataValue(schema.block, unmarkDeep(config)),
+        pathsWithMark(config, "sensitive"),
+      );
+    if (reason && options.mode !== "normal") return undefined;
+    const after = result?.value ?? expected();
+    // A check reads its data source again once the apply is done.
+    if (node.resource.check !== undefined) reason ??= "read_because_check_nested";
+    if (reason && options.mode === "normal") {
+      const unknownCauses = this.upstream.unknownCauses(instance, config);
+      const nothing = { before: noObject(schema).value, private: "", replacePaths: [] };
+      draft.add(node, {
+        change: {
+          address,
+          provider: connected.address,
+          schema,
+          action: "read",
+          reason,
+          after,
+          unknownCauses,
+          ...nothing,
+        },
+        provider: connected.node,
+        storedDependencies: undefined,
+        configuredDependencies: this.dependencies.stored(this.evaluator, node),
+        deleteLast: false,
+      });
+    }
+    await instance.checkPostconditions(work, after);
+    return after;
+  }
+}
+
+function replaceReason({ action }: Decision, tainted: boolean, requested: boolean): ActionReason | undefined {
+  if (tainted) return "replace_because_tainted";
+  if (action !== "replace") return undefined;
+  return requested ? "replace_by_request" : "replace_because_cannot_update";
+}

@@ -1,0 +1,147 @@
+import { type Diagnostic, errorAt, warningAt } from "../../language/syntax/diagnostic.js";
+import { sensitiveMark, withMarks } from "../../language/values/marks.js";
+import type { Value } from "../../language/values/value.js";
+import { describeConfiguration } from "../config/describe.js";
+import type { Environment, PlanOptions } from "../environment.js";
+import { CheckLog } from "../evaluate/check-log.js";
+import { Evaluator } from "../evaluate/evaluator.js";
+import { parseTargets, Selection } from "../evaluate/selection.js";
+import type { Session } from "../evaluate/session.js";
+import { validation } from "../evaluate/validate.js";
+import { compareInstances, formatInstance } from "../state/address.js";
+import { Draft } from "./draft.js";
+import { buildExecutionGraph } from "./execution-graph.js";
+import { movesOutsideSelection, sourcesStillDeclared } from "./move-checks.js";
+import { applyMoves, declaredMoves, type Move } from "./moves.js";
+import { outputChanges } from "./output-changes.js";
+import type { Plan, ResourceChange } from "./plan.js";
+import { Planner } from "./planner.js";
+
+/** Checks the whole configuration for any inputs. Gives its moves, which are checked on the way. */
+export async function validateConfiguration(session: Session): Promise<Move[]> {
+  const diagnostics: Diagnostic[] = [];
+  const moves = declaredMoves(session.environment.configuration, diagnostics);
+  session.report(diagnostics);
+  await new Evaluator(session, validation).checkAll(new Selection(session.graph, [], []).nodes);
+  return moves;
+}
+
+/** Gives nothing once the session has an error. */
+export async function makePlan(session: Session, options: PlanOptions): Promise<Plan | undefined> {
+  const { environment, graph } = session;
+  const { state, mode } = options;
+  const diagnostics = optionProblems(options);
+  const targets = parseTargets(options.targets, "targets", diagnostics);
+  const selection = new Selection(graph, targets, parseTargets(options.excludes, "excludes", diagnostics));
+  const replace = replaceRequests(options, diagnostics);
+  const moves = await validateConfiguration(session);
+  const moved = applyMoves(environment.configuration, state, moves, diagnostics);
+  session.report([...diagnostics, ...movesOutsideSelection(moved, selection)]);
+  if (session.failed) return undefined;
+
+  const draft = new Draft(state, moved);
+  const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+  const planner = new Planner(session, draft, options, { selection, replace, timestamp });
+  await planner.planAll();
+  const { evaluator } = planner;
+  session.report(sourcesStillDeclared(evaluator, moves));
+  if (session.failed) return undefined;
+
+  const ordered = draft.changes.sort((a, b) => byAddress(a.change, b.change));
+  const changes = ordered.map(({ change }) => change);
+  const priorState = { ...state, objects: draft.objects };
+  const notices = planNotices(changes, replace, selection);
+  const steps = buildExecutionGraph(graph, ordered, { state: priorState, destroying: mode === "destroy" }, notices);
+  session.report(notices);
+  return {
+    mode,
+    timestamp,
+    targets: options.targets,
+    excludes: options.excludes,
+    ...savedVariables(environment, options),
+    changes,
+    deferred: [],
+    drift: mode === "destroy" ? [] : draft.drift.sort(byAddress),
+    outputChanges: outputChanges(evaluator, state.outputs, mode, selection),
+    checks: (mode === "destroy" ? destroyChecks(evaluator, selection) : evaluator.checks).results(graph),
+    priorState,
+    priorStateChanges: draft.changedKeys(),
+    functionResults: session.functions.digests,
+    configuration: describeConfiguration(environment.configuration, {
+      provider: (source) => environment.providers.get(source)?.schema.config,
+      resource: (source, resourceMode, type) =>
+        environment.providers.get(source)?.schema.resource(resourceMode, type)?.block,
+      provisioner: (type) => environment.provisioners.get(type)?.schema,
+    }),
+    graph: steps,
+  };
+}
+
+function byAddress(a: ResourceChange, b: ResourceChange): number {
+  return compareInstances(a.address, b.address) || (a.deposed ?? "").localeCompare(b.deposed ?? "");
+}
+
+function optionProblems({ mode, refresh, targets, excludes, replace, forget }: PlanOptions): Diagnostic[] {
+  const conflicts: [boolean, string][] = [
+    [targets.length > 0 && excludes.length > 0, 'A run takes "targets" or "excludes", not both.'],
+    [mode === "refresh-only" && !refresh, "A refresh-only run cannot turn the refresh off."],
+    [mode !== "normal" && replace.length > 0, `A ${mode} run replaces nothing, so it takes no "replace".`],
+    [mode !== "destroy" && forget, 'Only a destroy takes "forget".'],
+  ];
+  return conflicts.flatMap(([applies, detail]) =>
+    applies ? [errorAt(undefined, "Conflicting run options", detail)] : [],
+  );
+}
+
+function replaceRequests({ replace }: PlanOptions, diagnostics: Diagnostic[]): ReadonlySet<string> {
+  const addresses = parseTargets(replace, "replace", diagnostics).flatMap(({ resource }) => {
+    if (resource?.mode === "managed") return [formatInstance(resource)];
+    diagnostics.push(
+      errorAt(undefined, 'Invalid address in "replace"', "Only an instance of a managed resource can be replaced."),
+    );
+    return [];
+  });
+  return new Set(addresses);
+}
+
+function planNotices(
+  changes: readonly ResourceChange[],
+  replace: ReadonlySet<string>,
+  selection: Selection,
+): Diagnostic[] {
+  const notices: Diagnostic[] = [];
+  const unmatched = new Set(replace);
+  for (const { address } of replace.size > 0 ? changes : []) unmatched.delete(formatInstance(address));
+  for (const address of unmatched) {
+    const detail = `The plan has no instance ${address}, so nothing is replaced for it. A block with count or for_each needs an instance's key.`;
+    notices.push(warningAt(undefined, "Nothing to replace", detail));
+  }
+  if (selection.partial) {
+    const detail =
+      "The run has targets or excludes, so the plan may leave out changes that the configuration asks for.";
+    notices.push(warningAt(undefined, "The plan is partial", detail));
+  }
+  return notices;
+}
+
+function savedVariables(
+  { configuration }: Environment,
+  { inputs }: PlanOptions,
+): Pick<Plan, "variables" | "ephemeralVariables"> {
+  const variables = new Map<string, Value>();
+  const ephemeralVariables: string[] = [];
+  for (const [name, variable] of configuration.root.module.variables) {
+    const value = inputs.get(name)?.value ?? variable.default;
+    if (variable.ephemeral && inputs.has(name)) ephemeralVariables.push(name);
+    if (value && !variable.ephemeral) variables.set(name, variable.sensitive ? withMarks(value, sensitiveMark) : value);
+  }
+  return { variables, ephemeralVariables };
+}
+
+/** Conditions say nothing about what is being destroyed, so only the outputs that go are listed, as unknown. */
+function destroyChecks(evaluator: Evaluator, selection: Selection): CheckLog {
+  const checks = new CheckLog();
+  for (const node of selection.partial ? [] : evaluator.root.namespace.outputs.values())
+    checks.expect(node, [node.address]);
+  return checks;
+}

@@ -1,0 +1,64 @@
+import { knownEquality } from "../../language/values/equality.js";
+import { parseJson, stringifyJson } from "../../language/values/json.js";
+import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../language/values/json-value.js";
+import { unmarkDeep } from "../../language/values/marks.js";
+import { dynamicNull, type Value } from "../../language/values/value.js";
+import { unknownAsNull } from "../../language/values/walk.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import type { Selection } from "../evaluate/selection.js";
+import type { StoredOutput } from "../state/state.js";
+import type { OutputChange, PlanMode } from "./plan.js";
+
+/** Nothing for a null output, which a state does not hold. */
+export function storedOutput(name: string, marked: Value, sensitive: boolean): StoredOutput | undefined {
+  const value = unknownAsNull(unmarkDeep(marked));
+  if (value.kind === "null") return undefined;
+  return {
+    name,
+    valueJson: stringifyJson(valueToJson(value)),
+    typeJson: stringifyJson(typeToJson(value.type)),
+    sensitive,
+  };
+}
+
+function outputValue({ valueJson, typeJson }: StoredOutput): Value {
+  return valueFromJson(parseJson(valueJson), typeFromJson(parseJson(typeJson)));
+}
+
+export function outputChanges(
+  { root }: Evaluator,
+  stored: readonly StoredOutput[],
+  mode: PlanMode,
+  selection: Selection,
+): OutputChange[] {
+  const declared = root.namespace.outputs;
+  const storedByName = new Map(stored.map((output) => [output.name, output]));
+  const changes: OutputChange[] = [];
+  for (const [name, node] of mode === "destroy" ? [] : declared) {
+    const after = selection.nodes.has(node) && root.values.get(node);
+    if (!after) continue;
+    const old = storedByName.get(name);
+    const before = old ? outputValue(old) : dynamicNull;
+    const beforeSensitive = old?.sensitive ?? false;
+    const unchanged = old
+      ? knownEquality(before, after) === true && beforeSensitive === node.output.sensitive
+      : after.kind === "null";
+    const action = unchanged ? "no-op" : old ? "update" : "create";
+    // What was secret a moment ago is not shown in the plan that makes it public.
+    const sensitive = beforeSensitive || node.output.sensitive;
+    changes.push({ name, action, before, after, beforeSensitive: sensitive, afterSensitive: sensitive });
+  }
+  for (const old of selection.partial ? [] : stored) {
+    if (mode !== "destroy" && declared.has(old.name)) continue;
+    const { name, sensitive } = old;
+    changes.push({
+      name,
+      action: "delete",
+      before: outputValue(old),
+      after: dynamicNull,
+      beforeSensitive: sensitive,
+      afterSensitive: sensitive,
+    });
+  }
+  return changes.sort((a, b) => (a.name < b.name ? -1 : 1));
+}

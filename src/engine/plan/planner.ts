@@ -1,0 +1,226 @@
+import { errorAt } from "../../language/syntax/diagnostic.js";
+import type { Value } from "../../language/values/value.js";
+import type { PlanOptions } from "../environment.js";
+import { Evaluator } from "../evaluate/evaluator.js";
+import type { ResourceNode } from "../evaluate/nodes.js";
+import type { Phase, ResourceGroup } from "../evaluate/phase.js";
+import { providerNodeAt } from "../evaluate/provider-binding.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import { ResourceDependencies } from "../evaluate/resource-dependencies.js";
+import type { ResourceInstance } from "../evaluate/resource-instance.js";
+import type { Selection } from "../evaluate/selection.js";
+import type { Session } from "../evaluate/session.js";
+import { Work } from "../evaluate/work.js";
+import { settleAll } from "../limiter.js";
+import { storedValue } from "../objects/stored.js";
+import { configAddress, formatModule, objectKey, type ProviderAddress } from "../state/address.js";
+import type { StoredObject } from "../state/state.js";
+import type { Draft } from "./draft.js";
+import { type ImportRequest, importRequests } from "./imports.js";
+import { InstancePlanner } from "./instance-planner.js";
+import { type Existing, loadObject } from "./refresh.js";
+import { objectsToDestroy, orphanReason, planRemoval } from "./removals.js";
+import { removedBlocks } from "./removed.js";
+
+export interface PlanScope {
+  readonly selection: Selection;
+  readonly replace: ReadonlySet<string>;
+  readonly timestamp: string;
+}
+
+/** The plan phase: it matches declared instances with stored objects, and decides who plans what. */
+export class Planner implements Phase {
+  readonly name = "plan";
+  readonly planTimestamp: string;
+  readonly inputs: PlanOptions["inputs"];
+  readonly goal: Phase["goal"];
+  readonly toleratesUnknownInstances: boolean;
+  readonly evaluator: Evaluator;
+  private readonly instances: InstancePlanner;
+  private readonly dependencies: ResourceDependencies;
+  private readonly removedBlockFor: ReturnType<typeof removedBlocks>;
+  /** The stored objects that have been dealt with, as they were before the refresh. */
+  private readonly visited = new Set<StoredObject>();
+  /** For a destroy: what the refresh found, by object key. */
+  private readonly refreshed = new Map<string, { readonly served: Served; readonly existing: Existing }>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly draft: Draft,
+    private readonly options: PlanOptions,
+    private readonly scope: PlanScope,
+  ) {
+    this.planTimestamp = scope.timestamp;
+    this.inputs = options.inputs;
+    this.goal = options.mode === "normal" ? "converge" : "observe";
+    this.toleratesUnknownInstances = options.mode === "destroy";
+    this.evaluator = new Evaluator(session, this);
+    this.dependencies = new ResourceDependencies(session.graph);
+    this.instances = new InstancePlanner(this.evaluator, draft, this.dependencies, options, scope.replace);
+    this.removedBlockFor = removedBlocks(session.graph);
+  }
+
+  async planAll(): Promise<void> {
+    const { evaluator, draft, options, session } = this;
+    const { selection } = this.scope;
+    const variables = [...session.graph.root.variables.values()];
+    // With nothing to destroy there is nothing to refresh, and no provider needs to work.
+    const idle = options.mode === "destroy" && draft.objects.size === 0;
+    await evaluator.checkAll(idle ? variables : selection.nodes);
+    // A required variable is required whatever the targets are.
+    await evaluator.checkAll(
+      variables.filter(({ variable }) => !variable.default && !options.inputs.has(variable.name)),
+    );
+
+    const strays = [...draft.moved.objects.values()].filter((object) => {
+      const node = this.nodeOf(object);
+      return !this.visited.has(object) && !(node && evaluator.failed(node)) && selection.includes(object.address, node);
+    });
+    await this.withProviders(strays, (object) => this.planUnclaimed(object, object.provider));
+    if (options.mode !== "destroy" || session.failed) return;
+    const managed = [...draft.objects.values()].filter(({ address }) => address.mode === "managed");
+    await this.withProviders(objectsToDestroy(managed, selection), (object) => this.planDestruction(object));
+  }
+
+  async resolve(evaluator: Evaluator, node: ResourceNode, groups: readonly ResourceGroup[]): Promise<void> {
+    const { draft, options } = this;
+    const { selection } = this.scope;
+    const imports =
+      options.mode === "normal" ? new Map(await importRequests(evaluator, node)) : new Map<string, ImportRequest>();
+    if (evaluator.failed(node)) return;
+    const tasks: (() => Promise<void>)[] = [];
+    for (const group of groups) {
+      for (const instance of group.instances) {
+        const stored = draft.moved.objects.get(instance.text);
+        const request = imports.get(instance.text);
+        imports.delete(instance.text);
+        if (stored) this.visited.add(stored);
+        if (selection.includes(instance.address, node))
+          tasks.push(() => this.planDeclared(group, instance, stored, request));
+        else if (stored && node.schema) group.values.set(instance.address.key, storedValue(stored, node.schema));
+      }
+    }
+    for (const [text, { address, block }] of imports) {
+      const detail = `The configuration declares no instance ${text} to import into.`;
+      if (selection.includes(address, node))
+        evaluator.report(node, [errorAt(block.range, "Import target is not declared", detail)]);
+    }
+
+    const byModule = new Map(groups.map((group) => [group.module.text, group]));
+    for (const object of draft.objectsOf(node)) {
+      const provider = this.visited.has(object) ? undefined : this.providerAtHand(node, object);
+      if (!provider || !node.schema) continue;
+      const group =
+        object.deposed === undefined && options.mode !== "destroy"
+          ? byModule.get(formatModule(object.address.module))
+          : undefined;
+      // An object that nothing will delete can still be read.
+      const keep = (value: Value | undefined): void => void (value && group?.values.set(object.address.key, value));
+      if (selection.includes(object.address, node))
+        tasks.push(async () => keep(await this.planUnclaimed(object, provider)));
+      else keep(storedValue(object, node.schema));
+    }
+    await this.session.limiter.each(tasks, (task) => task());
+  }
+
+  private nodeOf({ address }: StoredObject): ResourceNode | undefined {
+    return this.session.graph.resources.get(configAddress(address));
+  }
+
+  /**
+   * The provider for an object that its block no longer declares, if it is one that the block has waited for.
+   * Waiting for another here could be waiting for the block itself, so such objects are left until the end.
+   */
+  private providerAtHand({ provider }: ResourceNode, object: StoredObject): ProviderAddress | undefined {
+    if (!provider) return undefined;
+    const { namespace, source, alias } = provider.node;
+    if (!provider.key) return { module: namespace.tree.path, source, alias };
+    return providerNodeAt(this.session.graph, object.provider) === provider.node ? object.provider : undefined;
+  }
+
+  private async withProviders(
+    objects: readonly StoredObject[],
+    plan: (object: StoredObject) => Promise<unknown>,
+  ): Promise<void> {
+    const { graph, limiter } = this.session;
+    const managed = objects.filter(({ address }) => address.mode === "managed");
+    const nodes = new Set(managed.flatMap(({ provider }) => providerNodeAt(graph, provider) ?? []));
+    await settleAll(Array.from(nodes, (node) => this.evaluator.demand(node)));
+    await limiter.each(objects, async (object) => void (await plan(object)));
+  }
+
+  private async load(
+    work: Work,
+    served: Served,
+    stored: StoredObject,
+    refresh: boolean,
+  ): Promise<Existing | undefined> {
+    const existing = await loadObject(
+      work,
+      served,
+      this.draft,
+      stored,
+      refresh ? this.session.environment.observer : undefined,
+    );
+    if (existing && this.options.mode === "destroy")
+      this.refreshed.set(objectKey(stored.address, stored.deposed), { served, existing });
+    return existing;
+  }
+
+  private async planDeclared(
+    group: ResourceGroup,
+    instance: ResourceInstance,
+    stored: StoredObject | undefined,
+    request: ImportRequest | undefined,
+  ): Promise<void> {
+    const value = await instance.perform(async (work) => {
+      const served = await instance.serve(work);
+      if (instance.address.mode === "data") return this.instances.data(work, served, instance);
+      const existing = stored && (await this.load(work, served, stored, this.options.refresh));
+      if (this.goal === "observe") return this.instances.observe(work, served, instance, existing);
+      return this.instances.managed(work, served, instance, existing, stored ? undefined : request);
+    });
+    if (value) group.values.set(instance.address.key, value);
+  }
+
+  /** An object that no instance claims. Gives its value if it is to stay. */
+  private async planUnclaimed(object: StoredObject, provider: ProviderAddress): Promise<Value | undefined> {
+    const { evaluator, draft, options } = this;
+    const { address, deposed } = object;
+    this.visited.add(object);
+    if (address.mode !== "managed") {
+      if (options.mode !== "destroy") draft.drop(address);
+      return undefined;
+    }
+    const node = this.nodeOf(object);
+    const work = new Work(objectKey(address, deposed), node?.resource);
+    return evaluator.perform(node, work, async () => {
+      const served = await evaluator.providers.serve(evaluator.providers.at(provider, work), address, work);
+      const existing = await this.load(work, served, object, options.refresh);
+      if (!existing || this.goal === "observe") return existing?.marked;
+      const action = this.removedBlockFor(address)?.block.destroy === false ? "forget" : "delete";
+      const reason = deposed === undefined ? orphanReason(evaluator, draft, node, address) : undefined;
+      await planRemoval(work, served, draft, { node, existing, action, reason, configuredDependencies: [] });
+      return undefined;
+    });
+  }
+
+  private async planDestruction(object: StoredObject): Promise<void> {
+    const { evaluator, draft } = this;
+    const { address, deposed } = object;
+    const node = this.nodeOf(object);
+    const work = new Work(objectKey(address, deposed), node?.resource);
+    await evaluator.perform(undefined, work, async () => {
+      const known = this.refreshed.get(work.address);
+      const served =
+        known?.served ??
+        (await evaluator.providers.serve(evaluator.providers.at(object.provider, work), address, work));
+      const existing = known?.existing ?? (await this.load(work, served, object, false)) ?? work.skip();
+      work.provider = served.connected.address.source;
+      work.protect(existing.marked);
+      const configuredDependencies = node && known ? this.dependencies.stored(evaluator, node) : [];
+      const action = this.options.forget ? "forget" : "delete";
+      await planRemoval(work, served, draft, { node, existing, action, reason: undefined, configuredDependencies });
+    });
+  }
+}

@@ -1,0 +1,163 @@
+import { rawEqualsIgnoringMarks } from "../../language/values/equality.js";
+import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import type { RemoteObject, ResourceSchema } from "../../providers/provider.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import type { Work } from "../evaluate/work.js";
+import { writeOnlyPaths } from "../objects/flagged-paths.js";
+import { normalizeLegacyObject } from "../objects/normalize.js";
+import { markSensitive, storedContent, storedIdentity } from "../objects/stored.js";
+import { dropUndeclaredAttributes } from "../objects/undeclared.js";
+import type { Observer } from "../observer.js";
+import { formatInstance, type InstanceAddress } from "../state/address.js";
+import type { StoredObject } from "../state/state.js";
+import type { Draft } from "./draft.js";
+
+/** An object that exists, in the provider's present schema. */
+export interface Existing {
+  readonly stored: StoredObject;
+  readonly remote: RemoteObject;
+  /** The remote value with its sensitive marks. */
+  readonly marked: Value;
+}
+
+/** Holds an object from a provider to the rules for one that exists, and gives it in normal form. */
+export function checkedObject(work: Work, { block }: ResourceSchema, object: RemoteObject): RemoteObject {
+  const problems = writeOnlyPaths(block, object.value).map((path) => ({
+    path,
+    message: "is write-only, but has a value",
+  }));
+  const value = object.value.kind === "null" ? object.value : normalizeLegacyObject(block, object.value);
+  if (!isWhollyKnown(value)) problems.push({ path: [], message: "holds an unknown value" });
+  work.blameProvider("Provider produced an invalid object", problems);
+  work.stopIfFailed();
+  return value === object.value ? object : { ...object, value };
+}
+
+export async function readObject(
+  work: Work,
+  served: Served,
+  current: RemoteObject,
+  observer: Observer,
+): Promise<RemoteObject> {
+  const { address } = work;
+  observer.event({ type: "refresh_start", address, message: `${address}: Refreshing state...` });
+  const reply = work.accept(await served.connected.provider.read(served.type, current, served.meta));
+  observer.event({ type: "refresh_complete", address, message: `${address}: Refresh complete` });
+  return checkedObject(work, served.schema, { ...reply.object, identity: reply.object.identity ?? current.identity });
+}
+
+/**
+ * Upgrades a stored object and, with an observer to tell, reads it afresh. The draft's prior state and drift follow.
+ * Gives nothing if the object is gone.
+ */
+export async function loadObject(
+  work: Work,
+  served: Served,
+  draft: Draft,
+  original: StoredObject,
+  refreshing: Observer | undefined,
+): Promise<Existing | undefined> {
+  const { schema, connected } = served;
+  const { address, deposed, dependencies, tainted, createBeforeDestroy } = original;
+  const previousAddress = draft.previousAddress(address, deposed);
+  const retyped =
+    previousAddress && (previousAddress.type !== address.type || original.provider.source !== connected.address.source);
+  const upgraded = await (retyped
+    ? moveObject(work, served, original, previousAddress)
+    : upgradeObject(work, served, original));
+  const before = markSensitive(schema.block, upgraded.value, original.sensitivePaths);
+  work.protect(before);
+  const remote = refreshing ? await readObject(work, served, upgraded, refreshing) : upgraded;
+  const gone = remote.value.kind === "null";
+  const drifted = remote.value !== upgraded.value && !rawEqualsIgnoringMarks(remote.value, upgraded.value);
+  const marked = drifted ? markSensitive(schema.block, remote.value, original.sensitivePaths) : before;
+
+  if (deposed === undefined && (drifted || previousAddress)) {
+    const action = gone ? "delete" : drifted ? "update" : "no-op";
+    const rest = { private: "", replacePaths: [], unknownCauses: [] };
+    draft.drift.push({
+      address,
+      previousAddress,
+      provider: connected.address,
+      schema,
+      action,
+      before,
+      after: marked,
+      ...rest,
+    });
+  }
+  if (gone) {
+    draft.drop(address, deposed);
+    return undefined;
+  }
+  const content = storedContent(schema, { ...remote, value: marked });
+  const stored = {
+    address,
+    deposed,
+    provider: connected.address,
+    ...content,
+    dependencies,
+    tainted,
+    createBeforeDestroy,
+  };
+  draft.put(stored);
+  return { stored, remote, marked };
+}
+
+async function upgradeObject(
+  work: Work,
+  { connected, type, schema }: Served,
+  stored: StoredObject,
+): Promise<RemoteObject> {
+  const { provider } = connected;
+  const refuseNewer = (what: string, version: number, known: number): void => {
+    if (version <= known) return;
+    const detail = `The ${what} of ${work.address} has version ${version}, but this version of ${work.provider} knows only up to ${known}. Use the newer provider that wrote it.`;
+    work.fail("Object written by a newer provider", detail);
+  };
+  let { attributes } = stored;
+  refuseNewer("schema", attributes.version, schema.version);
+  if (attributes.version === schema.version && attributes.json !== undefined) {
+    attributes = { version: attributes.version, json: dropUndeclaredAttributes(schema.block, attributes.json) };
+  }
+  const { value } = work.accept(await provider.upgradeState(type, attributes));
+  if (value.kind === "null") {
+    work.blameProvider("Provider lost an object", [{ path: [], message: "is null after its upgrade" }]);
+    work.stopIfFailed();
+  }
+
+  let identity: Value | undefined;
+  if (stored.identity && schema.identity) {
+    refuseNewer("identity", stored.identity.version, schema.identity.version);
+    const current = stored.identity.version === schema.identity.version;
+    identity = current
+      ? storedIdentity(stored, schema)
+      : work.accept(await provider.upgradeIdentity(type, stored.identity)).value;
+  }
+  return checkedObject(work, schema, { value, private: stored.private, identity });
+}
+
+async function moveObject(
+  work: Work,
+  served: Served,
+  stored: StoredObject,
+  from: InstanceAddress,
+): Promise<RemoteObject> {
+  const { connected, type, schema } = served;
+  if (!connected.factory.schema.movesState) {
+    const detail = `The provider ${work.provider} cannot turn ${formatInstance(from)} into a ${type}. Remove the object from the state and import it instead.`;
+    work.fail("Unsupported move between resource types", detail);
+  }
+  const source = { sourceProvider: stored.provider.source, sourceType: from.type, private: stored.private };
+  const reply = await connected.provider.move({
+    ...source,
+    state: stored.attributes,
+    identity: stored.identity,
+    targetType: type,
+  });
+  const { object } = work.accept(reply);
+  if (object.value.kind === "null") {
+    work.blameProvider("Provider lost an object", [{ path: [], message: "is null after its move" }]);
+  }
+  return checkedObject(work, schema, object);
+}

@@ -1,0 +1,133 @@
+import { appendTo } from "../collections.js";
+import type { Evaluator } from "../evaluate/evaluator.js";
+import type { ModuleInstance } from "../evaluate/instances.js";
+import type { ResourceNode } from "../evaluate/nodes.js";
+import type { Served } from "../evaluate/provider-instances.js";
+import type { Selection, Target } from "../evaluate/selection.js";
+import { targetContains } from "../evaluate/selection.js";
+import type { Work } from "../evaluate/work.js";
+import { noObject } from "../objects/stored.js";
+import { reachable } from "../order.js";
+import { configAddress, formatModule, type InstanceAddress } from "../state/address.js";
+import type { StoredObject } from "../state/state.js";
+import type { Draft } from "./draft.js";
+import type { ActionReason } from "./plan.js";
+import type { Existing } from "./refresh.js";
+
+export interface Removal {
+  readonly node: ResourceNode | undefined;
+  readonly existing: Existing;
+  readonly action: "delete" | "forget";
+  readonly reason: ActionReason | undefined;
+  /** What the object's block depends on, if it is still declared. */
+  readonly configuredDependencies: readonly string[];
+}
+
+export function refuseProtected(work: Work, node: ResourceNode | undefined): void {
+  if (!node?.resource.preventDestroy) return;
+  const detail = `The plan would destroy ${work.address}, which sets prevent_destroy. Remove that setting, or leave the resource out with targets or excludes.`;
+  work.fail("Instance cannot be destroyed", detail);
+}
+
+/** Plans to delete an object, or to forget it. */
+export async function planRemoval(work: Work, served: Served, draft: Draft, removal: Removal): Promise<void> {
+  const { node, existing, action, reason, configuredDependencies } = removal;
+  const { stored, remote, marked } = existing;
+  const { address, deposed } = stored;
+  const { connected, type, schema, meta } = served;
+  const { value: nothing } = noObject(schema);
+  let privateData = remote.private;
+  if (action === "delete" && deposed === undefined) refuseProtected(work, node);
+  if (action === "delete" && connected.factory.schema.plansDestroy) {
+    const reply = work.accept(
+      await connected.provider.plan({ type, prior: remote, proposed: nothing, config: nothing, meta }),
+    );
+    if (reply.planned.value.kind !== "null") {
+      work.blameProvider("Provider produced an invalid plan", [
+        { path: [], message: "still exists after its deletion" },
+      ]);
+      work.stopIfFailed();
+    }
+    privateData = reply.planned.private;
+  }
+  draft.add(node, {
+    change: {
+      address,
+      deposed,
+      previousAddress: draft.previousAddress(address, deposed),
+      provider: connected.address,
+      schema,
+      action,
+      reason,
+      before: marked,
+      after: nothing,
+      beforeIdentity: remote.identity,
+      private: privateData,
+      replacePaths: [],
+      unknownCauses: [],
+    },
+    provider: connected.node,
+    storedDependencies: stored.dependencies,
+    configuredDependencies,
+    deleteLast: deposed !== undefined || stored.createBeforeDestroy,
+  });
+}
+
+const moduleNames = new WeakMap<readonly ModuleInstance[], ReadonlySet<string>>();
+
+/** Why the configuration no longer declares an instance. */
+export function orphanReason(
+  evaluator: Evaluator,
+  draft: Draft,
+  node: ResourceNode | undefined,
+  address: InstanceAddress,
+): ActionReason {
+  if (!node)
+    return draft.previousAddress(address) ? "delete_because_no_move_target" : "delete_because_no_resource_config";
+  const modules = evaluator.instancesOf(node.namespace);
+  const names = moduleNames.get(modules) ?? new Set(modules.map(({ text }) => text));
+  moduleNames.set(modules, names);
+  if (!names.has(formatModule(address.module))) return "delete_because_no_module";
+  const { kind } = node.resource.repetition;
+  if (kind === "count" && typeof address.key === "number") return "delete_because_count_index";
+  if (kind === "for_each" && typeof address.key === "string") return "delete_because_each_key";
+  return kind === "enabled" && address.key === undefined
+    ? "delete_because_enabled_false"
+    : "delete_because_wrong_repetition";
+}
+
+/** A destroy takes its targets with all that depends on them, and spares its excludes with all that they depend on. */
+export function objectsToDestroy(objects: readonly StoredObject[], { targets, excludes }: Selection): StoredObject[] {
+  if (targets.length + excludes.length === 0) return [...objects];
+  const byResource = new Map<string, StoredObject[]>();
+  const dependents = new Map<string, StoredObject[]>();
+  for (const object of objects) {
+    appendTo(byResource, configAddress(object.address), object);
+    for (const dependency of object.dependencies) appendTo(dependents, dependency, object);
+  }
+  const closure = (
+    named: readonly Target[],
+    next: (object: StoredObject) => string[],
+    index: typeof byResource,
+  ): Set<StoredObject> => {
+    const visited = new Set<string>();
+    const start = objects.filter(({ address }) => named.some((target) => targetContains(target, address)));
+    return reachable(start, (object) =>
+      next(object).flatMap((resource) => {
+        // Another instance of the same module has nothing to do with this one.
+        const instance = formatModule(object.address.module);
+        if (visited.has(`${instance} ${resource}`)) return [];
+        visited.add(`${instance} ${resource}`);
+        return (index.get(resource) ?? []).filter((other) => !inSiblingModules(object.address, other.address));
+      }),
+    );
+  };
+  const taken = closure(targets, ({ address }) => [configAddress(address)], dependents);
+  const spared = closure(excludes, ({ dependencies }) => [...dependencies], byResource);
+  return objects.filter((object) => (targets.length === 0 || taken.has(object)) && !spared.has(object));
+}
+
+function inSiblingModules({ module: a }: InstanceAddress, { module: b }: InstanceAddress): boolean {
+  const sameCall = a.length === b.length && a.every(({ name }, depth) => name === b[depth]?.name);
+  return sameCall && a.some(({ key }, depth) => key !== b[depth]?.key);
+}
