@@ -39,12 +39,20 @@ function applyAttribute(value: Value, name: string, range: Range, frame: Frame, 
     diagnostics.push(errorAt(range, "Missing map element", `This map has no key "${name}".`));
   } else {
     const mayNameKeys = !frame.confidential && !isSecret(value.marks);
-    diagnostics.push(errorAt(range, "Unsupported attribute", whyNoAttribute(value.type, name, mayNameKeys)));
+    diagnostics.push({
+      severity: "error",
+      summary: "Unsupported attribute",
+      subject: range,
+      // `try` makes missing attributes routine, and rarely reads why.
+      get detail(): string {
+        return whyNoAttribute(value.type, name, mayNameKeys);
+      },
+    });
   }
   return dynamicValue;
 }
 
-/** `try` makes missing attributes routine, so a large object is not searched for a suggestion. */
+/** Each of many instances may make the same mistake, so a large object is not searched for a suggestion. */
 const maxSuggestionCandidates = 200;
 
 function whyNoAttribute(type: Type, name: string, mayNameKeys: boolean): string {
@@ -82,7 +90,7 @@ export function applyIndex(
 
   const key = coerce(given, isOrdered ? position : name, range, diagnostics);
   if (key === undefined) return dynamicValue;
-  if (key.kind !== "string" && key.kind !== "number") {
+  if ((key.kind !== "string" && key.kind !== "number") || (collection.kind === "unknown" && type.kind === "object")) {
     return withMarks(unknownValue("element" in type ? type.element : types.dynamic), collection.marks);
   }
   const marks = unionMarks(collection.marks, key.marks);

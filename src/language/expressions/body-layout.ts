@@ -4,6 +4,7 @@ import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import type { Range } from "../syntax/source.js";
 import { staticKeyword } from "../syntax/static.js";
 import { didYouMean } from "../syntax/suggest.js";
+import { PairMemo } from "../values/memo.js";
 import type { Type } from "../values/type.js";
 import type { BlockSchema, NestedBlockSchema } from "./schema.js";
 import { argumentConstraint, blockFormOf } from "./schema-type.js";
@@ -45,15 +46,10 @@ export interface DynamicLayout {
   readonly label: Expression | undefined;
 }
 
-const layouts = new WeakMap<Body, Map<BlockSchema, BodyLayout>>();
+const layouts = new PairMemo<Body, BlockSchema, BodyLayout>();
 
 export function layoutOf(body: Body, schema: BlockSchema): BodyLayout {
-  let layout = layouts.get(body)?.get(schema);
-  if (layout === undefined) {
-    layout = arrange(body, schema);
-    layouts.set(body, (layouts.get(body) ?? new Map()).set(schema, layout));
-  }
-  return layout;
+  return layouts.get(body, schema) ?? layouts.set(body, schema, arrange(body, schema));
 }
 
 const notRequired = { required: false };

@@ -4,8 +4,9 @@ import { builtinFunctions } from "../functions/table.js";
 import type { CallExpression } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import { didYouMean } from "../syntax/suggest.js";
-import { withMarks } from "../values/marks.js";
-import { dynamicValue, isSequence, type Value } from "../values/value.js";
+import { isLarge, PairMemo } from "../values/memo.js";
+import { dynamicValue, type Value } from "../values/value.js";
+import { expandedArguments, writtenArguments } from "./arguments.js";
 import { evaluateIn } from "./evaluate.js";
 import { type Frame, failedSince } from "./frame.js";
 import { functionContext } from "./render-template.js";
@@ -13,6 +14,9 @@ import { parseProviderCall, type ScopeFunctions } from "./scope.js";
 import { specialForms } from "./special-forms.js";
 
 const corePrefix = "core::";
+
+/** A built-in function of one collection depends on nothing else. */
+const results = new PairMemo<Value, FunctionDefinition, Value>();
 
 export function evaluateCall(call: CallExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
   const { functions } = frame.scope;
@@ -23,18 +27,20 @@ export function evaluateCall(call: CallExpression, frame: Frame, diagnostics: Di
   const name = call.name.startsWith(corePrefix) ? call.name.slice(corePrefix.length) : call.name;
   const form = specialForms.get(name);
   if (form !== undefined) return form(call, frame, diagnostics);
-  const definition = builtinFunctions.get(name) ?? findElsewhere(call, name, functions, frame, diagnostics);
+  const builtin = builtinFunctions.get(name);
+  const definition = builtin ?? findElsewhere(call, name, functions, frame, diagnostics);
   if (definition === undefined) return dynamicValue;
 
   const start = diagnostics.length;
-  const args = call.args.map((arg) => evaluateIn(arg, frame, diagnostics));
-  const final = call.expandFinal ? args.pop() : undefined;
-  if (final !== undefined) {
-    if (!isSequence(final)) return unexpandable(call, final, diagnostics);
-    for (const element of final.elements) args.push(withMarks(element, final.marks));
-  }
-  if (failedSince(diagnostics, start)) return dynamicValue;
+  const written = writtenArguments(call).map((arg) => evaluateIn(arg, frame, diagnostics));
+  const expanded = expandedArguments(call, frame, diagnostics);
+  if (expanded === undefined || failedSince(diagnostics, start)) return dynamicValue;
+  const args = expanded.length === 0 ? written : written.concat(expanded);
+  const only = args.length === 1 ? args[0] : undefined;
   try {
+    if (builtin !== undefined && only !== undefined && isLarge(only)) {
+      return results.get(only, builtin) ?? results.set(only, builtin, builtin.call(args, functionContext(functions)));
+    }
     return definition.call(args, functionContext(functions));
   } catch (error) {
     if (!(error instanceof FunctionError)) throw error;
@@ -58,16 +64,6 @@ function findElsewhere(
   const detail = `There is no function "${call.name}".${hint}`;
   diagnostics.push({ ...errorAt(call.nameRange, "Call to unknown function", detail), context: call.range });
   return undefined;
-}
-
-function unexpandable(call: CallExpression, final: Value, diagnostics: Diagnostic[]): Value {
-  const { kind } = final.type;
-  const mayBeSequence = kind === "dynamic" || kind === "list" || kind === "set" || kind === "tuple";
-  if (final.kind === "null" || !mayBeSequence) {
-    const detail = 'The argument before "..." must be a list, set or tuple, and not null.';
-    diagnostics.push(errorAt(call.args.at(-1)?.range, "Invalid expanding argument value", detail));
-  }
-  return dynamicValue;
 }
 
 function refusal(call: CallExpression, { argument, message, particulars }: FunctionError, frame: Frame): Diagnostic {

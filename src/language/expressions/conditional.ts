@@ -3,6 +3,7 @@ import { appendDiagnostics, type Diagnostic, errorAt } from "../syntax/diagnosti
 import { rangeBetween } from "../syntax/source.js";
 import { convert } from "../values/convert.js";
 import { deepMarks, noMarks, unionMarks, withMarks } from "../values/marks.js";
+import { PairMemo } from "../values/memo.js";
 import { compareNumbers } from "../values/number.js";
 import { rangeOf, refine } from "../values/refinements.js";
 import { friendlyTypeName, type Type, typeEquals, types } from "../values/type.js";
@@ -50,17 +51,13 @@ function isBareNull(value: Value): boolean {
 }
 
 /** `enabled ? large : {}` may be evaluated for each of many instances. */
-const unifiedPairs = new WeakMap<Type, WeakMap<Type, Type>>();
+const unifiedPairs = new PairMemo<Type, Type, Type | undefined>();
 
 function resultType(a: Value, b: Value): Type | undefined {
   if (a.type === b.type || isBareNull(b)) return a.type;
   if (isBareNull(a)) return b.type;
   if (a.type.kind === "dynamic" || b.type.kind === "dynamic") return types.dynamic;
-  const known = unifiedPairs.get(a.type)?.get(b.type);
-  if (known !== undefined) return known;
-  const unified = unify([a.type, b.type]);
-  if (unified !== undefined) unifiedPairs.set(a.type, (unifiedPairs.get(a.type) ?? new WeakMap()).set(b.type, unified));
-  return unified;
+  return unifiedPairs.get(a.type, b.type) ?? unifiedPairs.set(a.type, b.type, unify([a.type, b.type]));
 }
 
 /** All that is certain of a value that will be one of the two. */

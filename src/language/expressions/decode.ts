@@ -3,7 +3,7 @@ import { appendDiagnostics, type Diagnostic, errorAt } from "../syntax/diagnosti
 import type { Range } from "../syntax/source.js";
 import { inferSequence } from "../values/collection.js";
 import { convert } from "../values/convert.js";
-import { type Marks, noMarks, unionMarks, withMarks } from "../values/marks.js";
+import { noMarks, withMarks } from "../values/marks.js";
 import { type Type, types, withoutOptional } from "../values/type.js";
 import {
   dynamicValue,
@@ -22,10 +22,6 @@ import { type Frame, removeRepeats, rootFrame } from "./frame.js";
 import type { BlockSchema } from "./schema.js";
 import { absentBlocks, argumentConstraint, emptyValue, impliedType, nestedBlockType } from "./schema-type.js";
 import type { Scope } from "./scope.js";
-
-export { type BodyReference, type BodyReferences, bodyReferences } from "./body-references.js";
-export { rangeOfPath } from "./range-of-path.js";
-export { emptyValue, impliedType };
 
 export interface DecodeOptions {
   /** Values for top-level arguments that the body does not set. Other names are ignored. */
@@ -86,7 +82,7 @@ function decodeLayout(
     else if (instances.length > 0)
       entries.set(name, fitArgument(name, value, attribute.type, layout.range, frame, diagnostics));
   }
-  return withMarks(orderedObjectValue(entries, impliedType(schema)), marks);
+  return orderedObjectValue(entries, impliedType(schema));
 }
 
 function fitArgument(
@@ -106,7 +102,7 @@ function fitArgument(
 
 function decodeGroup(
   name: string,
-  { schema }: BlockGroup,
+  { schema, forAttribute }: BlockGroup,
   instances: readonly BlockInstance[],
   parent: Range,
   diagnostics: Diagnostic[],
@@ -114,10 +110,9 @@ function decodeGroup(
   const values = instances.map((instance) => decodeLayout(instance.block.content, instance, diagnostics));
   const { nesting } = schema;
   const isSingle = nesting === "single" || nesting === "group";
-  if (!isSingle && instances.some(({ unknown }) => unknown)) {
-    const marks = instances.reduce((all: Marks, instance) => unionMarks(all, instance.marks), noMarks);
-    return withMarks(unknownValue(nestedBlockType(schema)), marks);
-  }
+  // Where there is at most one block, or blocks stand for an attribute, only their arguments are unknown.
+  if (!isSingle && !forAttribute && instances.some(({ unknown }) => unknown))
+    return unknownValue(nestedBlockType(schema));
   if (nesting !== "map" && nesting !== "group") checkAtLeast(name, schema.minItems, instances, parent, diagnostics);
   if (nesting !== "map") checkAtMost(name, isSingle ? 1 : schema.maxItems, instances, diagnostics);
 

@@ -1,12 +1,12 @@
 import type { Expression } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
-import { type Marks, noMarks } from "../values/marks.js";
+import { type Marks, noMarks, withMarks } from "../values/marks.js";
 import { types } from "../values/type.js";
 import { orderedObjectValue } from "../values/value.js";
 import type { BlockLayout, DynamicLayout } from "./body-layout.js";
 import { coerce, type Role } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
-import { bind, type Frame, failedSince, insideCollection, isSecret } from "./frame.js";
+import { bind, type Frame, failedSince, isSecret } from "./frame.js";
 import { forEachElement, mayBeIterable } from "./iteration.js";
 
 /** A block that is written out, or one that a dynamic block generates. */
@@ -14,7 +14,7 @@ export interface BlockInstance {
   readonly block: BlockLayout;
   readonly frame: Frame;
   readonly label: string | undefined;
-  /** Those of the `for_each` that generated it. */
+  /** Those of the `for_each` that generated it, which each of its arguments takes. */
   readonly marks: Marks;
   /** It stands for any number of blocks, whose arguments are all unknown. */
   readonly unknown: boolean;
@@ -54,10 +54,10 @@ function generate(
     instances.push({ block, frame: outer, label: undefined, marks, unknown: true });
     return;
   }
-  const inside = insideCollection(outer, marks);
   forEachElement(collection, (key, value) => {
     const iterator = orderedObjectValue(new Map().set("key", key).set("value", value));
-    const frame = bind(inside, dynamic.iterator, iterator);
+    // With the marks on the iterator, a secret stays one in blocks nested in this one too.
+    const frame = bind(outer, dynamic.iterator, withMarks(iterator, marks));
     const label = dynamic.label && evaluateLabel(dynamic.label, frame, diagnostics);
     instances.push({ block, frame, label, marks, unknown: dynamic.label !== undefined && label === undefined });
   });
@@ -70,7 +70,7 @@ function evaluateLabel(expression: Expression, frame: Frame, diagnostics: Diagno
   const label = coerce(evaluateIn(expression, frame, diagnostics), labelRole, expression.range, diagnostics);
   if (label === undefined || failedSince(diagnostics, start)) return undefined;
   // A label becomes a key of a map, which cannot carry a mark.
-  if (label.kind === "string" && !isSecret(label.marks) && !frame.confidential) return label.value;
+  if (label.kind === "string" && !isSecret(label.marks)) return label.value;
   const detail = label.kind === "string" ? "A label must not be sensitive or ephemeral." : "A label must be known.";
   diagnostics.push(errorAt(expression.range, labelRole.summary, detail));
   return undefined;

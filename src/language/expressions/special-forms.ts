@@ -1,7 +1,10 @@
 import type { CallExpression } from "../syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../syntax/diagnostic.js";
+import { convert } from "../values/convert.js";
+import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { types } from "../values/type.js";
 import { boolValue, dynamicValue, isWhollyKnown, unknownValue, type Value } from "../values/value.js";
+import { expandedArguments, writtenArguments } from "./arguments.js";
 import { conversionProblem } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
 import { type Frame, failedSince, removeRepeats } from "./frame.js";
@@ -25,19 +28,28 @@ function misuse(call: CallExpression, wanted: string, diagnostics: Diagnostic[])
 const maxListedFailures = 10;
 
 function evaluateTry(call: CallExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
-  if (call.args.length === 0 || call.expandFinal) return misuse(call, "at least one argument", diagnostics);
+  const start = diagnostics.length;
+  const expanded = expandedArguments(call, frame, diagnostics);
+  if (expanded === undefined || failedSince(diagnostics, start)) return dynamicValue;
+  const written = writtenArguments(call);
+  if (written.length + expanded.length === 0) return misuse(call, "at least one argument", diagnostics);
   const failures: Diagnostic[] = [];
-  for (const arg of call.args) {
+  for (const arg of written) {
     const own: Diagnostic[] = [];
     const value = evaluateIn(arg, frame, own);
-    // What is unknown may yet fail, and then a later argument of any type is the result.
-    if (!hasErrors(own)) return isWhollyKnown(value) ? value : dynamicValue;
+    if (!hasErrors(own)) return ifCertain(value);
     appendDiagnostics(failures, own);
   }
+  if (expanded[0] !== undefined) return ifCertain(expanded[0]);
   removeRepeats(failures, 0);
   const list = failures.slice(0, maxListedFailures).map(({ summary, detail }) => `\n- ${summary}: ${detail}`);
   diagnostics.push(errorAt(call.range, `Error in call to ${call.name}`, `Every argument failed:${list.join("")}`));
   return dynamicValue;
+}
+
+/** What is unknown may yet fail, and then a later argument of any type is the result. */
+function ifCertain(value: Value): Value {
+  return isWhollyKnown(value) ? value : dynamicValue;
 }
 
 function evaluateCan(call: CallExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
@@ -58,8 +70,10 @@ function evaluateConvert(call: CallExpression, frame: Frame, diagnostics: Diagno
   const value = evaluateIn(arg, frame, diagnostics);
   const constraint = parseTypeExpression(type, diagnostics);
   if (failedSince(diagnostics, start)) return dynamicValue;
-  const result = convertToConstraint(value, constraint);
-  if (result.ok) return result.value;
+  // Unlike a variable's value, this one is converted before it gets defaults too.
+  const plain = convert(value, constraint.type);
+  const result = plain.ok ? convertToConstraint(plain.value, constraint) : plain;
+  if (result.ok) return withMarks(unmarkDeep(result.value), deepMarks(value));
   const detail = `The value does not fit the type: ${conversionProblem(result.error, frame)}.`;
   diagnostics.push({ ...errorAt(arg.range, `Invalid argument to ${call.name}`, detail), context: call.range });
   return dynamicValue;

@@ -3,6 +3,7 @@ import type { Diagnostic } from "../syntax/diagnostic.js";
 import { errorAt } from "../syntax/diagnostic.js";
 import { inferSequence } from "../values/collection.js";
 import { withMarks } from "../values/marks.js";
+import { isLarge, PairMemo } from "../values/memo.js";
 import { lengthRange, refine } from "../values/refinements.js";
 import { type Type, types } from "../values/type.js";
 import { dynamicValue, emptyTuple, isSequence, tupleValue, unknownValue, type Value } from "../values/value.js";
@@ -16,21 +17,17 @@ export function splatItem(frame: Frame): Value {
   return boundValue(frame, itemName) ?? dynamicValue;
 }
 
-/** Each of n instances may read `a[*].id` over n others, which would take quadratic time without this. */
-const resultsBySource = new WeakMap<Value, Map<SplatExpression, Value>>();
-const minRememberedLength = 8;
+const remembered = new PairMemo<Value, SplatExpression, Value>();
 
 export function evaluateSplat(splat: SplatExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
   const start = diagnostics.length;
   const source = evaluateIn(splat.source, frame, diagnostics);
   if (failedSince(diagnostics, start)) return dynamicValue;
-  const known = resultsBySource.get(source)?.get(splat);
+  const known = remembered.get(source, splat);
   if (known !== undefined) return known;
   const result = withMarks(spread(splat, source, insideCollection(frame, source.marks), diagnostics), source.marks);
-  const isLong = isSequence(source) && source.elements.length >= minRememberedLength;
-  if (isLong && diagnostics.length === start && readsOnlyItem(splat.each)) {
-    resultsBySource.set(source, (resultsBySource.get(source) ?? new Map()).set(splat, result));
-  }
+  if (isLarge(source) && diagnostics.length === start && readsOnlyItem(splat.each))
+    remembered.set(source, splat, result);
   return result;
 }
 

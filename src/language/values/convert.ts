@@ -1,5 +1,6 @@
 import { inferMap, inferSequence } from "./collection.js";
 import { containsMark, noMarks, withMarks } from "./marks.js";
+import { isLarge, PairMemo } from "./memo.js";
 import { formatNumber, parseNumber } from "./number.js";
 import { attributeStep, formatPath, indexStep, keyStep, type Path, ValueError } from "./path.js";
 import { lengthRange, refine } from "./refinements.js";
@@ -44,7 +45,7 @@ export type Conversion =
 /** Converts a value to a type constraint. Marks stay where they are, except that those in a set move to the set. */
 export function convert(value: Value, type: Type): Conversion {
   if (type.kind === "dynamic" || value.type === type) return { ok: true, value };
-  const result = memberCount(value) < minRememberedSize ? attempt(value, type) : attemptOnce(value, type);
+  const result = isLarge(value) ? attemptOnce(value, type) : attempt(value, type);
   if (!isMismatch(result)) return { ok: true, value: result };
   const path = publicPart(value, result.path);
   const { reason } = result;
@@ -66,20 +67,10 @@ function attempt(value: Value, type: Type): Outcome {
   return typeMismatch(value.type, type) ?? convertValue(value, type);
 }
 
-const minRememberedSize = 32;
-const remembered = new WeakMap<Value, WeakMap<Type, Outcome>>();
+const outcomes = new PairMemo<Value, Type, Outcome>();
 
-function memberCount(value: Value): number {
-  if (isSequence(value)) return value.elements.length;
-  return isMapping(value) ? value.entries.size : 0;
-}
-
-/** Each of many instances may convert the same large value, which must not cost its size every time. */
 function attemptOnce(value: Value, type: Type): Outcome {
-  const byType = remembered.get(value) ?? new WeakMap<Type, Outcome>();
-  const outcome = byType.get(type) ?? attempt(value, type);
-  remembered.set(value, byType.set(type, outcome));
-  return outcome;
+  return outcomes.get(value, type) ?? outcomes.set(value, type, attempt(value, type));
 }
 
 function publicPart(value: Value, path: Path): Path {
@@ -177,7 +168,7 @@ function convertSequence(value: SequenceValue, type: Type): Outcome {
   const wanted = wantedElement(value, type);
   let elements = convertEach(value.elements, () => wanted);
   if (Array.isArray(elements) && value.kind === "tuple" && type.kind === "list" && wanted.hasDynamic) {
-    const unified = unify(elements.map(typeOf), "safe");
+    const unified = unify(elements.map(typeOf));
     if (unified !== undefined) elements = convertEach(elements, () => unified);
   }
   if (!Array.isArray(elements)) return elements;
@@ -211,7 +202,7 @@ function convertToMap(value: MappingValue, type: CollectionType): Outcome {
   const wanted = wantedElement(value, type);
   let entries = convertEntries(value.entries, wanted);
   if (entries instanceof Map && wanted.hasDynamic && (isCollectionType(wanted) || wanted.kind === "object")) {
-    const unified = unify(Array.from(entries.values(), typeOf), value.kind === "map" ? "safe" : "checked");
+    const unified = unify(Array.from(entries.values(), typeOf));
     if (unified !== undefined) entries = convertEntries(entries, unified);
   }
   if (!(entries instanceof Map)) return entries;

@@ -38,7 +38,8 @@ export function knownEquality(a: Value, b: Value): boolean | undefined {
 function equalsUnknown(known: Value, unknown: UnknownValue): false | undefined {
   if (!mayBecome(unknown, known)) return false;
   if (known.kind === "null" || unknown.type.hasDynamic) return undefined;
-  return conformsTo(unknown.type, known.type) ? undefined : false;
+  const mayMatch = hasUnknownType(known) ? conformsTo : typeEquals;
+  return mayMatch(unknown.type, known.type) ? undefined : false;
 }
 
 function hasUnknownType(value: Value): boolean {

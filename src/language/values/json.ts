@@ -37,7 +37,7 @@ export class JsonSyntaxError extends Error {
 }
 
 /** Keeps everything that recurses over a value well within the stack. */
-export const maxJsonDepth = 512;
+const maxJsonDepth = 512;
 
 /** Throws `JsonSyntaxError`. Of two equal keys the later wins. */
 export function parseJson(text: string): Json {

@@ -9,6 +9,7 @@ import {
   unionAllMarks,
   unionMarks,
 } from "./mark-set.js";
+import { isLarge, PairMemo } from "./memo.js";
 import { attributeStep, indexStep, keyStep, type Path, type PathStep, stepSelector } from "./path.js";
 import {
   containsMarks,
@@ -23,8 +24,13 @@ import {
 
 export * from "./mark-set.js";
 
+/** Gives a large value one identity for each set of marks, so that work on it can be remembered. */
+const remarked = new PairMemo<Value, Marks, Value>();
+
 function replaceMarks<V extends Value>(value: V, marks: Marks): V {
-  return marks === value.marks ? value : { ...value, marks };
+  if (marks === value.marks) return value;
+  if (!isLarge(value)) return { ...value, marks };
+  return (remarked.get(value, marks) ?? remarked.set(value, marks, { ...value, marks })) as V;
 }
 
 /** Adds marks to the value as a whole. O(1). */

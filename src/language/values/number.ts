@@ -146,7 +146,7 @@ export function divide(a: Numeric, b: Numeric, precision: number = widerPrecisio
 
 /** The remainder has the sign of `a`, and is `a` itself when `b` is zero. */
 export function modulo(a: Numeric, b: Numeric, precision: number = widerPrecision(a, b)): Numeric {
-  if (isInfinite(a) || isInfinite(b)) return multiply(a, b, precision);
+  if (isInfinite(a) || isInfinite(b)) throw new ArithmeticError("a remainder needs finite numbers");
   if (b === 0) return a;
   if (typeof a === "number" && typeof b === "number") return a === 0 ? a : (a % b) + 0;
   const own = Math.min(precision, precisionOf(a));
@@ -162,8 +162,4 @@ export function floor(number: Numeric): Numeric {
 export function ceil(number: Numeric): Numeric {
   if (typeof number === "number" || isInteger(number)) return number;
   return fromBigInt((number.mantissa >> BigInt(-number.exponent)) + 1n, number.precision);
-}
-
-export function truncate(number: Numeric): Numeric {
-  return isNegative(number) ? ceil(number) : floor(number);
 }

@@ -40,11 +40,11 @@ function rank(value: Value): number {
 
 function comparePrimitives(a: Value, b: Value): number {
   if (a.kind === "string" && b.kind === "string") return compareText(a.value, b.value);
-  if (a.kind === "number" && b.kind === "number") return compareNumbers(a.value, b.value);
+  if (a.kind === "number" && b.kind === "number") return compareNumbers(a.value, b.value) || breakTie(a, b);
   return a.kind === "bool" && b.kind === "bool" ? Number(a.value) - Number(b.value) : 0;
 }
 
-/** A key for Maps and Sets: two wholly known values of one type have the same key exactly when they are equal. */
+/** A key for Maps and Sets: two wholly known values of one type have the same key exactly when a set holds them once. */
 export function valueKey(value: Value): string {
   return describe(value, identityStyle);
 }
@@ -56,7 +56,7 @@ interface Style {
 
 const identityStyle: Style = {
   string: (text) => `${text.length}"${text}`,
-  number: (number) => (number === 0 ? "0" : formatNumber(number)),
+  number: formatNumber,
 };
 
 // Users see the order of a set of structures (`tolist`, `for`, dynamic blocks), and the reference implementations
