@@ -116,6 +116,8 @@ create table state_revisions (
   -- Keyed digests: they tell equal from unequal without decrypting, and nothing more.
   content_digest bytea not null,
   id_digest bytea,
+  -- Of what the provider's schema calls sensitive. That is no part of the state, and is brought up to date in place.
+  masks_digest bytea,
   -- False for data sources, the outputs and the checks.
   managed boolean not null,
   -- These three are null for the outputs and the checks.

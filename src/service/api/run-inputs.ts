@@ -9,7 +9,7 @@ export function readRunInputs(body: ApplyRequest, exact: JsonObject | undefined)
   for (const [name, value] of isJsonObject(given) ? given : []) {
     if (value !== null) variables.set(name, { name, format: "json", text: stringifyJson(value) });
   }
-  for (const [name, text] of Object.entries(body.rawVariables ?? {})) {
+  for (const [name, text] of Object.entries(body.textVariables ?? {})) {
     variables.set(name, { name, format: "string", text });
   }
   const providerInputs = exact?.get("providerInputs");

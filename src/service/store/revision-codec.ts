@@ -15,6 +15,7 @@ export interface Revision {
   readonly keyDigest: Buffer;
   readonly contentDigest: Buffer;
   readonly idDigest: Buffer | null;
+  readonly masksDigest: Buffer | null;
   readonly managed: boolean;
   readonly type: string | null;
   readonly module: string | null;
@@ -46,10 +47,12 @@ export function toRevision(keyring: Keyring, key: string, edit: StateEdit): Revi
   const content = Buffer.from(JSON.stringify(record));
   const object = edit.kind === "put" ? edit.object : undefined;
   const id = object && searchableId(object);
+  const masks = Array.isArray(object?.providerSensitive) ? object.providerSensitive : undefined;
   return {
     key,
     keyDigest: digestKey(key),
-    contentDigest: keyring.digest(content),
+    contentDigest: keyring.digest(masks ? JSON.stringify({ ...record, providerSensitive: undefined }) : content),
+    masksDigest: masks ? keyring.digest(JSON.stringify(masks)) : null,
     idDigest: id ? keyring.digest(id) : null,
     managed: object?.address.mode === "managed",
     type: object?.address.type ?? null,

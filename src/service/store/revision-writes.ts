@@ -80,17 +80,18 @@ export function addRevisionSteps(statement: Statement, draft: Draft, { puts, rem
   statement.with(
     "written",
     `insert into state_revisions as stored (state_id, to_version, from_version,
-       key_digest, key, content_digest, id_digest, managed, type, module, provider, content)
+       key_digest, key, content_digest, id_digest, masks_digest, managed, type, module, provider, content)
      select ${state}, ${current}, ${version}, * from unnest(
        ${bytes(keyDigests)}, ${texts(puts.map((put) => put.key))}, ${contentDigests},
-       ${bytes(puts.map((put) => put.idDigest))}, ${managed}, ${texts(puts.map((put) => put.type))},
+       ${bytes(puts.map((put) => put.idDigest))}, ${bytes(puts.map((put) => put.masksDigest))},
+       ${managed}, ${texts(puts.map((put) => put.type))},
        ${texts(puts.map((put) => put.module))}, ${texts(puts.map((put) => put.provider))},
        ${bytes(puts.map((put) => put.content))})
      where exists (table permit) and (select count(*) from replaced) >= 0
      on conflict (state_id, to_version, key_digest) do update
      set content_digest = excluded.content_digest, id_digest = excluded.id_digest, provider = excluded.provider,
-       content = excluded.content
-     where stored.from_version = excluded.from_version`,
+       masks_digest = excluded.masks_digest, content = excluded.content
+     where stored.from_version = excluded.from_version or excluded.masks_digest <> coalesce(stored.masks_digest, '')`,
   );
 }
 

@@ -81,7 +81,7 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
 
 function toSubmission(request: FastifyRequest, body: RunRequest, idempotencyKey: string | undefined): Submission {
   const { bundle, operation = "plan", autoApply = false, speculative = false, defer, ...rest } = body;
-  const { variables, rawVariables, env, providerInputs, ...options } = rest;
+  const { variables, textVariables, env, providerInputs, ...options } = rest;
   if (defer) throw new Refusal("unsupported", '"defer": true is not supported. Use "targets" to apply in stages.');
   const inputs = readRunInputs(body, request.exactBody);
   const createdBy = request.token.name;

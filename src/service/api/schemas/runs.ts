@@ -12,7 +12,7 @@ export const EnvironmentName = Type.String({
 
 const inputs = {
   variables: Optional(Dictionary(Type.Unknown(), { description: "Name to JSON value. Null means not set." })),
-  rawVariables: Optional(
+  textVariables: Optional(
     Dictionary(Type.String(), { description: "Name to text, read like `-var NAME=TEXT`. Wins over `variables`." }),
   ),
   env: Optional(
