@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { matchesAny } from "../../src/service/patterns.js";
 import { readSettings } from "../../src/service/settings.js";
@@ -35,4 +36,11 @@ test.each([
   { pattern: "a.c", name: "abc", want: false },
 ])("the workspace pattern $pattern on $name gives $want", ({ pattern, name, want }) => {
   expect(matchesAny([pattern], name)).toBe(want);
+});
+
+test("docs/configuration.md names every setting that is read", () => {
+  const read: string[] = [];
+  readSettings(new Proxy({}, { get: (_env, name) => void read.push(String(name)) }));
+  const page = readFileSync(new URL("../../docs/configuration.md", import.meta.url), "utf8");
+  expect(read.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });

@@ -4,12 +4,13 @@ import type { Run } from "./schemas/runs.js";
 import type { Workspace } from "./schemas/workspaces.js";
 
 export function runView(run: RunRecord): Run {
+  const { sensitiveVariables, ...outcome } = run.outcome;
   return {
     id: run.id,
     workspace: run.workspace,
     status: run.status,
     settled: isSettled(run),
-    ...run.outcome,
+    ...outcome,
     bundle: run.bundleId,
     operation: run.operation,
     ...run.options,

@@ -1,24 +1,15 @@
-import type { Plan } from "../../engine/plan/plan.js";
-import { readPlan } from "../../runner/saved-plan.js";
 import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
-import { readChunks } from "../store/chunks.js";
 import { nextInLine } from "../store/leases.js";
 import { queueApply, requestStop } from "../store/run-moves.js";
 import type { RunInputs, RunRecord } from "../store/run-record.js";
-import { getRun, holdRun, readInputs, runNotFound } from "../store/runs.js";
+import { holdRun, readInputs, runNotFound } from "../store/runs.js";
 import { holdStateOfRun, type StateRecord } from "../store/states.js";
 import { inTransaction, type Store, type Transaction } from "../store/store.js";
 import { endRun } from "./ending.js";
+import { loadPlan } from "./saved-plans.js";
 
 // What a request can do to a run that exists.
-
-export async function loadPlan(store: Store, runId: string): Promise<Plan> {
-  const saved = await readChunks(store, "plan_chunks", runId);
-  if (saved !== undefined) return readPlan(saved);
-  const { status } = await getRun(store, runId);
-  throw new Refusal("plan_not_found", `The run is ${status} and has no plan. A run has one once it has been planned.`);
-}
 
 /** `fresh` wins over what the plan was given. Of two approvals at once, the second is refused. */
 export async function approveRun(

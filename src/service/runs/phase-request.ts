@@ -78,6 +78,14 @@ function environment(stored: readonly Variable[], inputs: RunInputs): Environmen
   return [...ofWorkspace, ...inputs.env.map(([name, value]) => ({ name, value, sensitive: false }))];
 }
 
+export function sensitiveVariables({ variables, env }: PhaseRequest): string[] {
+  const prefix = "TF_VAR_";
+  return [
+    ...variables.flatMap(({ name, sensitive }) => (sensitive ? [name] : [])),
+    ...env.flatMap(({ name, sensitive }) => (sensitive && name.startsWith(prefix) ? [name.slice(prefix.length)] : [])),
+  ];
+}
+
 function textOf(jsonString: string): string {
   return JSON.parse(jsonString);
 }

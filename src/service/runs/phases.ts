@@ -19,6 +19,8 @@ export interface Claim {
   readonly state: StateRecord;
 }
 
+export type PhaseReport = PhaseResult & Partial<Pick<RunOutcome, "sensitiveVariables">>;
+
 export function phaseOf(run: RunRecord): "validate" | "plan" | "apply" {
   return run.status === "applying" ? "apply" : run.operation;
 }
@@ -45,7 +47,7 @@ export function claimPhase(store: Store, lease: Lease): Promise<Claim | undefine
 export function finishPhase(
   store: Store,
   lease: Lease,
-  result: PhaseResult,
+  result: PhaseReport,
 ): Promise<{ run: RunRecord; next: string | undefined } | undefined> {
   return inTransaction(store, async (tx) => {
     const state = await holdStateOfRun(tx, lease.runId);
@@ -55,11 +57,11 @@ export function finishPhase(
   });
 }
 
-function conclude(tx: Transaction, state: StateRecord, run: RunRecord, result: PhaseResult): Promise<RunRecord> {
+function conclude(tx: Transaction, state: StateRecord, run: RunRecord, result: PhaseReport): Promise<RunRecord> {
   const phase = phaseOf(run);
   const outcome: RunOutcome = {
     ...withDiagnostics(run.outcome, result.diagnostics),
-    providers: phase === "apply" ? run.outcome.providers : result.providers,
+    ...(phase !== "apply" && { providers: result.providers, sensitiveVariables: result.sensitiveVariables ?? [] }),
     timings: { ...run.outcome.timings, [phase]: result.timings },
   };
   // An apply that reached its end was applied, even if a request to stop came in the last moment.

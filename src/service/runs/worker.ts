@@ -5,8 +5,8 @@ import type { PhaseResult } from "../../runner/messages.js";
 import type { Services } from "../services.js";
 import { throughOutages } from "../store/outage.js";
 import { startHeartbeat } from "./heartbeat.js";
-import { buildRequest, sharedOutputs } from "./phase-request.js";
-import { type Claim, claimPhase, finishPhase, phaseOf } from "./phases.js";
+import { buildRequest, sensitiveVariables, sharedOutputs } from "./phase-request.js";
+import { type Claim, claimPhase, finishPhase, type PhaseReport, phaseOf } from "./phases.js";
 import { Recorder } from "./recorder.js";
 
 export interface RunWorker {
@@ -55,7 +55,7 @@ async function workOn(services: Services, runners: RunnerPool, runId: string, lo
     else running?.kill();
   });
 
-  async function perform(claimed: Claim): Promise<PhaseResult> {
+  async function perform(claimed: Claim): Promise<PhaseReport> {
     const request = await throughOutages(log, () => buildRequest(store, claimed));
     if (stopEarly) return { status: "canceled", diagnostics: [], providers: [], timings: {} };
     const recorder = new Recorder(store, claimed, log);
@@ -63,7 +63,7 @@ async function workOn(services: Services, runners: RunnerPool, runId: string, lo
       record: (items) => recorder.record(items),
       sharedOutputs: (name) => throughOutages(log, () => sharedOutputs(store, claimed.run.workspace, name)),
     });
-    return running.result;
+    return { ...(await running.result), sensitiveVariables: sensitiveVariables(request) };
   }
 
   try {

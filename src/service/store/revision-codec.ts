@@ -51,7 +51,9 @@ export function toRevision(keyring: Keyring, key: string, edit: StateEdit): Revi
   return {
     key,
     keyDigest: digestKey(key),
-    contentDigest: keyring.digest(masks ? JSON.stringify({ ...record, providerSensitive: undefined }) : content),
+    contentDigest: keyring.digest(
+      masks || object?.address.mode === "data" ? JSON.stringify({ ...record, providerSensitive: undefined }) : content,
+    ),
     masksDigest: masks ? keyring.digest(JSON.stringify(masks)) : null,
     idDigest: id ? keyring.digest(id) : null,
     managed: object?.address.mode === "managed",

@@ -63,6 +63,8 @@ export interface RunOutcome {
   readonly diagnostics: readonly DiagnosticDocument[];
   readonly inDoubt: readonly OperationInDoubt[];
   readonly providers: readonly ProviderSelection[];
+  /** Inputs that were stored as sensitive, whatever the configuration declares. */
+  readonly sensitiveVariables: readonly string[];
   /** By phase, then by step, in milliseconds. */
   readonly timings: Readonly<Record<string, Readonly<Record<string, number>>>>;
 }
@@ -73,6 +75,7 @@ export const emptyOutcome: RunOutcome = {
   diagnostics: [],
   inDoubt: [],
   providers: [],
+  sensitiveVariables: [],
   timings: {},
 };
 
