@@ -100,15 +100,20 @@ class ScpSender {
   }
 
   async acknowledgement(): Promise<void> {
-    const answer = await this.answers.next().catch(() => undefined);
-    if (answer === undefined || answer.done) throw this.failure("");
-    if (answer.value[0] !== 0) throw this.failure(answer.value.toString().replace(/^\p{Cc}/u, ""));
+    const answer = await this.nextAnswer();
+    if (answer?.[0] !== 0) throw this.failure(answer?.toString().replace(/^\p{Cc}/u, "") ?? "");
   }
 
   async finish(): Promise<void> {
     this.command.channel.end();
-    await this.answers.next().catch(() => undefined);
+    await this.nextAnswer();
     if ((await this.command.status) !== 0) throw this.failure("");
+  }
+
+  /** Undefined when there will be no more. */
+  private nextAnswer(): Promise<Buffer | undefined> {
+    const next = this.answers.next().then(({ value }) => value);
+    return Promise.race([next.catch(() => undefined), this.command.status.then(() => undefined)]);
   }
 
   private async record(head: string, name: string): Promise<void> {

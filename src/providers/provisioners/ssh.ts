@@ -1,5 +1,7 @@
+import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import type ssh2 from "ssh2";
 import type { Client, ClientChannel, ConnectConfig } from "ssh2";
 import { Refusal } from "../arguments.js";
 import type { ProvisionRequest } from "../provisioner.js";
@@ -24,13 +26,11 @@ export async function withSshSession(
   { signal, output }: ProvisionRequest,
   work: (session: SshSession) => Promise<void>,
 ): Promise<void> {
-  const session = new SshSession(connection);
-  const close = (): void => session.close();
-  signal.addEventListener("abort", close);
+  const { target, bastion } = connection;
+  output(`Connecting over SSH to ${describe(target)}${bastion ? ` through ${describe(bastion)}` : ""}`);
+  let session: SshSession | undefined;
   try {
-    const { target, bastion } = connection;
-    output(`Connecting over SSH to ${describe(target)}${bastion ? ` through ${describe(bastion)}` : ""}`);
-    await session.open(signal);
+    session = await openSession(connection, signal);
     output("Connected");
     await work(session);
   } catch (error) {
@@ -38,8 +38,25 @@ export async function withSshSession(
     if (error instanceof Refusal) throw error;
     throw new Refusal("SSH connection failed", `${error instanceof Error ? error.message : String(error)}.`);
   } finally {
-    signal.removeEventListener("abort", close);
-    close();
+    session?.close();
+  }
+}
+
+/** Keeps trying until the timeout, even if the login is refused: a new machine may still be installing its keys. */
+async function openSession(connection: Connection, signal: AbortSignal): Promise<SshSession> {
+  const { default: library } = await import("ssh2");
+  const deadline = Date.now() + connection.timeoutMs;
+  for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, LAST_RETRY_MS)) {
+    signal.throwIfAborted();
+    const session = new SshSession(library, connection, signal);
+    try {
+      await session.open();
+      return session;
+    } catch (error) {
+      session.close();
+      if (error instanceof Refusal || Date.now() >= deadline) throw error;
+    }
+    await sleep(Math.max(0, Math.min(delay, deadline - Date.now())), undefined, { signal });
   }
 }
 
@@ -51,103 +68,116 @@ function describe({ user, host, port, hostKey }: SshHost): string {
   return `${user}@${host} port ${port} (host key ${hostKey === undefined ? "not checked" : "checked"})`;
 }
 
+/** One connection. When it is lost, on either side of a bastion, everything that waits on it ends. */
 export class SshSession {
   /** The bastion, if there is one, and then the target. */
-  private clients: Client[] = [];
+  private readonly clients: Client[] = [];
+  /** What to tell about the end. ssh2 does not always report it for a connection inside another. */
+  private readonly waiters = new Set<(reason: Error) => void>();
+  private socket: Socket | undefined;
+  private endReason: Error | undefined;
 
-  constructor(private readonly connection: Connection) {}
+  constructor(
+    private readonly library: typeof ssh2,
+    private readonly connection: Connection,
+    private readonly signal: AbortSignal,
+  ) {
+    signal.addEventListener("abort", this.close);
+  }
 
-  /** Keeps trying until the timeout, even if the login is refused: a new machine may still be installing its keys. */
-  async open(signal: AbortSignal): Promise<void> {
-    const { target, bastion, timeoutMs } = this.connection;
-    const deadline = Date.now() + timeoutMs;
-    for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, LAST_RETRY_MS)) {
-      try {
-        const tunnel = bastion && (await forward(await this.logIn(bastion, undefined, signal), target));
-        await this.logIn(target, tunnel, signal);
-        return;
-      } catch (error) {
-        this.close();
-        if (error instanceof Refusal || Date.now() >= deadline) throw error;
-      }
-      await sleep(Math.max(0, Math.min(delay, deadline - Date.now())), undefined, { signal });
-    }
+  async open(): Promise<void> {
+    const { target, bastion } = this.connection;
+    const targetLogin = this.loginTo(target);
+    const bastionLogin = bastion && this.loginTo(bastion);
+    const { host, port } = bastion ?? target;
+    this.socket = connect({ host, port, noDelay: true });
+    const first = await this.logIn(bastionLogin ?? targetLogin, this.socket);
+    if (bastion === undefined) return;
+    const tunnel = await this.whileOpen<Duplex>((resolve, reject) => {
+      first.forwardOut("127.0.0.1", 0, target.host, target.port, (error, channel) =>
+        error ? reject(error) : resolve(channel),
+      );
+    });
+    await this.logIn(targetLogin, tunnel);
   }
 
   /** With a terminal, errors are part of the output, and the command is hung up on when the session closes. */
   start(command: string, { terminal }: { readonly terminal: boolean }): Promise<RemoteCommand> {
-    return new Promise((resolve, reject) => {
-      const client = this.clients.at(-1);
-      if (client === undefined) throw new Error("The connection is closed");
-      client.exec(command, { pty: terminal && { term: "xterm", cols: 80, rows: 40 } }, (error, channel) => {
+    const options = { pty: terminal && { term: "xterm", cols: 80, rows: 40 } };
+    return this.whileOpen((resolve, reject) => {
+      this.clients.at(-1)?.exec(command, options, (error, channel) => {
         if (error) return reject(error);
-        const status = new Promise<number | undefined>((done) => {
-          channel.on("close", (code: number | null | undefined) => done(code ?? undefined));
+        let status: number | undefined;
+        channel.on("exit", (code: number | null) => {
+          status = code ?? undefined;
         });
-        // A broken channel shows as a missing status.
-        channel.on("error", () => {});
-        resolve({ channel, status });
+        const ended = this.whileOpen<void>((done, fail) => channel.on("close", done).on("error", fail));
+        resolve({ channel, status: ended.catch(() => {}).then(() => status) });
       });
     });
   }
 
-  close(): void {
-    for (const client of this.clients.toReversed()) client.end().destroy();
-    this.clients = [];
+  readonly close = (): void => this.end(new Error("The connection was closed"));
+
+  private end(reason: Error): void {
+    if (this.endReason !== undefined) return;
+    this.endReason = reason;
+    this.signal.removeEventListener("abort", this.close);
+    for (const client of this.clients.toReversed()) client.end();
+    this.socket?.destroy();
+    for (const waiter of this.waiters) waiter(reason);
   }
 
-  private async logIn(host: SshHost, tunnel: Duplex | undefined, signal: AbortSignal): Promise<Client> {
-    const { default: ssh2 } = await import("ssh2");
-    signal.throwIfAborted();
+  private whileOpen<T>(begin: (resolve: (result: T) => void, reject: (reason: Error) => void) => void): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.endReason !== undefined) throw this.endReason;
+      this.waiters.add(reject);
+      begin(resolve, reject);
+    });
+  }
+
+  private logIn(login: ConnectConfig, sock: Duplex): Promise<Client> {
+    const client = new this.library.Client();
+    this.clients.push(client);
+    client.on("keyboard-interactive", (_name, _instructions, _language, prompts, answer) => {
+      answer(prompts.map(() => login.password ?? ""));
+    });
+    client.on("error", (error) => {
+      // After an error of the agent, the other ways to log in are still tried.
+      if (error.level !== "agent") this.end(error);
+    });
+    client.on("end", this.close).on("close", this.close);
+    return this.whileOpen((resolve) => client.on("ready", () => resolve(client)).connect({ ...login, sock }));
+  }
+
+  private loginTo(host: SshHost): ConnectConfig {
     const privateKey = host.privateKey && readablePrivateKey(host.privateKey);
-    if (privateKey !== undefined) {
-      const parsed = ssh2.utils.parseKey(privateKey);
-      if (parsed instanceof Error || !parsed.isPrivateKey()) {
-        throw invalidConnection(
-          "A private key must be the text of a key in PEM or OpenSSH format, with no passphrase.",
-        );
-      }
+    const parsed = privateKey === undefined ? undefined : this.library.utils.parseKey(privateKey);
+    if (parsed instanceof Error || parsed?.isPrivateKey() === false) {
+      throw invalidConnection("A private key must be the text of a key in PEM or OpenSSH format, with no passphrase.");
     }
     const hostKey = host.hostKey === undefined ? undefined : readHostKey(host.hostKey);
-    const { agentSocket, timeoutMs } = this.connection;
-    const client = new ssh2.Client();
-    this.clients.push(client);
-    return new Promise((resolve, reject) => {
-      const config: ConnectConfig = {
-        host: host.host,
-        port: host.port,
-        sock: tunnel,
-        username: host.user,
-        password: host.password,
-        tryKeyboard: host.password !== undefined,
-        privateKey,
-        agent: agentSocket,
-        agentForward: agentSocket !== undefined && host === this.connection.target,
-        algorithms: hostKey && { serverHostKey: hostKey.algorithms },
-        hostVerifier: (offered: Buffer): boolean => {
-          if (hostKey === undefined || hostKey.bytes.equals(offered)) return true;
-          reject(new Refusal("SSH host key mismatch", `${host.host} has another host key than the configured one.`));
-          return false;
-        },
-        readyTimeout: Math.min(Math.max(timeoutMs, 1000), ATTEMPT_LIMIT_MS),
-        keepaliveInterval: KEEPALIVE_MS,
-        keepaliveCountMax: MISSED_KEEPALIVES,
-      };
-      client.on("keyboard-interactive", (_name, _instructions, _language, prompts, answer) => {
-        answer(prompts.map(() => host.password ?? ""));
-      });
-      client.on("error", (error) => {
-        // After an error of the agent, the other ways to log in are still tried.
-        if (error.level !== "agent") reject(error);
-      });
-      client.on("close", () => reject(new Error(`${host.host} closed the connection`)));
-      client.on("ready", () => resolve(client.setNoDelay(true))).connect(config);
-    });
+    const { agentSocket, target } = this.connection;
+    return {
+      username: host.user,
+      password: host.password,
+      tryKeyboard: host.password !== undefined,
+      privateKey,
+      agent: agentSocket,
+      agentForward: agentSocket !== undefined && host === target,
+      algorithms: hostKey && { serverHostKey: hostKey.algorithms },
+      hostVerifier: (offered: Buffer): boolean => {
+        if (hostKey === undefined || hostKey.bytes.equals(offered)) return true;
+        const mismatch = new Refusal(
+          "SSH host key mismatch",
+          `${host.host} has another host key than the configured one.`,
+        );
+        for (const waiter of this.waiters) waiter(mismatch);
+        return false;
+      },
+      readyTimeout: ATTEMPT_LIMIT_MS,
+      keepaliveInterval: KEEPALIVE_MS,
+      keepaliveCountMax: MISSED_KEEPALIVES,
+    };
   }
-}
-
-function forward(bastion: Client, { host, port }: SshHost): Promise<Duplex> {
-  return new Promise((resolve, reject) => {
-    bastion.forwardOut("127.0.0.1", 0, host, port, (error, channel) => (error ? reject(error) : resolve(channel)));
-  });
 }
