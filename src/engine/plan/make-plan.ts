@@ -14,7 +14,7 @@ import { buildExecutionGraph } from "./execution-graph.js";
 import { movesOutsideSelection, sourcesStillDeclared } from "./move-checks.js";
 import { applyMoves, declaredMoves, type Move } from "./moves.js";
 import { outputChanges } from "./output-changes.js";
-import type { Plan, ResourceChange } from "./plan.js";
+import type { Plan, PlanMode, ResourceChange } from "./plan.js";
 import { Planner } from "./planner.js";
 
 /** Checks the whole configuration for any inputs. Gives its moves, which are checked on the way. */
@@ -61,7 +61,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     ...savedVariables(environment, options),
     changes,
     deferred: [],
-    drift: mode === "destroy" ? [] : draft.drift.sort(byAddress),
+    drift: reportedDrift(draft.drift, mode),
     outputChanges: outputChanges(evaluator, state.outputs, mode, selection),
     checks: (mode === "destroy" ? destroyChecks(evaluator, selection) : evaluator.checks).results(graph),
     priorState,
@@ -79,6 +79,12 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
 
 function byAddress(a: ResourceChange, b: ResourceChange): number {
   return compareInstances(a.address, b.address) || (a.deposed ?? "").localeCompare(b.deposed ?? "");
+}
+
+/** A move counts as drift only in a refresh-only plan, which has no other place for it. */
+function reportedDrift(drift: readonly ResourceChange[], mode: PlanMode): ResourceChange[] {
+  if (mode === "destroy") return [];
+  return drift.filter(({ action }) => mode === "refresh-only" || action !== "no-op").sort(byAddress);
 }
 
 function optionProblems({ mode, refresh, targets, excludes, replace, forget }: PlanOptions): Diagnostic[] {
