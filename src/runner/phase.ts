@@ -29,6 +29,7 @@ export class Phase implements RunningPhase {
   private stage: "starting" | "running" | "ended" = "starting";
   private stoppedBy: "request" | "time" | undefined;
   private killed = false;
+  private fetches = 0;
 
   constructor(
     private readonly request: PhaseRequest,
@@ -53,8 +54,9 @@ export class Phase implements RunningPhase {
   private stop(cause: "request" | "time"): void {
     if (this.stoppedBy !== undefined || this.stage === "ended") return;
     this.stoppedBy = cause;
-    // Only an apply has anything to lose, but a plan too may hold ephemeral resources that should be closed.
-    if (this.stage === "starting" || (cause === "time" && this.request.phase !== "apply")) this.kill();
+    // While sources are fetched, no provider has started. Later even a plan may hold ephemeral resources to close.
+    if (this.stage === "starting" || this.fetches > 0 || (cause === "time" && this.request.phase !== "apply"))
+      this.kill();
     else {
       this.runner?.channel.call("cancel", {}).catch(() => this.kill());
       this.after(this.context.settings.cancelGraceSeconds, () => this.kill());
@@ -103,11 +105,12 @@ export class Phase implements RunningPhase {
   private handlers(): WorkerCalls {
     const { sources, spares } = this.context;
     return {
-      module: ({ source, version }) => sources.module(source, version),
-      provider: async (wish) => {
-        const installed = await sources.provider(wish);
-        return { ...installed, schema: await schemaOf(installed, sources.cache, spares) };
-      },
+      module: ({ source, version }) => this.fetch(() => sources.module(source, version)),
+      provider: (wish) =>
+        this.fetch(async () => {
+          const installed = await sources.provider(wish);
+          return { ...installed, schema: await schemaOf(installed, sources.cache, spares) };
+        }),
       record: async ({ items }) => {
         // A plan runs the bundle's code beside the runner, and must not be able to change the state through it.
         if (this.request.phase !== "apply" && items.some((item) => item.kind !== "event")) {
@@ -118,6 +121,16 @@ export class Phase implements RunningPhase {
       },
       outputs: ({ workspace }) => this.callbacks.sharedOutputs(workspace),
     };
+  }
+
+  private async fetch<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.stoppedBy !== undefined) throw new Error("The run was stopped.");
+    this.fetches++;
+    try {
+      return await work();
+    } finally {
+      this.fetches--;
+    }
   }
 
   private fromReport({ saved, summary, hasChanges = false, ...report }: Report): PhaseResult {

@@ -1,7 +1,8 @@
 import type { Configuration } from "../../engine/config/configuration.js";
 import type { GivenInput, InputSources, InputValue } from "../../engine/config/inputs.js";
-import { isJsonObject, parseJson } from "../../language/values/json.js";
-import { impliedValue } from "../../language/values/json-value.js";
+import { isJsonObject, parseJson, stringifyJson } from "../../language/values/json.js";
+import { impliedValue, valueToJson } from "../../language/values/json-value.js";
+import { unmarkDeep } from "../../language/values/marks.js";
 import type { Value } from "../../language/values/value.js";
 import { walk } from "../../language/values/walk.js";
 import type { PhaseRequest, RunVariable } from "../messages.js";
@@ -13,7 +14,11 @@ export type ProviderInputs = ReadonlyMap<string, ReadonlyMap<string, Value>>;
 const shortestDeclaredSecret = 8;
 const secretArgument = /passw|secret|token|key|credential/i;
 
-export function inputSources({ env, varFiles, variables }: PhaseRequest): InputSources {
+/** `planned` wins over everything: a module's source may read a variable that has changed since the plan. */
+export function inputSources(
+  { env, varFiles, variables }: PhaseRequest,
+  planned: ReadonlyMap<string, Value> = new Map(),
+): InputSources {
   const from = (origin: RunVariable["origin"]): Map<string, GivenInput> =>
     new Map(
       variables
@@ -24,8 +29,13 @@ export function inputSources({ env, varFiles, variables }: PhaseRequest): InputS
     env: new Map(env.map(({ name, value }) => [name, value])),
     varFiles,
     workspaceVariables: from("workspace"),
-    variables: from("run"),
+    variables: new Map([...from("run"), ...Array.from(planned, ([name, value]) => [name, asGiven(value)] as const)]),
   };
+}
+
+function asGiven(value: Value): GivenInput {
+  if (value.kind === "null") return { kind: "hcl", text: "null" };
+  return { kind: "json", text: stringifyJson(valueToJson(unmarkDeep(value))) };
 }
 
 export function readProviderInputs(text: string | undefined): ProviderInputs {
@@ -45,7 +55,7 @@ export function addSecrets(
   redactor: Redactor,
   request: PhaseRequest,
   configuration: Configuration,
-  inputs: ReadonlyMap<string, Pick<InputValue, "value">>,
+  inputs: ReadonlyMap<string, InputValue>,
 ): void {
   const flagged = new Set([
     ...request.variables.flatMap(({ name, sensitive }) => (sensitive ? [name] : [])),

@@ -1,10 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { FileError, Package } from "../../engine/config/files.js";
 import type { InputValue } from "../../engine/config/inputs.js";
 import { loadConfiguration } from "../../engine/config/load.js";
 import { apply, plan, validate } from "../../engine/engine.js";
 import type { Environment } from "../../engine/environment.js";
 import { decodePlan, encodePlan } from "../../engine/plan/codec.js";
+import type { Plan } from "../../engine/plan/plan.js";
 import { summarizePlan } from "../../engine/render/summary.js";
 import { emptyState, type State } from "../../engine/state/state.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors, warningAt } from "../../language/syntax/diagnostic.js";
@@ -22,7 +24,7 @@ import { type Redactor, redactorOf } from "../redactor.js";
 import { decodeSavedPlan, encodeSavedPlan, type PinnedProvider, type SavedPlan } from "../saved-plan.js";
 import { decodeState } from "../state-transfer.js";
 import { addProviderSecrets, addSecrets, inputSources, readProviderInputs } from "./inputs.js";
-import { ModuleInstaller } from "./modules.js";
+import { emptyModules, ModuleInstaller } from "./modules.js";
 import { obtainProviders, providerNeeds } from "./providers.js";
 import { Reporter } from "./reporter.js";
 import { FileWatch, restoreFiles } from "./written-files.js";
@@ -32,6 +34,9 @@ interface Prepared {
   readonly inputs: ReadonlyMap<string, InputValue>;
   readonly modules: SavedPlan["modules"];
 }
+
+/** What an apply takes from its plan instead of choosing it again. */
+type Planned = Pick<SavedPlan, "providers" | "modules"> & Pick<Plan, "variables">;
 
 /** Does one phase, from the bundle's bytes to the report. Never rejects. */
 export function performPhase(
@@ -61,7 +66,8 @@ class Performance {
 
   async run(): Promise<Report> {
     const outcome = await this.dispatch().catch((error: unknown) => {
-      const summary = error instanceof ArchiveError ? "The bundle cannot be used" : "The runner failed";
+      const summary =
+        error instanceof ArchiveError || error instanceof FileError ? "The bundle cannot be used" : "The runner failed";
       this.diagnostics.push(errorAt(undefined, summary, messageOf(error)));
       return undefined;
     });
@@ -121,10 +127,8 @@ class Performance {
   private async apply(request: ApplyRequest): Promise<void> {
     const saved = decodeSavedPlan(request.savedPlan);
     const planned = decodePlan(saved.plan);
-    const prepared = await this.prepare(planned.priorState, saved);
+    const prepared = await this.prepare(planned.priorState, { ...saved, variables: planned.variables });
     if (!prepared) return;
-    const variables = new Map(Array.from(planned.variables, ([name, value]) => [name, { value }]));
-    addSecrets(this.redactor, request, prepared.environment.configuration, variables);
     restoreFiles(this.assignment.paths.bundle, saved.files);
     const result = await apply(prepared.environment, { plan: planned, inputs: prepared.inputs });
     appendDiagnostics(this.diagnostics, result.diagnostics);
@@ -132,7 +136,7 @@ class Performance {
   }
 
   /** Nothing if there is an error. */
-  private async prepare(state: State, saved: SavedPlan | undefined): Promise<Prepared | undefined> {
+  private async prepare(state: State, saved: Planned | undefined): Promise<Prepared | undefined> {
     const { assignment, diagnostics, worker } = this;
     const { paths, limits, workspace, parallelism } = assignment;
     const providerInputs = readProviderInputs(assignment.providerInputs);
@@ -145,12 +149,13 @@ class Performance {
       root: paths.bundle,
       directory,
       workspace,
-      inputs: inputSources(assignment),
+      inputs: inputSources(assignment, saved?.variables),
       resolveModule: (call) => modules.install(call),
     });
     const { configuration, inputs } = loaded;
     // The plan has given the warnings of loading already.
     if (!saved || hasErrors(loaded.diagnostics)) appendDiagnostics(diagnostics, loaded.diagnostics);
+    if (configuration && !saved) appendDiagnostics(diagnostics, emptyModules(configuration, workingDirectory));
     const pinOf = this.readPins(directory, saved);
     this.lap("load");
     if (!configuration || hasErrors(diagnostics)) return undefined;
@@ -196,7 +201,7 @@ class Performance {
     return opened.directory;
   }
 
-  private readPins(directory: string, saved: SavedPlan | undefined): (source: string) => ProviderPin | undefined {
+  private readPins(directory: string, saved: Planned | undefined): (source: string) => ProviderPin | undefined {
     const request = this.assignment;
     const pins = new Map<string, ProviderPin>();
     for (const { source, version, checksum, host } of saved?.providers ?? []) {
@@ -205,10 +210,12 @@ class Performance {
     if (request.phase !== "apply" && !request.upgrade) {
       for (const { source, version } of request.providers)
         pins.set(source, { by: "workspace", version, checksums: [] });
-      const name = posix.join(directory, lockFileName);
-      const path = join(request.paths.bundle, name);
-      const text = existsSync(path) ? readFileSync(path, "utf8") : "";
-      for (const [source, { pin }] of readLockFile({ name, text }, this.diagnostics)) pins.set(source, pin);
+      const root = request.paths.bundle;
+      const path = join(root, directory, lockFileName);
+      const locked =
+        lstatSync(path, { throwIfNoEntry: false }) &&
+        readLockFile(new Package(root, root).read(path), this.diagnostics);
+      for (const [source, pin] of locked ?? []) pins.set(source, pin);
     }
     return (source) => pins.get(source);
   }

@@ -9,17 +9,12 @@ import type { ProviderPin } from "./installer.js";
 
 export const lockFileName = ".terraform.lock.hcl";
 
-export interface LockedProvider {
-  readonly pin: ProviderPin;
-  readonly range: Range;
-}
-
 const fileShape = bodyShape({ blocks: { provider: 1, module: 1 } });
 const providerShape = bodyShape({ required: ["version"], optional: ["constraints", "hashes"] });
 
 /** By source address. Where both public registries have an entry for a provider, OpenTofu's decides the version. */
-export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): ReadonlyMap<string, LockedProvider> {
-  const locked = new Map<string, LockedProvider>();
+export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): ReadonlyMap<string, ProviderPin> {
+  const locked = new Map<string, ProviderPin>();
   const parsed = parseFile(file);
   appendDiagnostics(diagnostics, parsed.diagnostics);
   if (parsed.diagnostics.length > 0) return locked;
@@ -36,7 +31,7 @@ export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): Reado
   return locked;
 }
 
-function readEntry(block: Block, address: string, diagnostics: Diagnostic[]): LockedProvider | undefined {
+function readEntry(block: Block, address: string, diagnostics: Diagnostic[]): ProviderPin | undefined {
   const [host, ...rest] = address.split("/");
   if (rest.length !== 2) diagnostics.push(invalid(block.range, "A provider's address is HOST/NAMESPACE/TYPE."));
   const { attributes } = readBody(block.body, providerShape, diagnostics);
@@ -45,7 +40,7 @@ function readEntry(block: Block, address: string, diagnostics: Diagnostic[]): Lo
   const checksums = hashes ? readChecksums(hashes, diagnostics) : [];
   if (!version) return undefined;
   if (version.kind === "string" && parseVersion(version.value)) {
-    return { pin: { by: "lock file", version: version.value, checksums, host }, range: block.range };
+    return { by: "lock file", version: version.value, checksums, host };
   }
   diagnostics.push(invalid(version.range, 'The version must be an exact one, such as "1.2.3".'));
   return undefined;
@@ -60,11 +55,11 @@ function readChecksums(list: Expression, diagnostics: Diagnostic[]): string[] {
   return checksums;
 }
 
-function merge(earlier: LockedProvider | undefined, entry: LockedProvider): LockedProvider {
+function merge(earlier: ProviderPin | undefined, entry: ProviderPin): ProviderPin {
   if (!earlier) return entry;
-  const [first, second] = entry.pin.host === OPENTOFU_REGISTRY ? [entry, earlier] : [earlier, entry];
-  if (first.pin.version !== second.pin.version) return first;
-  return { ...first, pin: { ...first.pin, checksums: first.pin.checksums.concat(second.pin.checksums) } };
+  const [first, second] = entry.host === OPENTOFU_REGISTRY ? [entry, earlier] : [earlier, entry];
+  if (first.version !== second.version) return first;
+  return { ...first, checksums: first.checksums.concat(second.checksums) };
 }
 
 function invalid(range: Range, problem: string): Diagnostic {

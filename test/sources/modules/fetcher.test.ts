@@ -1,13 +1,15 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
+import ssh2 from "ssh2";
 import { describe, expect, test } from "vitest";
 import { readArchive } from "../../../src/sources/bundles/read.js";
 import { sha256 } from "../../../src/sources/cache.js";
 import { findSubdirectory } from "../../../src/sources/modules/subdirectory.js";
 import type { Sources } from "../../../src/sources/sources.js";
+import { startSshd } from "../../providers/provisioners/sshd.js";
 import { temporaryDirectory } from "../../support/temporary.js";
 import { limits, listing, tarGz, zip } from "../support/archives.js";
-import { serveGit } from "../support/repositories.js";
+import { Repository, serveGit } from "../support/repositories.js";
 import { reply, type SourceServer, sourcesWith, startSourceServer, tofu } from "../support/server.js";
 
 interface Call {
@@ -174,6 +176,26 @@ describe("a git module", () => {
     await expect(mainFile(without, { source: source.replace("//", "//me:wrong-word@") })).rejects.toThrow(
       /^(?!.*wrong-word).*Authentication/s,
     );
+  });
+
+  test("comes over SSH with the worker's key or the source's, from a known host only", async () => {
+    const key = ssh2.utils.generateKeyPairSync("ecdsa", { bits: 256 });
+    const { port, user, hostKeys } = await startSshd([key.public]);
+    const repository = new Repository(temporaryDirectory(), "");
+    repository.commit({ "main.tf": "# over ssh" });
+    const files = temporaryDirectory({ key: key.private, known: `[127.0.0.1]:${port} ${hostKeys[0]}\n`, none: "" });
+    chmodSync(join(files, "key"), 0o600);
+    const source = `git::ssh://${user}@127.0.0.1:${port}${repository.directory}`;
+    const known = { PLINTH_GIT_KNOWN_HOSTS_FILE: join(files, "known") };
+    const keyed = { PLINTH_GIT_SSH_KEY_FILE: join(files, "key") };
+    const inline = `${source}?sshkey=${Buffer.from(key.private).toString("base64")}`;
+
+    expect(await mainFile(await sourcesWith({ ...known, ...keyed }), { source })).toBe("# over ssh");
+    const keyless = await sourcesWith(known);
+    expect(await mainFile(keyless, { source: inline })).toBe("# over ssh");
+    await expect(mainFile(keyless, { source })).rejects.toThrow("Permission denied");
+    const stranger = await sourcesWith({ ...keyed, PLINTH_GIT_KNOWN_HOSTS_FILE: join(files, "none") });
+    await expect(mainFile(stranger, { source })).rejects.toThrow("PLINTH_GIT_KNOWN_HOSTS_FILE");
   });
 });
 

@@ -160,7 +160,7 @@ test.each([
 
 test("Terraform's lock entry counts for the same provider, and remembers its registry", () => {
   const text = 'provider "registry.terraform.io/acme/widget" {\r\n version = "1.0.0"\r\n hashes = ["h1:a",]\r\n}\r\n';
-  expect(readLockFile({ name: ".terraform.lock.hcl", text }, []).get(source)?.pin).toEqual({
+  expect(readLockFile({ name: ".terraform.lock.hcl", text }, []).get(source)).toEqual({
     by: "lock file",
     version: "1.0.0",
     checksums: ["h1:a"],

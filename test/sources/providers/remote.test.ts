@@ -36,7 +36,7 @@ async function lockedByTofu(host: string, cliConfiguration = ""): Promise<Provid
   const directory = temporaryDirectory({ "main.tf.json": JSON.stringify(requirement) });
   expect(await tofu(directory, ["init"], cliConfiguration)).toMatchObject({ code: 0, stderr: "" });
   const text = readFileSync(join(directory, ".terraform.lock.hcl"), "utf8");
-  return { ...wish, source, pin: readLockFile({ name: "lock.hcl", text }, []).get(source)?.pin };
+  return { ...wish, source, pin: readLockFile({ name: "lock.hcl", text }, []).get(source) };
 }
 
 describe("a registry", () => {

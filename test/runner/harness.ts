@@ -1,0 +1,121 @@
+import { spawnSync } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { applyEdits } from "../../src/engine/state/edits.js";
+import { emptyState, type State } from "../../src/engine/state/state.js";
+import type { PhaseCallbacks, RunnerPool, RunningPhase } from "../../src/runner/client.js";
+import type { ApplyRequest, BatchItem, PhaseRequest, PhaseResult, PlanRequest } from "../../src/runner/messages.js";
+import { startRunnerPool } from "../../src/runner/pool.js";
+import { readRunnerSettings } from "../../src/runner/settings.js";
+import { encodeState } from "../../src/runner/state-transfer.js";
+import { type Entries, tarGz } from "../sources/support/archives.js";
+import { temporaryDirectory } from "../support/temporary.js";
+import { providerMirror } from "../support/toolchain.js";
+
+export function startPool(
+  env: Readonly<Record<string, string>> = {},
+  data = temporaryDirectory(),
+): Promise<RunnerPool> {
+  const defaults = {
+    PLINTH_OFFLINE: "1",
+    PLINTH_SPARE_RUNNERS: "0",
+    CHECKPOINT_DISABLE: "1",
+    AWS_EC2_METADATA_DISABLED: "true",
+  };
+  return startRunnerPool(readRunnerSettings({ ...defaults, ...env }, data));
+}
+
+export function withMirror(): Record<string, string> {
+  return { PLINTH_PROVIDER_MIRROR: providerMirror() };
+}
+
+export function planRequest(files: Entries, options: Partial<PlanRequest> = {}): PlanRequest {
+  return {
+    phase: "plan",
+    workspaceKey: `test ${process.pid}`,
+    workspace: "default",
+    bundle: tarGz(files),
+    directory: ".",
+    varFiles: [],
+    variables: [],
+    env: [],
+    parallelism: 10,
+    providers: [],
+    upgrade: false,
+    state: encodeState(emptyState),
+    mode: "normal",
+    refresh: true,
+    targets: [],
+    excludes: [],
+    replace: [],
+    forget: false,
+    ...options,
+  };
+}
+
+export function applyRequest(request: PlanRequest, planned: PhaseResult): ApplyRequest {
+  if (!planned.plan) throw new Error(`The plan failed: ${JSON.stringify(planned.diagnostics)}`);
+  return { ...request, phase: "apply", savedPlan: planned.plan.saved };
+}
+
+/** A phase, with all that it has recorded. */
+export class Watched {
+  readonly items: BatchItem[] = [];
+  readonly running: RunningPhase;
+  readonly result: Promise<PhaseResult>;
+
+  constructor(pool: RunnerPool, request: PhaseRequest, callbacks: Partial<PhaseCallbacks> = {}) {
+    this.running = pool.run(request, {
+      sharedOutputs: callbacks.sharedOutputs ?? (async () => ({ refusal: "Nothing is shared." })),
+      record: async (batch) => {
+        await callbacks.record?.(batch);
+        this.items.push(...batch);
+      },
+    });
+    this.result = this.running.result;
+  }
+
+  /** What provisioners have printed. */
+  get output(): string {
+    const events = this.items.flatMap((item) => (item.kind === "event" ? [item.event] : []));
+    return events.flatMap(({ type, message }) => (type === "provision_progress" ? [message] : [])).join("\n");
+  }
+
+  get state(): State {
+    const edits = this.items.flatMap((item) =>
+      item.kind === "journal" && "edits" in item.entry ? item.entry.edits : [],
+    );
+    return applyEdits(emptyState, edits);
+  }
+
+  get outputs(): Record<string, unknown> {
+    return Object.fromEntries(this.state.outputs.map(({ name, valueJson }) => [name, JSON.parse(valueJson)]));
+  }
+}
+
+export function perform(pool: RunnerPool, request: PhaseRequest): Promise<PhaseResult> {
+  return new Watched(pool, request).result;
+}
+
+/** Plans, and starts the apply. */
+export async function startApply(
+  pool: RunnerPool,
+  request: PlanRequest,
+  callbacks: Partial<PhaseCallbacks> = {},
+): Promise<Watched> {
+  return new Watched(pool, applyRequest(request, await perform(pool, request)), callbacks);
+}
+
+/** A configuration whose apply runs a shell script. */
+export function scripted(script: string): Entries {
+  const main = 'resource "terraform_data" "a" {\n  provisioner "local-exec" { command = "sh script.sh" }\n}\n';
+  return { "main.tf": main, "script.sh": script };
+}
+
+/** A script that says "started" and then waits, and a way to tell whether it still does. */
+export function sleeper(): { readonly script: string; isRunning(): boolean } {
+  const seconds = `600.${randomInt(1e9)}`;
+  return {
+    script: `sleep ${seconds} &\necho started\nwait\n`,
+    isRunning: () => spawnSync("pgrep", ["-f", `^sleep ${seconds}$`]).status === 0,
+  };
+}

@@ -1,0 +1,101 @@
+import { chmodSync, existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { serialize } from "node:v8";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import type { RunnerPool } from "../../src/runner/client.js";
+import type { IsolationLevel } from "../../src/runner/settings.js";
+import { TestProcess, waitFor } from "../support/process.js";
+import { temporaryDirectory } from "../support/temporary.js";
+import { tool } from "../support/toolchain.js";
+import { applyRequest, perform, planRequest, scripted, sleeper, startApply, startPool } from "./harness.js";
+
+async function poolAt(level: IsolationLevel, env: Record<string, string> = {}, data?: string): Promise<RunnerPool> {
+  if (level === "namespaces") vi.stubEnv("PATH", `${join(tool("bwrap"), "..")}:${process.env.PATH}`);
+  const pool = await startPool({ PLINTH_ISOLATION: level, ...env }, data);
+  onTestFinished(() => pool.close());
+  return pool;
+}
+
+async function outputOf(pool: RunnerPool, ...request: Parameters<typeof planRequest>): Promise<string> {
+  const applying = await startApply(pool, planRequest(...request));
+  expect(await applying.result).toMatchObject({ status: "succeeded" });
+  return applying.output;
+}
+
+const workerProgram = `
+  import { readFileSync } from "node:fs";
+  import { deserialize } from "node:v8";
+  import { startRunnerPool } from "${new URL("../../dist/runner/pool.js", import.meta.url)}";
+  import { readRunnerSettings } from "${new URL("../../dist/runner/settings.js", import.meta.url)}";
+  const pool = await startRunnerPool(readRunnerSettings(process.env, "."));
+  pool.run(deserialize(readFileSync("request")), { record: async () => {} });
+`;
+
+describe.each(["namespaces", "none"] as const)("at the level %s", (level) => {
+  test("a command gets the run's environment and none of the worker's", async () => {
+    vi.stubEnv("WORKER_ONLY", "marker");
+    const pool = await poolAt(level, { WORKER_ONLY: "marker", PLINTH_PASS_ENV: "PASSED", PASSED: "on" });
+    const env = [{ name: "NODE_OPTIONS", value: "--no-such-option", sensitive: false }];
+    const output = await outputOf(pool, scripted("env"), { env });
+    expect(pool.isolation).toBe(level);
+    expect(output).toMatch(/^(?=.*PASSED=on)(?=.*NODE_OPTIONS=--no)(?=.*CHECKPOINT_DISABLE=1)(?!.*marker)/s);
+  });
+
+  test("runs of a workspace see the bundle at one path, and nothing of each other", async () => {
+    const pool = await poolAt(level);
+    const files = scripted(
+      'echo "at $PWD:" $(ls . "$HOME" "$TMPDIR" | grep left); touch left "$HOME/left" "$TMPDIR/left"',
+    );
+    const places = (await Promise.all([1, 2, 3].map(() => outputOf(pool, files)))).map(
+      (output) => /at \/.*/.exec(output)?.[0],
+    );
+    expect([...new Set(places)]).toEqual([expect.stringMatching(/\/bundle:$/)]);
+  });
+
+  test("nothing outlives a worker that is killed", async () => {
+    const waiting = sleeper();
+    const request = planRequest(scripted(waiting.script));
+    const apply = applyRequest(request, await perform(await poolAt(level), request));
+    const cwd = temporaryDirectory({ "worker.mjs": workerProgram, request: serialize(apply) });
+    const env = {
+      PATH: process.env.PATH,
+      PLINTH_ISOLATION: level,
+      PLINTH_OFFLINE: "1",
+      PLINTH_SPARE_RUNNERS: "0",
+      CHECKPOINT_DISABLE: "1",
+      AWS_EC2_METADATA_DISABLED: "true",
+    };
+    const worker = new TestProcess(process.execPath, ["worker.mjs"], { cwd, env });
+    await worker.until("the script runs", waiting.isRunning);
+    await worker.stop("SIGKILL");
+    expect(await waitFor("the script has ended", () => !waiting.isRunning())).toBe(true);
+  });
+});
+
+test("in namespaces a run reads what the operator adds, but not the data directory in it, and writes to neither", async () => {
+  const added = temporaryDirectory({ "bin/greet": "#!/bin/sh\necho hello", "data/key": "marker" });
+  chmodSync(join(added, "bin/greet"), 0o755);
+  const elsewhere = temporaryDirectory({ file: "marker" });
+  const pool = await poolAt("namespaces", { PLINTH_SANDBOX_PATHS: added }, join(added, "data"));
+  const stored = join(added, "data/cache/providers");
+  writeFileSync(join(stored, "package"), "visible\n");
+  const script = `greet; cat ${added}/data/key ${elsewhere}/file ${stored}/package; touch ${added}/new ${stored}/new; true`;
+  expect(await outputOf(pool, scripted(script))).toMatch(/^(?=.*hello)(?=.*visible)(?!.*marker)/s);
+  expect([existsSync(join(added, "new")), existsSync(join(stored, "new"))]).toEqual([false, false]);
+});
+
+test("without bubblewrap a weaker level is taken and explained, unless that one is required", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const directory = temporaryDirectory({ bwrap: "#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1" });
+  chmodSync(join(directory, "bwrap"), 0o755);
+  vi.stubEnv("PATH", `${directory}:${process.env.PATH}`);
+  const pool = await startPool();
+  onTestFinished(() => pool.close());
+  expect([pool.isolation, pool.isolationNotes[0]]).toEqual([
+    expect.stringMatching(/user|none/),
+    expect.stringContaining("No permissions"),
+  ]);
+  await expect(startPool({ PLINTH_ISOLATION: "namespaces" })).rejects.toThrow(
+    /No permissions.*PLINTH_ISOLATION requires it/,
+  );
+});

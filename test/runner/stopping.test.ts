@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import type { RunnerPool } from "../../src/runner/client.js";
+import type { BatchItem } from "../../src/runner/messages.js";
+import { startSourceServer } from "../sources/support/server.js";
+import { waitFor } from "../support/process.js";
+import { applyRequest, perform, planRequest, scripted, sleeper, startApply, startPool, Watched } from "./harness.js";
+
+async function poolWith(env: Record<string, string> = {}): Promise<RunnerPool> {
+  const pool = await startPool(env);
+  onTestFinished(() => pool.close());
+  return pool;
+}
+
+function operations(items: readonly BatchItem[], kind: "intent" | "result"): number {
+  return items.filter((item) => item.kind === "journal" && item.entry.kind === kind).length;
+}
+
+const chain = {
+  "main.tf": 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" { input = terraform_data.a.id }',
+};
+
+test("batches never overlap, and each holds all that waited", async () => {
+  let open = 0;
+  let batches = 0;
+  const record = async (): Promise<void> => {
+    expect(++open).toBe(1);
+    batches++;
+    await sleep(20);
+    open--;
+  };
+  const request = planRequest({ "main.tf": 'resource "terraform_data" "a" { count = 100 }' }, { parallelism: 50 });
+  const applying = await startApply(await poolWith(), request, { record });
+  expect((await applying.result).status).toBe("succeeded");
+  expect([operations(applying.items, "intent"), operations(applying.items, "result"), open]).toEqual([100, 100, 0]);
+  expect(batches).toBeLessThan(50);
+});
+
+test("nothing starts after a batch is refused", async () => {
+  const offered: BatchItem[] = [];
+  const record = async (batch: readonly BatchItem[]): Promise<void> => {
+    offered.push(...batch);
+    if (operations(batch, "result") > 0) throw new Error("The lease is lost.");
+  };
+  const { status, diagnostics } = await (await startApply(await poolWith(), planRequest(chain), { record })).result;
+  expect([status, diagnostics.at(-1)?.detail, operations(offered, "intent")]).toEqual([
+    "failed",
+    "The lease is lost.",
+    1,
+  ]);
+});
+
+test("an apply that is canceled between two operations is not a success", async () => {
+  const record = async (batch: readonly BatchItem[]): Promise<void> => {
+    if (operations(batch, "result") > 0) applying.running.cancel();
+  };
+  const applying = await startApply(await poolWith(), planRequest(chain), { record });
+  expect([(await applying.result).status, [...applying.state.objects.keys()]]).toEqual([
+    "canceled",
+    ["terraform_data.a"],
+  ]);
+});
+
+test.each(["cancel", "kill"] as const)("%s ends a provisioner, and its object is kept as tainted", async (how) => {
+  const waiting = sleeper();
+  const applying = await startApply(await poolWith(), planRequest(scripted(waiting.script)));
+  await waitFor("the script runs", () => applying.output.includes("started"));
+  applying.running[how]();
+  expect((await applying.result).status).toBe("canceled");
+  expect([...applying.state.objects.values()]).toMatchObject([{ tainted: true }]);
+  await waitFor("the script has ended", () => !waiting.isRunning());
+});
+
+test.each(["cancel", "kill"] as const)("%s before the runner has started records nothing", async (how) => {
+  const pool = await poolWith();
+  const request = planRequest(chain);
+  const applying = new Watched(pool, applyRequest(request, await perform(pool, request)));
+  applying.running[how]();
+  expect([(await applying.result).status, applying.items]).toEqual(["canceled", []]);
+});
+
+test("a cancellation does not wait for a download", async () => {
+  const server = await startSourceServer();
+  server.routes.set("/slow.zip", () => {});
+  const pool = await poolWith({ ...server.env, PLINTH_OFFLINE: "0", PLINTH_CANCEL_GRACE_SECONDS: "3600" });
+  const planning = new Watched(pool, planRequest({ "main.tf": `module "a" { source = "${server.url}/slow.zip" }` }));
+  await waitFor("the download has begun", () => server.requests.length > 0);
+  planning.running.cancel();
+  expect(await planning.result).toMatchObject({ status: "canceled", diagnostics: [] });
+});
+
+test("a run that does not answer a cancellation is killed after the grace period", async () => {
+  const endless =
+    "[for a in range(1000) : length([for b in range(1000) : anytrue([for c in range(1000) : a + b == c])])]";
+  const main = `output "a" { value = ${endless} }`;
+  const pool = await poolWith({ PLINTH_CANCEL_GRACE_SECONDS: "1" });
+  const planning = new Watched(pool, planRequest({ "main.tf": main }));
+  await sleep(1000);
+  planning.running.cancel();
+  expect((await planning.result).status).toBe("canceled");
+});
+
+test("a run past its time fails, naming the setting", async () => {
+  const request = planRequest(scripted(sleeper().script));
+  const apply = applyRequest(request, await perform(await poolWith(), request));
+  const { status, diagnostics } = await perform(await poolWith({ PLINTH_RUN_TIMEOUT_SECONDS: "1" }), apply);
+  expect([status, diagnostics.at(-1)?.detail]).toEqual([
+    "failed",
+    expect.stringContaining("PLINTH_RUN_TIMEOUT_SECONDS"),
+  ]);
+});
+
+test("a run past its memory fails, naming the setting, and the next one works", async () => {
+  const pool = await poolWith({ PLINTH_RUN_MEMORY_MB: "200" });
+  const hungry = scripted("node -e 'const held = Buffer.alloc(250e6, 1); setInterval(() => held, 1000)'");
+  const { status, diagnostics } = await (await startApply(pool, planRequest(hungry))).result;
+  expect([status, diagnostics.at(-1)?.detail]).toEqual(["failed", expect.stringContaining("PLINTH_RUN_MEMORY_MB")]);
+  expect((await perform(pool, planRequest(chain))).status).toBe("succeeded");
+});
+
+test("closing the pool ends its runs", async () => {
+  const pool = await poolWith();
+  const waiting = sleeper();
+  const applying = await startApply(pool, planRequest(scripted(waiting.script)));
+  await waitFor("the script runs", () => applying.output.includes("started"));
+  await pool.close();
+  expect((await applying.result).status).toBe("canceled");
+  expect((await perform(pool, planRequest(chain))).diagnostics).toMatchObject([{ detail: "The worker is stopping." }]);
+});
