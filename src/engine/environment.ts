@@ -1,11 +1,13 @@
+import type { Expression } from "../language/syntax/ast.js";
 import type { Diagnostic } from "../language/syntax/diagnostic.js";
 import type { Value } from "../language/values/value.js";
-import type { ProviderFactory } from "../providers/provider.js";
+import type { Provider, ProviderFactory } from "../providers/provider.js";
 import type { Provisioner } from "../providers/provisioner.js";
 import type { Configuration } from "./config/configuration.js";
 import type { InputValue } from "./config/inputs.js";
 import type { Observer } from "./observer.js";
 import type { Plan, PlanMode } from "./plan/plan.js";
+import type { ResourceAddress } from "./state/address.js";
 import type { State } from "./state/state.js";
 
 /** What every phase needs from its caller. */
@@ -28,6 +30,27 @@ export interface Environment {
   readonly observer: Observer;
   /** On abort nothing new starts, providers are asked to stop, and results in flight are still recorded. */
   readonly signal: AbortSignal;
+  readonly host?: Host | undefined;
+}
+
+/** A caller that takes part in the evaluation, as a stack or a module test does. */
+export interface Host {
+  /**
+   * Stands in for one of the root module's provider configurations, declared or only named in
+   * `configuration_aliases`. The caller has configured it and closes it. "unknown" defers its resources.
+   */
+  provider?(source: string, alias: string | undefined): Provider | "unknown" | undefined;
+  /** Serves one resource in place of its provider, which is then not configured for its sake. */
+  standIn?(address: ResourceAddress): Provider | undefined;
+  /** Called at the end of a plan or an apply, failed or not, unless it ended before anything was evaluated. */
+  inspect?(root: RootView): Promise<void>;
+}
+
+export interface RootView {
+  /** With their marks. One that was not evaluated is unknown. */
+  readonly outputs: ReadonlyMap<string, Value>;
+  /** Evaluates as in the root module, where `names` add to the root names or hide them. */
+  evaluate(expression: Expression, names: ReadonlyMap<string, Value>, diagnostics: Diagnostic[]): Promise<Value>;
 }
 
 export interface PlanOptions {
@@ -40,6 +63,8 @@ export interface PlanOptions {
   readonly replace: readonly string[];
   /** With the destroy mode: drop every object from the state and delete none. */
   readonly forget: boolean;
+  /** "allowed" postpones what cannot be planned yet instead of failing; "everything" only previews. */
+  readonly deferral?: "allowed" | "everything" | undefined;
 }
 
 export interface PlanResult {
@@ -50,7 +75,7 @@ export interface PlanResult {
 
 export interface ApplyOptions {
   readonly plan: Plan;
-  /** Only the ephemeral variables are read; the others come from the plan. */
+  /** Read only for ephemeral variables, and for those that the plan did not know in full. */
   readonly inputs: ReadonlyMap<string, InputValue>;
 }
 

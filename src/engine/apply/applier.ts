@@ -1,5 +1,4 @@
 import { impliedType } from "../../language/expressions/schema-type.js";
-import { unmarkDeep } from "../../language/values/marks.js";
 import { isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
 import { remember } from "../collections.js";
 import type { InputValue } from "../config/inputs.js";
@@ -42,12 +41,12 @@ export class Applier implements Phase {
   ) {
     this.plan = plan;
     this.planTimestamp = plan.timestamp;
-    const ephemeral = [...inputs].filter(([name]) => session.graph.root.variables.get(name)?.variable.ephemeral);
-    const saved = Array.from(
-      plan.variables,
-      ([name, value]) => [name, { value: unmarkDeep(value), origin: "the plan" }] as const,
-    );
-    this.inputs = new Map([...ephemeral, ...saved]);
+    const fresh = [...inputs].filter(([name]) => {
+      const saved = plan.variables.get(name);
+      return saved ? !isWhollyKnown(saved) : session.graph.root.variables.get(name)?.variable.ephemeral;
+    });
+    const saved = Array.from(plan.variables, ([name, value]) => [name, { value, origin: "the plan" }] as const);
+    this.inputs = new Map([...saved, ...fresh]);
     this.goal = plan.mode === "normal" ? "converge" : "observe";
     this.toleratesUnknownInstances = plan.mode === "destroy";
     this.settledOutputs = new Map(
@@ -99,7 +98,7 @@ export class Applier implements Phase {
   }
 
   /** The graph starts nothing that reads a resource until its operations are over, so no result here is still to come. */
-  async resolve(evaluator: Evaluator, node: ResourceNode, groups: readonly ResourceGroup[]): Promise<void> {
+  async resolve(node: ResourceNode, groups: readonly ResourceGroup[]): Promise<void> {
     const { schema, resource } = node;
     if (!schema) return;
     const conditional = this.goal === "converge" && resource.preconditions.length + resource.postconditions.length > 0;
@@ -109,7 +108,7 @@ export class Applier implements Phase {
         if (change && change.action !== "no-op") {
           const result = this.results.get(instance.text);
           if (result) values.set(instance.address.key, result);
-          else evaluator.fail(node);
+          else this.evaluator.fail(node);
           continue;
         }
         const stored = this.plan.priorState.objects.get(instance.text);

@@ -2,7 +2,8 @@ import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import type { ApplyOptions } from "../environment.js";
 import { conditionsOf } from "../evaluate/check-log.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
-import type { Node } from "../evaluate/nodes.js";
+import type { Graph, Node } from "../evaluate/nodes.js";
+import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
 import { storedOutput } from "../plan/output-changes.js";
@@ -39,7 +40,10 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
     parseTargets(plan.targets, "targets", []),
     parseTargets(plan.excludes, "excludes", []),
   );
-  if (plan.mode === "normal") await evaluator.checkAll([...selection.nodes].filter(isOutcome));
+  const postponed = postponedNodes(graph, plan);
+  const usable = (node: Node): boolean => selection.nodes.has(node) && !postponed.has(node);
+  if (plan.mode === "normal") await evaluator.checkAll(graph.nodes.filter((node) => usable(node) && isOutcome(node)));
+  await showRoot(evaluator, usable);
   const checks = plan.mode === "normal" ? evaluator.checks.results(graph) : plan.checks;
   const edits = plan.mode === "destroy" ? unusedData(journal.state, selection) : [];
   const outputs = finalOutputs(plan, evaluator);
@@ -48,6 +52,17 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
   if (edits.length > 0) journal.write({ kind: "edit", edits });
   await journal.durable();
   return journal.state;
+}
+
+/** The blocks with deferred work, and all that depends on them. None of it is evaluated until a later round. */
+function postponedNodes(graph: Graph, { deferred }: Plan): ReadonlySet<Node> {
+  const postponed = new Set<Node>(
+    deferred.flatMap(({ change }) => graph.resources.get(configAddress(change.address)) ?? []),
+  );
+  for (const node of postponed.size > 0 ? graph.ordered : []) {
+    if (node.dependencies.some((dependency) => postponed.has(dependency))) postponed.add(node);
+  }
+  return postponed;
 }
 
 /** What is evaluated even if no operation needs it. An ephemeral resource is opened only for what reads it. */

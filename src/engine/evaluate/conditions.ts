@@ -22,6 +22,15 @@ export interface Failure {
   readonly subject?: Range | undefined;
 }
 
+/** The diagnostic of a condition that does not hold. Its address is that of the condition's owner. */
+export interface ConditionFailure extends Diagnostic {
+  readonly failedCondition: true;
+}
+
+export function isConditionFailure(diagnostic: Diagnostic): diagnostic is ConditionFailure {
+  return "failedCondition" in diagnostic;
+}
+
 /** Evaluates every condition. One whose result is not known yet is left for the apply. */
 export async function evaluateConditions(
   conditions: readonly Condition[],
@@ -39,7 +48,15 @@ export async function evaluateConditions(
     verdicts.set(condition, broken ? { status: "error" } : verdict);
     const { severity, summary, address, subject = condition.condition.range } = failure;
     if (verdict.problem !== undefined && severity !== "ignore") {
-      diagnostics.push({ severity, summary, detail: verdict.problem, subject, address });
+      const diagnostic: ConditionFailure = {
+        severity,
+        summary,
+        detail: verdict.problem,
+        subject,
+        address,
+        failedCondition: true,
+      };
+      diagnostics.push(diagnostic);
     }
   }
   return verdicts;

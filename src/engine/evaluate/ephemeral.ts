@@ -1,8 +1,10 @@
 import { impliedType } from "../../language/expressions/schema-type.js";
 import { ephemeralMark, pathsWithMark, unmarkDeep, withMarks } from "../../language/values/marks.js";
-import { isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
+import { dynamicValue, isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
 import type { Lease, Provider, Reply, ResourceSchema } from "../../providers/provider.js";
 import { markSensitive } from "../objects/stored.js";
+import type { Evaluator } from "./evaluator.js";
+import type { ResourceNode } from "./nodes.js";
 import type { ResourceGroup } from "./phase.js";
 import type { ResourceInstance } from "./resource-instance.js";
 import type { Session } from "./session.js";
@@ -12,11 +14,18 @@ import { Work } from "./work.js";
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
 /** Opens each instance whose configuration is known. It stays open, and is renewed, until the phase ends. */
-export function openEphemeral(session: Session, groups: readonly ResourceGroup[]): Promise<void> {
+export function openEphemeral(
+  evaluator: Evaluator,
+  node: ResourceNode,
+  groups: readonly ResourceGroup[],
+): Promise<void> {
+  const { session } = evaluator;
   const instances = groups.flatMap((group) => group.instances.map((instance) => ({ group, instance })));
   return session.limiter.each(instances, async ({ group, instance }) => {
-    const value = await instance.perform((work, schema) => open(session, instance, work, schema));
-    if (value) group.values.set(instance.address.key, value);
+    const work = instance.newWork();
+    const value = await instance.perform((_, schema) => open(session, instance, work, schema), work);
+    if (work.deferred) evaluator.postpone(node);
+    group.values.set(instance.address.key, value ?? withMarks(dynamicValue, ephemeralMark));
   });
 }
 

@@ -16,6 +16,7 @@ import { ProviderInstances } from "./provider-instances.js";
 import { ResourceInstance } from "./resource-instance.js";
 import { InstanceScope } from "./scope.js";
 import type { Session } from "./session.js";
+import { unknownSource } from "./unknown-source.js";
 import { inspectImport, inspectResource } from "./validate.js";
 import { evaluateVariable } from "./variables.js";
 import type { Work } from "./work.js";
@@ -34,6 +35,7 @@ export class Evaluator {
   private readonly preparations = new Map<ResourceNode, Promise<readonly ResourceGroup[]>>();
   private readonly groups = new Map<ResourceNode, readonly ResourceGroup[]>();
   private readonly failures = new Set<Node>();
+  private readonly postponements = new Set<Node>();
 
   constructor(
     readonly session: Session,
@@ -89,6 +91,15 @@ export class Evaluator {
     this.failures.add(node);
   }
 
+  /** Whether the node, or something that it depends on, has work that waits for a later round. */
+  postponed(node: Node): boolean {
+    return this.postponements.has(node);
+  }
+
+  postpone(node: Node): void {
+    this.postponements.add(node);
+  }
+
   report(node: Node, diagnostics: readonly Diagnostic[]): void {
     this.session.report(diagnostics);
     if (hasErrors(diagnostics)) this.fail(node);
@@ -108,6 +119,10 @@ export class Evaluator {
   /** Runs a piece of work on behalf of a node, unless the run has been canceled. */
   async perform<T>(node: Node | undefined, work: Work, task: () => Promise<T>): Promise<T | undefined> {
     const result = await work.attempt(async () => (this.session.canceled() ? work.skip() : task()));
+    if (work.deferred && !this.phase.defers) {
+      const detail = `The provider ${work.provider} cannot deal with ${work.address} yet (${work.deferred}). A run with defer: true leaves it for a later round.`;
+      work.error("Provider deferred a change", detail);
+    }
     this.session.report(work.diagnostics);
     if (node && work.failed) this.fail(node);
     return result;
@@ -119,6 +134,7 @@ export class Evaluator {
     await undefined;
     await this.checkAll(node.dependencies);
     if (node.dependencies.some((dependency) => this.failed(dependency))) this.fail(node);
+    if (node.dependencies.some((dependency) => this.postponed(dependency))) this.postpone(node);
     this.report(node, node.problems);
     return !this.failed(node) || this.phase.name !== "apply";
   }
@@ -172,7 +188,9 @@ export class Evaluator {
     const value = await new InstanceScope(this, module).evaluate(repetition.expression, diagnostics);
     const excused = this.phase.toleratesUnknownInstances || module.placeholder || this.failed(node);
     const mustBeKnown = !excused && !hasErrors(diagnostics.slice(before));
-    const expansion = expand(repetition, value, { mustBeKnown, acceptsSequences: node.kind === "import" }, diagnostics);
+    const source = (): string => unknownSource(node, repetition.expression);
+    const options = { mustBeKnown, acceptsSequences: node.kind === "import", source };
+    const expansion = expand(repetition, value, options, diagnostics);
     return this.phase.name === "validate" && node.kind !== "provider" ? unknownExpansion(repetition.kind) : expansion;
   }
 
@@ -204,7 +222,8 @@ export class Evaluator {
     const resolvable = !this.failed(node) && this.phase.name !== "validate";
     const live = resolvable ? groups.filter(isReal) : [];
     if (resolvable) {
-      await (resource.mode === "ephemeral" ? openEphemeral(this.session, live) : this.phase.resolve(this, node, live));
+      const unknown = groups.filter((group) => !isReal(group));
+      await (resource.mode === "ephemeral" ? openEphemeral(this, node, live) : this.phase.resolve(node, live, unknown));
     } else if (this.phase.name !== "apply") {
       for (const instance of groups.flatMap(({ instances }) => instances)) await inspectResource(this, instance);
     }

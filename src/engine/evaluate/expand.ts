@@ -37,6 +37,8 @@ export interface ExpandOptions {
   readonly mustBeKnown: boolean;
   /** An import block may repeat over a list, too. */
   readonly acceptsSequences?: boolean;
+  /** Names what an unknown value comes from. */
+  readonly source?: () => string;
 }
 
 /** The instances that the value of `count`, `for_each` or `enabled` declares. */
@@ -51,7 +53,7 @@ export function expand(
   if (reading !== "unknown" || options.mustBeKnown) {
     const problem =
       reading === "unknown"
-        ? `depends on values that are known only after the apply, so the instances cannot be planned. Derive ${kind === "for_each" ? "its keys" : "it"} from the configuration alone, or first apply what it depends on, with targets`
+        ? `depends on ${options.source?.() ?? "values"} that only the apply will tell, so the instances cannot be planned. Derive ${kind === "for_each" ? "its keys" : "it"} from the configuration alone, or run with defer: true to plan them in a later round`
         : reading.problem;
     diagnostics.push(errorAt(expression.range, `Invalid ${kind} argument`, `The "${kind}" value ${problem}.`));
   }

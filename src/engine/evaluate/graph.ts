@@ -1,6 +1,6 @@
 import { errorAt } from "../../language/syntax/diagnostic.js";
 import { formatRange, type Range } from "../../language/syntax/source.js";
-import type { ModuleNode, ProviderBlock } from "../config/configuration.js";
+import type { Module, ModuleNode, ProviderBlock } from "../config/configuration.js";
 import type { Environment } from "../environment.js";
 import { addYieldingEdges, components, cycles } from "../order.js";
 import { formatProvider } from "../state/address.js";
@@ -59,12 +59,10 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
     nodes.push(node);
     return node;
   };
-  const addProvider = (source: string, block?: ProviderBlock): void => {
-    const address = formatProvider({ module: [], source, alias: block?.alias });
+  const addProvider = (source: string, block?: ProviderBlock, alias = block?.alias): void => {
+    const address = formatProvider({ module: [], source, alias });
     const factory = environment.providers.get(source);
-    namespace.providers.push(
-      add({ ...base(address, block?.range), kind: "provider", source, alias: block?.alias, factory, block }),
-    );
+    namespace.providers.push(add({ ...base(address, block?.range), kind: "provider", source, alias, factory, block }));
   };
 
   for (const [name, variable] of module.variables) {
@@ -74,8 +72,9 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
     namespace.locals.set(name, add({ ...base(`local.${name}`, local.range), kind: "local", local }));
   }
   for (const block of module.providers.values()) addProvider(block.source, block);
-  for (const source of tree.parent ? [] : environment.providers.keys()) {
-    if (!namespace.providers.some((node) => node.source === source && node.alias === undefined)) addProvider(source);
+  for (const [source, alias] of tree.parent ? [] : impliedProviders(module, environment)) {
+    if (!namespace.providers.some((node) => node.source === source && node.alias === alias))
+      addProvider(source, undefined, alias);
   }
   for (const [key, resource] of module.resources) {
     const links = { argumentReads: new Map(), dependsOn: [], reads: [], imports: [] };
@@ -102,4 +101,16 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
   for (const block of module.removed) add({ ...base("removed", block.range), kind: "removed", block });
   if (tree.parent) namespace.contents = add({ ...base("(contents)", undefined), kind: "contents" });
   return namespace;
+}
+
+/** The root module has a default configuration of every provider, and the aliases that its host fills. */
+function impliedProviders(
+  { requiredProviders }: Module,
+  { providers, host }: Environment,
+): [string, string | undefined][] {
+  const implied = Array.from(providers.keys(), (source): [string, string | undefined] => [source, undefined]);
+  for (const { source, aliases } of requiredProviders.values()) {
+    for (const { alias } of aliases) if (host?.provider?.(source, alias)) implied.push([source, alias]);
+  }
+  return implied;
 }

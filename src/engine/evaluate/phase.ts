@@ -1,7 +1,6 @@
 import type { Value } from "../../language/values/value.js";
 import type { InputValue } from "../config/inputs.js";
 import type { InstanceKey } from "../state/address.js";
-import type { Evaluator } from "./evaluator.js";
 import type { Expansion, ModuleInstance } from "./instances.js";
 import type { ResourceNode } from "./nodes.js";
 import type { ResourceInstance } from "./resource-instance.js";
@@ -25,8 +24,10 @@ export interface Phase {
   readonly goal: "converge" | "observe";
   /** Whether instances that are not known are passed over instead of being an error. */
   readonly toleratesUnknownInstances: boolean;
+  /** Whether work that cannot be planned yet is postponed instead of being an error. */
+  readonly defers?: boolean;
   /** The root outputs that the plan already knew in full. They are applied as approved, not evaluated again. */
   readonly settledOutputs?: ReadonlyMap<string, Value>;
-  /** Fills in the groups' values. It gets only groups whose instances are known, of a node with no failure upstream. */
-  resolve(evaluator: Evaluator, node: ResourceNode, groups: readonly ResourceGroup[]): Promise<void>;
+  /** Fills in the values of the groups whose instances are known. The node has no failure upstream. */
+  resolve(node: ResourceNode, groups: readonly ResourceGroup[], unknown: readonly ResourceGroup[]): Promise<void>;
 }

@@ -5,7 +5,7 @@ import { didYouMean } from "../../language/syntax/suggest.js";
 import { convert } from "../../language/values/convert.js";
 import { containsMark, unmarkDeep } from "../../language/values/marks.js";
 import { types } from "../../language/values/type.js";
-import type { Value } from "../../language/values/value.js";
+import { emptyObject, isWhollyKnown, type Value } from "../../language/values/value.js";
 import type { Provider, ProviderFactory, ResourceSchema } from "../../providers/provider.js";
 import { remember } from "../collections.js";
 import type { Repetition } from "../config/configuration.js";
@@ -46,6 +46,7 @@ const NO_FILE = { file: { name: "", text: "" }, start: 0, end: 0 };
 export class ProviderInstances {
   private readonly instances = new Map<ProviderNode, Map<InstanceKey, ProviderInstance>>();
   private readonly connections = new Map<ProviderInstance, Promise<Connected | undefined>>();
+  private readonly unknownInstances = new Set<ProviderNode>();
   private readonly metas = new Map<string, Promise<Value>>();
 
   constructor(private readonly evaluator: Evaluator) {}
@@ -54,12 +55,20 @@ export class ProviderInstances {
     const { evaluator } = this;
     const { block, factory, source, alias } = node;
     const validating = evaluator.phase.name === "validate";
+    if (factory && this.given(node)) {
+      this.instances.set(
+        node,
+        new Map([[undefined, { node, address: { module: [], source, alias }, factory, config: emptyObject }]]),
+      );
+      return;
+    }
     // An empty configuration may be completed by a run's inputs, which validation knows nothing of.
     if (!factory || (validating && (!block || (block.empty && !block.forEach)))) return;
     const repetition: Repetition = block?.forEach
       ? { kind: "for_each", expression: block.forEach }
       : { kind: "single" };
     const { known, members } = await evaluator.expand(node, repetition, module, diagnostics);
+    if (!known) this.unknownInstances.add(node);
     const instances = remember(this.instances, node, () => new Map());
     for (const member of members) {
       const key = typeof member.instanceKey === "string" ? member.instanceKey : undefined;
@@ -71,7 +80,7 @@ export class ProviderInstances {
     }
   }
 
-  /** The instance that a resource instance selects. Nothing if its key is not known, which only validation accepts. */
+  /** The instance that a resource instance selects. Nothing while validating, when keys are not known. */
   async select({ node, module, scope }: ResourceInstance, work: Work): Promise<ProviderInstance | undefined> {
     const binding = node.provider ?? work.skip();
     if (!binding.key) return this.instances.get(binding.node)?.get(undefined);
@@ -82,7 +91,8 @@ export class ProviderInstances {
         keyScope = new InstanceScope(this.evaluator, inner.caller.module, inner.caller.member);
     }
     const key = await this.readKey(expression, keyScope, work);
-    if (key === undefined || this.evaluator.phase.name === "validate") return undefined;
+    if (this.evaluator.phase.name === "validate") return undefined;
+    if (key === undefined || this.unknownInstances.has(binding.node)) work.defer("provider_config_unknown");
     const instances = this.instances.get(binding.node);
     const names = [...(instances?.keys() ?? [])].filter((name) => typeof name === "string");
     const detail = (): string =>
@@ -94,6 +104,7 @@ export class ProviderInstances {
   at(address: ProviderAddress, work: Work): ProviderInstance {
     const node = providerNodeAt(this.evaluator.session.graph, address);
     if (node && this.evaluator.failed(node)) work.skip();
+    if (node && this.unknownInstances.has(node)) work.defer("provider_config_unknown");
     const detail = `${work.address} was created with ${formatProvider(address)}, which the configuration no longer has. Put that provider configuration back until the object is destroyed.`;
     return (
       (node && this.instances.get(node)?.get(address.key)) ?? work.fail("Provider configuration not present", detail)
@@ -101,12 +112,9 @@ export class ProviderInstances {
   }
 
   /** Configures the provider, if that has not been done, for work on one resource. */
-  async serve(
-    instance: ProviderInstance | undefined,
-    { module, mode, type }: ResourceAddress,
-    work: Work,
-  ): Promise<Served> {
+  async serve(instance: ProviderInstance | undefined, address: ResourceAddress, work: Work): Promise<Served> {
     if (!instance) return work.skip();
+    const { module, mode, type } = address;
     work.provider = instance.address.source;
     work.protect(instance.config);
     const schema =
@@ -115,10 +123,23 @@ export class ProviderInstances {
         "Invalid resource type",
         `The state has ${work.address}, but the provider ${work.provider} has no type "${type}".`,
       );
-    const connected = (await remember(this.connections, instance, () => this.configure(instance))) ?? work.skip();
+    const connected = await this.connect(instance, address, work);
     const namespace = this.evaluator.session.graph.root.descend(module.map(({ name }) => name));
     const meta = namespace?.tree.module.providerMetas.size ? await this.meta(instance, namespace, work) : undefined;
     return { connected, type, schema, meta };
+  }
+
+  private given({ namespace, source, alias }: ProviderNode): Provider | "unknown" | undefined {
+    return namespace.call ? undefined : this.evaluator.session.environment.host?.provider?.(source, alias);
+  }
+
+  private async connect(instance: ProviderInstance, address: ResourceAddress, work: Work): Promise<Connected> {
+    const { session, phase } = this.evaluator;
+    const given = session.environment.host?.standIn?.(address) ?? this.given(instance.node);
+    if (given === "unknown" || (!given && phase.defers && !isWhollyKnown(instance.config)))
+      work.defer("provider_config_unknown");
+    if (given) return { ...instance, provider: given };
+    return (await remember(this.connections, instance, () => this.configure(instance))) ?? work.skip();
   }
 
   /** The module's `provider_meta` block for a provider, if there is one. */
@@ -150,7 +171,8 @@ export class ProviderInstances {
     const conversion = convert(value, types.string);
     if (!conversion.ok) return refuse(`must be a string, but it is a ${value.type.kind}`);
     if (conversion.value.kind === "string") return conversion.value.value;
-    return this.evaluator.phase.name === "validate" ? undefined : refuse("is known only after the apply");
+    const { name, defers } = this.evaluator.phase;
+    return name === "validate" || defers ? undefined : refuse("is known only after the apply");
   }
 
   private async decode(
@@ -209,7 +231,7 @@ export class ProviderInstances {
     return this.evaluator.perform(undefined, work, async () => {
       const provider = await this.evaluator.session.providers.take(instance.factory);
       work.accept(await provider.validateProviderConfig(config));
-      work.accept(await provider.configure(config, { deferralAllowed: false }));
+      work.accept(await provider.configure(config, { deferralAllowed: this.evaluator.phase.defers ?? false }));
       return { ...instance, provider };
     });
   }

@@ -34,9 +34,12 @@ export class ResourceInstance {
     return new InstanceScope(this.evaluator, this.module, this.member);
   }
 
+  newWork(): Work {
+    return new Work(this.text, this.node.resource);
+  }
+
   /** A failure of the task is a failure of the instance's node. */
-  perform<T>(task: (work: Work, schema: ResourceSchema) => Promise<T>): Promise<T | undefined> {
-    const work = new Work(this.text, this.node.resource);
+  perform<T>(task: (work: Work, schema: ResourceSchema) => Promise<T>, work = this.newWork()): Promise<T | undefined> {
     return this.evaluator.perform(this.node, work, () => task(work, this.node.schema ?? work.skip()));
   }
 

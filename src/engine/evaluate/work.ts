@@ -5,7 +5,7 @@ import type { Range } from "../../language/syntax/source.js";
 import { formatPath, type Path } from "../../language/values/path.js";
 import { containsMarks, type Value } from "../../language/values/value.js";
 import { walk } from "../../language/values/walk.js";
-import { ProviderFailure, type Reply } from "../../providers/provider.js";
+import { type DeferralReason, ProviderFailure, type Reply } from "../../providers/provider.js";
 import type { Problem } from "../objects/problem.js";
 
 /** Unwinds a piece of work whose errors are already among its diagnostics. */
@@ -20,6 +20,8 @@ export class Work {
   readonly diagnostics: Diagnostic[] = [];
   /** The source of the provider that is being called. */
   provider = "";
+  /** Why the work has to wait for a later round, if it does. */
+  deferred: DeferralReason | undefined;
   private readonly sent: Value[] = [];
   private skipped = false;
 
@@ -46,12 +48,17 @@ export class Work {
   }
 
   stopIfFailed(): void {
-    if (this.failed) throw abandoned;
+    if (this.failed || this.deferred) throw abandoned;
   }
 
   /** Ends the work for a cause that is reported elsewhere. */
   skip(): never {
     this.skipped = true;
+    throw abandoned;
+  }
+
+  defer(reason: DeferralReason): never {
+    this.deferred = reason;
     throw abandoned;
   }
 
@@ -74,10 +81,7 @@ export class Work {
       const message = { summary: this.conceal(summary), detail: this.conceal(detail) };
       this.diagnostics.push({ severity, ...message, subject: this.rangeOf(path), address: this.address });
     }
-    if (deferred) {
-      const detail = `The provider ${this.provider} postponed ${this.address} (${deferred}), which this run does not allow.`;
-      this.error("Provider deferred a change", detail);
-    }
+    this.deferred ??= deferred;
   }
 
   /** Notes a reply, and ends the work if it holds an error. */

@@ -1,11 +1,13 @@
 import { hasErrors } from "../../language/syntax/diagnostic.js";
 import { markPaths, pathsWithMark, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import type { ResourceSchema } from "../../providers/provider.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import type { Work } from "../evaluate/work.js";
-import { schemaSensitivePaths } from "../objects/flagged-paths.js";
+import { nullWriteOnly, schemaSensitivePaths } from "../objects/flagged-paths.js";
+import { plannedDataValue } from "../objects/proposed.js";
 import { markSensitive, storedContent } from "../objects/stored.js";
 import type { StoredObject } from "../state/state.js";
 
@@ -13,6 +15,12 @@ export interface DataResult {
   /** With its sensitive marks. */
   readonly value: Value;
   readonly stored: StoredObject;
+}
+
+/** What the configuration alone says about an object that its provider has not answered for. */
+export function expectedValue({ block }: ResourceSchema, config: Value): Value {
+  const value = plannedDataValue(block, unmarkDeep(nullWriteOnly(block, config)));
+  return markSensitive(block, value, pathsWithMark(config, "sensitive"));
 }
 
 /** Reads a data source whose configuration is known. In a check block a failure only warns, and gives nothing. */
@@ -27,7 +35,7 @@ export async function readData(
   const first = work.diagnostics.length;
   const reply = await connected.provider.readData(type, unmarkDeep(config), meta);
   work.note(reply);
-  if (!work.failed && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
+  if (!work.failed && !work.deferred && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
     work.blameProvider("Provider produced an invalid object", [
       { path: [], message: "is null or holds an unknown value" },
     ]);

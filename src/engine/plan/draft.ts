@@ -4,7 +4,7 @@ import { configAddress, formatModule, type InstanceAddress, type InstanceKey, ob
 import type { State, StoredObject } from "../state/state.js";
 import type { OrderedChange } from "./execution-graph.js";
 import type { MovedState } from "./moves.js";
-import type { ResourceChange } from "./plan.js";
+import type { DeferredChange, ResourceChange } from "./plan.js";
 
 /** The changes of one resource block in one instance of its module. */
 export interface GroupChanges {
@@ -18,7 +18,10 @@ export class Draft {
   /** The prior state, which the refresh brings up to date. */
   readonly objects: Map<string, StoredObject>;
   readonly changes: OrderedChange[] = [];
+  readonly deferred: DeferredChange[] = [];
   readonly drift: ResourceChange[] = [];
+  /** The resource blocks, by address, whose changes are only previews because they wait for deferred work. */
+  readonly held = new Set<string>();
   private readonly byResource = new Map<string, StoredObject[]>();
   private readonly changesByNode = new Map<ResourceNode, Map<string, GroupChanges>>();
 
@@ -48,9 +51,19 @@ export class Draft {
   }
 
   add(node: ResourceNode | undefined, ordered: OrderedChange): void {
-    this.changes.push(ordered);
-    if (!node) return;
     const { change } = ordered;
+    if (this.held.size > 0 && this.held.has(configAddress(change.address)))
+      this.deferred.push({ reason: "deferred_prereq", change });
+    else this.changes.push(ordered);
+    if (node) this.index(node, change);
+  }
+
+  defer(node: ResourceNode | undefined, reason: DeferredChange["reason"], change: ResourceChange): void {
+    this.deferred.push({ reason, change });
+    if (node) this.index(node, change);
+  }
+
+  private index(node: ResourceNode, change: ResourceChange): void {
     const groups = remember(this.changesByNode, node, () => new Map<string, GroupChanges>());
     const group = remember(groups, formatModule(change.address.module), () => ({ current: new Map(), pending: [] }));
     if (change.deposed === undefined) group.current.set(change.address.key, change);

@@ -26,11 +26,11 @@ export interface ImportRequest {
   readonly block: Import;
 }
 
-/** What the import blocks ask for one resource, by instance address. */
+/** What the import blocks ask for one resource, by instance address. "unknown" only if the run defers. */
 export async function importRequests(
   evaluator: Evaluator,
   node: ResourceNode,
-): Promise<ReadonlyMap<string, ImportRequest>> {
+): Promise<ReadonlyMap<string, ImportRequest> | "unknown"> {
   const requests = new Map<string, ImportRequest>();
   for (const importNode of node.imports) {
     const { block } = importNode;
@@ -41,12 +41,15 @@ export async function importRequests(
         ? await evaluator.expand(importNode, repetition, evaluator.root, work.diagnostics)
         : singleExpansion;
       work.stopIfFailed();
+      // Any instance might be among those to import, so none may be created yet.
+      if (!expansion.known) work.defer("resource_config_unknown");
       for (const member of expansion.members) {
         const request = await readRequest(
           work,
           block,
           new InstanceScope(evaluator, evaluator.root, member),
           node.schema ?? work.skip(),
+          evaluator.phase.defers ?? false,
         );
         const text = formatInstance(request.address);
         const first = requests.get(text);
@@ -59,6 +62,7 @@ export async function importRequests(
         requests.set(text, request);
       }
     });
+    if (work.deferred) return "unknown";
   }
   return requests;
 }
@@ -68,12 +72,14 @@ async function readRequest(
   block: Import,
   scope: InstanceScope,
   schema: ResourceSchema,
+  defers: boolean,
 ): Promise<ImportRequest> {
   const read = async (what: string, expression: Expression, type: Type): Promise<Value> => {
     const value = await scope.evaluate(expression, work.diagnostics);
     work.stopIfFailed();
     const refuse = (problem: string): never =>
       work.fail(`Invalid import ${what}`, `The ${what} ${problem}.`, expression.range);
+    if (!isWhollyKnown(value) && defers) work.defer("resource_config_unknown");
     if (!isWhollyKnown(value)) refuse("depends on values that are known only after the apply");
     if (containsMark(value, "sensitive") || containsMark(value, "ephemeral"))
       refuse("is sensitive or ephemeral, but the plan shows it");

@@ -1,5 +1,4 @@
 import { impliedType } from "../../language/expressions/schema-type.js";
-import { pathsWithMark, unmarkDeep } from "../../language/values/marks.js";
 import { isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
 import type { PlanOptions } from "../environment.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
@@ -7,9 +6,8 @@ import type { Served } from "../evaluate/provider-instances.js";
 import type { ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import type { Work } from "../evaluate/work.js";
-import { plannedDataValue } from "../objects/proposed.js";
-import { markSensitive, noObject, storedValue } from "../objects/stored.js";
-import { readData } from "./data.js";
+import { noObject, storedValue } from "../objects/stored.js";
+import { expectedValue, readData } from "./data.js";
 import { type Decision, decide } from "./decide.js";
 import type { Draft } from "./draft.js";
 import { type ImportRequest, importObject } from "./imports.js";
@@ -60,7 +58,8 @@ export class InstancePlanner {
     const { connected, schema } = served;
     const { observer } = this.evaluator.session.environment;
     const existing = request ? await importObject(work, served, instance, request, observer) : found;
-    const triggeredBy = await firedTrigger(work, draft, instance);
+    const held = draft.held.has(node.address);
+    const triggeredBy = held ? undefined : await firedTrigger(work, draft, instance);
     await instance.checkPreconditions(work);
     const config = await instance.validated(work, schema, connected.provider);
     const tainted = existing?.stored.tainted ?? false;
@@ -77,7 +76,7 @@ export class InstancePlanner {
     const action = tainted || decision.action === "replace" ? replacement : decision.action;
     if (action === replacement) refuseProtected(work, node);
     const configured = this.dependencies.stored(this.evaluator, node);
-    if (existing) {
+    if (existing && !held) {
       // An object that is about to change keeps its old dependencies until it has changed.
       const dependencies = action === "no-op" ? configured : existing.stored.dependencies;
       draft.put({ ...existing.stored, dependencies, createBeforeDestroy });
@@ -119,22 +118,17 @@ export class InstancePlanner {
     if (kept && !options.refresh) return kept;
     await instance.checkPreconditions(work);
     const config = await instance.validated(work, schema, connected.provider);
+    const held = draft.held.has(node.address);
     let reason: ActionReason | undefined;
     if (!isWhollyKnown(config)) reason = "read_because_config_unknown";
-    else if (this.upstream.delaysRead(instance)) reason = "read_because_dependency_pending";
+    else if (held || this.upstream.delaysRead(instance)) reason = "read_because_dependency_pending";
     if (kept && reason) return kept;
 
     const result = reason ? undefined : await readData(this.evaluator, work, served, instance, config);
     if (result) draft.put(result.stored);
-    else draft.drop(address);
-    const expected = (): Value =>
-      markSensitive(
-        schema.block,
-        plannedDataValue(schema.block, unmarkDeep(config)),
-        pathsWithMark(config, "sensitive"),
-      );
+    else if (!held) draft.drop(address);
     if (reason && options.mode !== "normal") return undefined;
-    const after = result?.value ?? expected();
+    const after = result?.value ?? expectedValue(schema, config);
     // A check reads its data source again once the apply is done.
     if (node.resource.check !== undefined) reason ??= "read_because_check_nested";
     if (reason && options.mode === "normal") {

@@ -5,6 +5,7 @@ import { describeConfiguration } from "../config/describe.js";
 import type { Environment, PlanOptions } from "../environment.js";
 import { CheckLog } from "../evaluate/check-log.js";
 import { Evaluator } from "../evaluate/evaluator.js";
+import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
 import { validation } from "../evaluate/validate.js";
@@ -45,6 +46,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
   await planner.planAll();
   const { evaluator } = planner;
   session.report(sourcesStillDeclared(evaluator, moves));
+  await showRoot(evaluator, (node) => selection.nodes.has(node));
   if (session.failed) return undefined;
 
   const ordered = draft.changes.sort((a, b) => byAddress(a.change, b.change));
@@ -60,7 +62,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     excludes: options.excludes,
     ...savedVariables(environment, options),
     changes,
-    deferred: [],
+    deferred: draft.deferred.sort((a, b) => byAddress(a.change, b.change)),
     drift: reportedDrift(draft.drift, mode),
     outputChanges: outputChanges(evaluator, state.outputs, mode, selection),
     checks: (mode === "destroy" ? destroyChecks(evaluator, selection) : evaluator.checks).results(graph),

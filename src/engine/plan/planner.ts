@@ -15,6 +15,7 @@ import { settleAll } from "../limiter.js";
 import { storedValue } from "../objects/stored.js";
 import { configAddress, formatModule, objectKey, type ProviderAddress } from "../state/address.js";
 import type { StoredObject } from "../state/state.js";
+import { Deferrals, mayBelongTo } from "./deferrals.js";
 import type { Draft } from "./draft.js";
 import { type ImportRequest, importRequests } from "./imports.js";
 import { InstancePlanner } from "./instance-planner.js";
@@ -35,7 +36,9 @@ export class Planner implements Phase {
   readonly inputs: PlanOptions["inputs"];
   readonly goal: Phase["goal"];
   readonly toleratesUnknownInstances: boolean;
+  readonly defers: boolean;
   readonly evaluator: Evaluator;
+  private readonly deferrals: Deferrals;
   private readonly instances: InstancePlanner;
   private readonly dependencies: ResourceDependencies;
   private readonly removedBlockFor: ReturnType<typeof removedBlocks>;
@@ -53,8 +56,10 @@ export class Planner implements Phase {
     this.planTimestamp = scope.timestamp;
     this.inputs = options.inputs;
     this.goal = options.mode === "normal" ? "converge" : "observe";
-    this.toleratesUnknownInstances = options.mode === "destroy";
+    this.defers = options.deferral !== undefined;
+    this.toleratesUnknownInstances = options.mode === "destroy" || this.defers;
     this.evaluator = new Evaluator(session, this);
+    this.deferrals = new Deferrals(this.evaluator, draft);
     this.dependencies = new ResourceDependencies(session.graph);
     this.instances = new InstancePlanner(this.evaluator, draft, this.dependencies, options, scope.replace);
     this.removedBlockFor = removedBlocks(session.graph);
@@ -76,23 +81,34 @@ export class Planner implements Phase {
       const node = this.nodeOf(object);
       return !this.visited.has(object) && !(node && evaluator.failed(node)) && selection.includes(object.address, node);
     });
+    if (this.defers) this.holdStrays(strays);
     await this.withProviders(strays, (object) => this.planUnclaimed(object, object.provider));
     if (options.mode !== "destroy" || session.failed) return;
     const managed = [...draft.objects.values()].filter(({ address }) => address.mode === "managed");
     await this.withProviders(objectsToDestroy(managed, selection), (object) => this.planDestruction(object));
   }
 
-  async resolve(evaluator: Evaluator, node: ResourceNode, groups: readonly ResourceGroup[]): Promise<void> {
-    const { draft, options } = this;
+  async resolve(
+    node: ResourceNode,
+    groups: readonly ResourceGroup[],
+    unknown: readonly ResourceGroup[],
+  ): Promise<void> {
+    const { evaluator, draft, options } = this;
     const { selection } = this.scope;
-    const imports =
-      options.mode === "normal" ? new Map(await importRequests(evaluator, node)) : new Map<string, ImportRequest>();
+    if (evaluator.postponed(node) || options.deferral === "everything") draft.held.add(node.address);
+    const requests =
+      options.mode === "normal" && node.imports.length > 0 ? await importRequests(evaluator, node) : undefined;
     if (evaluator.failed(node)) return;
+    const imports = new Map(typeof requests === "object" ? requests : []);
     const tasks: (() => Promise<void>)[] = [];
+    for (const group of options.mode === "destroy" ? [] : unknown) {
+      if (options.mode === "normal") tasks.push(() => this.deferrals.unknownInstances(group));
+      for (const object of draft.objectsOf(node)) if (mayBelongTo(group, object)) this.visited.add(object);
+    }
     for (const group of groups) {
       for (const instance of group.instances) {
         const stored = draft.moved.objects.get(instance.text);
-        const request = imports.get(instance.text);
+        const request = requests === "unknown" ? requests : imports.get(instance.text);
         imports.delete(instance.text);
         if (stored) this.visited.add(stored);
         if (selection.includes(instance.address, node))
@@ -100,7 +116,7 @@ export class Planner implements Phase {
         else if (stored && node.schema) group.values.set(instance.address.key, storedValue(stored, node.schema));
       }
     }
-    for (const [text, { address, block }] of imports) {
+    for (const [text, { address, block }] of unknown.length > 0 ? [] : imports) {
       const detail = `The configuration declares no instance ${text} to import into.`;
       if (selection.includes(address, node))
         evaluator.report(node, [errorAt(block.range, "Import target is not declared", detail)]);
@@ -121,6 +137,20 @@ export class Planner implements Phase {
       else keep(storedValue(object, node.schema));
     }
     await this.session.limiter.each(tasks, (task) => task());
+  }
+
+  /** An object stays for now if its provider waits for a later round, or if an object that does depends on it. */
+  private holdStrays(strays: readonly StoredObject[]): void {
+    const { evaluator, draft, session } = this;
+    const waiting = [...session.graph.resources.values()].filter((node) => evaluator.postponed(node));
+    const needed = new Set(
+      waiting.flatMap((node) => draft.objectsOf(node).flatMap(({ dependencies }) => dependencies)),
+    );
+    for (const { address, provider } of strays) {
+      const node = providerNodeAt(session.graph, provider);
+      const held = this.options.deferral === "everything" || needed.has(configAddress(address));
+      if (held || (node && evaluator.postponed(node))) draft.held.add(configAddress(address));
+    }
   }
 
   private nodeOf({ address }: StoredObject): ResourceNode | undefined {
@@ -171,15 +201,28 @@ export class Planner implements Phase {
     group: ResourceGroup,
     instance: ResourceInstance,
     stored: StoredObject | undefined,
-    request: ImportRequest | undefined,
+    request: ImportRequest | "unknown" | undefined,
   ): Promise<void> {
-    const value = await instance.perform(async (work) => {
+    const work = instance.newWork();
+    const planned = await instance.perform(async () => {
+      if (request === "unknown" && !stored) work.defer("resource_config_unknown");
       const served = await instance.serve(work);
       if (instance.address.mode === "data") return this.instances.data(work, served, instance);
       const existing = stored && (await this.load(work, served, stored, this.options.refresh));
       if (this.goal === "observe") return this.instances.observe(work, served, instance, existing);
-      return this.instances.managed(work, served, instance, existing, stored ? undefined : request);
-    });
+      return this.instances.managed(
+        work,
+        served,
+        instance,
+        existing,
+        stored || request === "unknown" ? undefined : request,
+      );
+    }, work);
+    const { deferred } = work;
+    const value =
+      deferred && this.defers
+        ? await this.deferrals.instance(instance, deferred, request !== undefined && !stored)
+        : planned;
     if (value) group.values.set(instance.address.key, value);
   }
 
@@ -194,7 +237,7 @@ export class Planner implements Phase {
     }
     const node = this.nodeOf(object);
     const work = new Work(objectKey(address, deposed), node?.resource);
-    return evaluator.perform(node, work, async () => {
+    const kept = await evaluator.perform(node, work, async () => {
       const served = await evaluator.providers.serve(evaluator.providers.at(provider, work), address, work);
       const existing = await this.load(work, served, object, options.refresh);
       if (!existing || this.goal === "observe") return existing?.marked;
@@ -203,6 +246,8 @@ export class Planner implements Phase {
       await planRemoval(work, served, draft, { node, existing, action, reason, configuredDependencies: [] });
       return undefined;
     });
+    if (work.deferred && this.options.mode === "normal") this.deferrals.removal(node, object, work.deferred);
+    return kept;
   }
 
   private async planDestruction(object: StoredObject): Promise<void> {
@@ -222,5 +267,6 @@ export class Planner implements Phase {
       const action = this.options.forget ? "forget" : "delete";
       await planRemoval(work, served, draft, { node, existing, action, reason: undefined, configuredDependencies });
     });
+    if (work.deferred) this.deferrals.removal(node, object, work.deferred);
   }
 }

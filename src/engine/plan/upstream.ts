@@ -2,6 +2,7 @@ import { isMapping, isWhollyKnown, type Value } from "../../language/values/valu
 import { remember } from "../collections.js";
 import { isManaged, type Node, type ResourceNode } from "../evaluate/nodes.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
+import { resourcesBehind } from "../evaluate/unknown-source.js";
 import { reachable } from "../order.js";
 import { formatInstance } from "../state/address.js";
 import type { Draft } from "./draft.js";
@@ -46,12 +47,11 @@ export class Upstream {
   }
 
   private changingBehind(start: Node): readonly ResourceNode[] {
-    return remember(this.causes, start, () => {
-      const passesValues = (node: Node): readonly Node[] =>
-        node.kind === "resource" || node.kind === "call" ? [] : node.dependencies;
-      const resources = [...reachable([start], passesValues)].filter((node) => node.kind === "resource");
-      return resources.filter((node) => this.nameOf(node)).slice(0, CAUSES_SHOWN);
-    });
+    return remember(this.causes, start, () =>
+      resourcesBehind([start])
+        .filter((node) => this.nameOf(node))
+        .slice(0, CAUSES_SHOWN),
+    );
   }
 
   /** The one instance of a block that changes, or the block if several do; nothing if none does. */

@@ -7,6 +7,9 @@ import type { ResourceMode } from "../../providers/provider.js";
 /** `undefined` for a block with neither `count` nor `for_each`. */
 export type InstanceKey = string | number | undefined;
 
+/** Stands for keys that are not known yet, in the address of a deferred change. It is written `[*]`. */
+export const UNKNOWN_KEY = -1;
+
 export interface ModuleStep {
   readonly name: string;
   readonly key?: InstanceKey;
@@ -56,6 +59,7 @@ function escapeInKey(text: string): string {
 /** `[0]`, `["a"]` or nothing. A string is written as a literal of the language, so the address parses again. */
 export function formatKey(key: InstanceKey): string {
   if (key === undefined) return "";
+  if (key === UNKNOWN_KEY) return "[*]";
   return typeof key === "number" ? `[${key}]` : `["${key.replace(NEEDS_ESCAPE, escapeInKey)}"]`;
 }
 
