@@ -96,7 +96,10 @@ export function applyIndex(
   const marks = unionMarks(collection.marks, key.marks);
   const selector = key.kind === "string" ? key.value : (toSafeInteger(key.value) ?? -1);
   const child = childAt(collection, selector);
-  if (child !== undefined) return withMarks(child, type.kind === "object" ? collection.marks : marks);
+  if (child !== undefined) {
+    const keyMatters = type.kind !== "object" && (collection.kind !== "unknown" || type.kind === "tuple");
+    return withMarks(child, keyMatters ? marks : collection.marks);
+  }
   const mayQuote = !frame.confidential && !isSecret(marks);
   if (key.kind === "number") return invalid(whyNoElement(collection, key, mayQuote));
   return invalid(

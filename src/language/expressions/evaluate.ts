@@ -144,5 +144,5 @@ function evaluateObject({ items, uniqueKeys }: ObjectExpression, frame: Frame, d
       entries.set(key.value, value);
     }
   }
-  return withMarks(known ? objectValue(entries) : dynamicValue, marks);
+  return known ? withMarks(objectValue(entries), marks) : dynamicValue;
 }

@@ -19,7 +19,7 @@ export function evaluateFor(loop: ForExpression, outer: Frame, diagnostics: Diag
     diagnostics.push({ ...errorAt(loop.collection.range, "Invalid 'for' collection", detail), context: loop.range });
     return dynamicValue;
   }
-  if (collection.type.kind === "dynamic") return withMarks(dynamicValue, collection.marks);
+  if (collection.type.kind === "dynamic") return dynamicValue;
   const frame = insideCollection(outer, collection.marks);
 
   // A condition that is wrong whatever the element is an error even if there are no elements.
@@ -28,6 +28,7 @@ export function evaluateFor(loop: ForExpression, outer: Frame, diagnostics: Diag
     const trial = evaluateIn(loop.condition, bindElement(loop, frame, dynamicValue, dynamicValue), diagnostics);
     coerce(trial, conditionRole, loop.condition.range, diagnostics);
     if (failedSince(diagnostics, start)) return dynamicValue;
+    if (collection.kind === "unknown") return withMarks(dynamicValue, unionMarks(collection.marks, trial.marks));
   }
   if (collection.kind === "unknown") return withMarks(dynamicValue, collection.marks);
 

@@ -46,7 +46,9 @@ export function evaluateUnary(
   if (value?.kind === "null") diagnostics.push(nullOperand(operator, range));
   if (value === undefined || failedSince(diagnostics, start)) return unknownValue(type);
   if (value.kind === "number") return withMarks(numberValue(negate(value.value), value.precision), value.marks);
-  return operator === "!" ? not(value) : withMarks(unknownNumber, value.marks);
+  // As in the references, the result gets the operand's marks only once it is known.
+  if (value.kind === "unknown") return unknownNotNull(type);
+  return not(value);
 }
 
 function not(value: Value): Value {

@@ -41,7 +41,7 @@ export function evaluateTemplate({ parts }: TemplateExpression, frame: Frame, di
 
 export function evaluateTemplateJoin({ loop }: TemplateJoinExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
   const pieces = evaluateIn(loop, frame, diagnostics);
-  if (!isSequence(pieces)) return withMarks(unknownString, pieces.marks);
+  if (!isSequence(pieces)) return unknownString;
   let text = "";
   let known = true;
   let { marks } = pieces;
@@ -51,5 +51,5 @@ export function evaluateTemplateJoin({ loop }: TemplateJoinExpression, frame: Fr
     if (piece?.kind === "string") text += piece.value;
     else known = false;
   }
-  return withMarks(known ? stringValue(text) : unknownString, marks);
+  return known ? withMarks(stringValue(text), marks) : withMarks(unknownString, pieces.marks);
 }

@@ -1,7 +1,7 @@
 import { containsMark, marksWithout, sensitiveMark, withMarks, withoutMark } from "../values/marks.js";
 import { type Type, types } from "../values/type.js";
 import { typeMismatch } from "../values/unify.js";
-import { nullValue, unknownValue, type Value } from "../values/value.js";
+import { isWhollyKnown, nullValue, unknownValue, type Value } from "../values/value.js";
 import { mapChildren } from "../values/walk.js";
 import { defineFunction, type FunctionDefinition, type FunctionTable } from "./function.js";
 import { badArgument } from "./function-error.js";
@@ -29,9 +29,12 @@ function markFunction(change: (value: Value) => Value): FunctionDefinition {
   });
 }
 
+/** Unknown parts lose their refinements, since what they become may be ephemeral, and so null. */
 function ephemeralAsNull(value: Value): Value {
-  if (value.marks.ephemeral) return withMarks(nullValue(value.type), marksWithout(value.marks, "ephemeral"));
-  return containsMark(value, "ephemeral") ? mapChildren(value, ephemeralAsNull) : value;
+  const marks = marksWithout(value.marks, "ephemeral");
+  if (value.kind === "unknown") return withMarks(unknownValue(value.type), marks);
+  if (value.marks.ephemeral) return withMarks(nullValue(value.type), marks);
+  return containsMark(value, "ephemeral") || !isWhollyKnown(value) ? mapChildren(value, ephemeralAsNull) : value;
 }
 
 export const conversionFunctions = {
@@ -49,7 +52,6 @@ export const conversionFunctions = {
   issensitive: defineFunction({
     params: { value: param.any(everything) },
     returns: types.bool,
-    mayReturnNull: true,
     run: ({ value }) => (value.kind === "unknown" ? unknownValue(types.bool) : value.marks.sensitive),
   }),
 } satisfies FunctionTable;

@@ -55,9 +55,9 @@ export const encodingFunctions = {
     const bytes = readBase64(text);
     if (!isUtf8(bytes)) throw badArgument(0, "the bytes that it stands for are not UTF-8 text");
     return bytes.toString();
-  }),
+  }, param.lateMarkedString),
   base64gzip: textFunction((text) => gzip(Buffer.from(text)).toString("base64")),
-  base64gunzip: textFunction((text) => gunzip(readBase64(text))),
+  base64gunzip: textFunction((text) => gunzip(readBase64(text)), param.lateMarkedString),
   urlencode: textFunction(encodeQuery),
   urldecode: textFunction(decodeQuery),
 

@@ -63,30 +63,35 @@ export class ReadablePath {
 
   /** Undefined if nothing is there. */
   stats(): Stats | undefined {
-    const hasDirectory = attempt(() => statSync(dirname(this.real)).isDirectory());
-    return hasDirectory ? this.guarded(() => statSync(this.real, { throwIfNoEntry: false })) : undefined;
+    return this.guarded(() => statSync(this.real), "ENOENT");
+  }
+
+  /** As `stats`, but a path that goes on past a file is not an error. */
+  statsIfAny(): Stats | undefined {
+    return this.guarded(() => statSync(this.real), "ENOENT", "ENOTDIR");
   }
 
   names(): string[] {
-    return this.guarded(() => readdirSync(this.real));
+    return this.guarded(() => readdirSync(this.real)) ?? [];
   }
 
   bytes(): Buffer {
-    const stats = this.stats();
-    if (stats === undefined) throw this.refuse("there is no such file; it must be part of the uploaded configuration");
-    if (!stats.isFile()) throw this.refuse("it is not a regular file");
-    return this.guarded(() => readFileSync(this.real));
+    if (this.stats()?.isFile() === false) throw this.refuse("it is not a regular file");
+    const bytes = this.guarded(() => readFileSync(this.real), "ENOENT");
+    if (bytes === undefined) throw this.refuse("there is no such file; it must be part of the uploaded configuration");
+    return bytes;
   }
 
   refuse(reason: string): FunctionError {
     return new FunctionError(reason, { argument: 0, particulars: `The path is ${quote(this.given)}.` });
   }
 
-  private guarded<T>(action: () => T): T {
+  private guarded<T>(action: () => T, ...harmlessCodes: readonly unknown[]): T | undefined {
     try {
       return action();
     } catch (error) {
       if (!(error instanceof Error && "code" in error)) throw error;
+      if (harmlessCodes.includes(error.code)) return undefined;
       throw this.refuse(`it cannot be read (${error.code})`);
     }
   }

@@ -5,13 +5,16 @@ import { stringValue } from "../values/value.js";
 import { expandHome, locateFile, ReadablePath, readFileBytes, readFileText } from "./file-access.js";
 import { compileSegment, expandBraces } from "./formats/glob.js";
 import { defineFunction, type FunctionContext, type FunctionDefinition, type FunctionTable } from "./function.js";
-import { param } from "./parameter.js";
+import { type Param, param } from "./parameter.js";
 
-function pathFunction(run: (path: string, context: FunctionContext) => string): FunctionDefinition {
+function pathFunction(
+  run: (path: string, context: FunctionContext) => string,
+  path: Param<string> = param.string,
+): FunctionDefinition {
   return defineFunction({
-    params: { path: param.string },
+    params: { path },
     returns: types.string,
-    run: ({ path }, { context }) => run(path, context),
+    run: (args, { context }) => run(args.path, context),
   });
 }
 
@@ -32,7 +35,7 @@ function findFiles(pattern: string, context: FunctionContext): Set<string> {
       return;
     }
     const place = new ReadablePath(path, context);
-    const stats = place.stats();
+    const stats = place.statsIfAny();
     if (segment === undefined) {
       if (stats?.isFile()) found.add(path);
     } else if (stats?.isDirectory() && segment !== "**") {
@@ -51,11 +54,11 @@ export const fileFunctions = {
   basename: pathFunction((path) => basename(path) || (path === "" ? "." : "/")),
   dirname: pathFunction((path) => withoutTrailingSlash(normalize(path.slice(0, path.lastIndexOf("/") + 1)))),
   pathexpand: pathFunction(expandHome),
-  file: pathFunction(readFileText),
-  filebase64: pathFunction((path, context) => readFileBytes(path, context).toString("base64")),
+  file: pathFunction(readFileText, param.lateMarkedString),
+  filebase64: pathFunction((path, context) => readFileBytes(path, context).toString("base64"), param.lateMarkedString),
 
   fileexists: defineFunction({
-    params: { path: param.string },
+    params: { path: param.lateMarkedString },
     returns: types.bool,
     run({ path }, { context }) {
       const file = locateFile(path, context);

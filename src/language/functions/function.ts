@@ -83,6 +83,7 @@ function invoke(spec: PositionalSpec, given: readonly Value[], context: Function
   if (given.length < count || (given.length > count && spec.variadic === undefined)) throw wrongCount(spec, given);
   const args: Value[] = [];
   let marks: Marks = noMarks;
+  let lateMarks: Marks = noMarks;
   let unknown = false;
   let untyped = false;
   for (const [position, raw] of given.entries()) {
@@ -90,7 +91,8 @@ function invoke(spec: PositionalSpec, given: readonly Value[], context: Function
     if (parameter === undefined) break;
     let arg = convertArgument(raw, parameter.type, position);
     if (!parameter.allowMarks && containsMarks(arg)) {
-      marks = unionMarks(marks, deepMarks(arg));
+      if (parameter.marksWaitUntilKnown) lateMarks = unionMarks(lateMarks, deepMarks(arg));
+      else marks = unionMarks(marks, deepMarks(arg));
       arg = unmarkDeep(arg);
     }
     if (arg.kind === "null" && !parameter.allowNull && !untyped) throw badArgument(position, "it must not be null");
@@ -100,7 +102,7 @@ function invoke(spec: PositionalSpec, given: readonly Value[], context: Function
   }
   if (untyped) return withMarks(dynamicValue, marks);
   const type = typeof spec.returns === "function" ? spec.returns(args) : spec.returns;
-  const result = unknown ? unknownValue(type) : spec.run(args, { context, type });
+  const result = unknown ? unknownValue(type) : withMarks(spec.run(args, { context, type }), lateMarks);
   const refinable = spec.neverNull && result.kind === "unknown" && result.type.kind !== "dynamic";
   return withMarks(refinable ? refine(result, { notNull: true }) : result, marks);
 }

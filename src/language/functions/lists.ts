@@ -1,3 +1,4 @@
+import { inferSequence } from "../values/collection.js";
 import { type Marks, noMarks, unionMarks, withMarks } from "../values/marks.js";
 import { lengthRange, refine } from "../values/refinements.js";
 import { valueKey } from "../values/set.js";
@@ -43,7 +44,8 @@ function flatten(root: Value): Value {
       return;
     }
     for (const member of membersOf(container, 0)) {
-      const mayBeSequence = isSequenceType(member.type) || member.type.kind === "dynamic";
+      // The references take a marked unknown of no type for a single element.
+      const mayBeSequence = isSequenceType(member.type) || (member.type.kind === "dynamic" && member.marks === noMarks);
       if (mayBeSequence && member.kind !== "null") enter(member);
       else leaves.push(member);
     }
@@ -100,7 +102,10 @@ export const listFunctions = {
     returns: ({ seqs }) => concatenatedType(seqs),
     run({ seqs }, { type }) {
       const parts = type.kind === "list" ? seqs.map((list, i) => convertArgument(list, type, i)) : seqs;
-      return withMarks(sequenceOf(type, parts.flatMap(membersOf)), outerMarks(seqs));
+      const elements = parts.flatMap(membersOf);
+      const joined = type.kind === "list" ? inferSequence("list", elements, type.element) : tupleValue(elements);
+      if (joined === undefined) throw new FunctionError("the elements of the lists must have one type");
+      return withMarks(joined, outerMarks(seqs));
     },
   }),
 

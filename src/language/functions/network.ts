@@ -1,3 +1,4 @@
+import { magnitudeOf } from "../values/big-float.js";
 import { types } from "../values/type.js";
 import {
   type Address,
@@ -11,7 +12,7 @@ import {
 } from "./formats/ip.js";
 import { defineFunction, type FunctionTable } from "./function.js";
 import { badArgument } from "./function-error.js";
-import { type Param, param, readString } from "./parameter.js";
+import { type Param, param, readInt64, readString } from "./parameter.js";
 import { stringList } from "./strings.js";
 
 const cidr: Param<Prefix> = {
@@ -24,10 +25,19 @@ const cidr: Param<Prefix> = {
   },
 };
 
-function extended(prefix: Prefix, newBits: number, position: number): Prefix {
-  const length = prefix.length + newBits;
-  if (length < 0 || length > prefix.width) throw badArgument(position, "the prefix cannot be extended by so many bits");
-  return { ...prefix, length };
+function extended(prefix: Prefix, newBits: bigint, position: number): Prefix {
+  const length = Number(BigInt.asIntN(64, BigInt(prefix.length) + newBits));
+  if (length > prefix.width) throw badArgument(position, "the prefix cannot be extended by so many bits");
+  return { ...prefix, length: Math.max(length, -1) };
+}
+
+/** Negative and oversized numbers give nonsense, but the same nonsense as in the references, which accept them. */
+function subnetOf(prefix: Prefix, newBits: bigint, number: bigint): string {
+  const subnet = extended(prefix, newBits, 1);
+  const value = magnitudeOf(prefix.value | (number * addressCount(subnet)));
+  const overflows = newBits >= 0n && BigInt.asUintN(64, magnitudeOf(number)) >> newBits !== 0n;
+  if (overflows || value >> BigInt(prefix.width) !== 0n) throw badArgument(2, "it does not fit in the new bits");
+  return subnet.length < 0 ? "<nil>" : formatPrefix({ ...subnet, value });
 }
 
 function lastAddress(prefix: Prefix): Address {
@@ -40,7 +50,7 @@ function consecutiveSubnets(prefix: Prefix, newBits: readonly number[]): Prefix[
     if (bits < 1 || bits > 32) throw badArgument(i + 1, "it must be between 1 and 32");
     if (prefix.value === 0n) throw badArgument(0, "it must not begin at the all-zero address");
     if (unmapped(prefix).width !== prefix.width) throw badArgument(0, "it must not be an IPv4-mapped prefix");
-    const shape = extended(prefix, bits, i + 1);
+    const shape = extended(prefix, BigInt(bits), i + 1);
     const size = addressCount(shape);
     const value = ((free + size - 1n) / size) * size;
     free = value + size;
@@ -57,7 +67,9 @@ export const networkFunctions = {
       const count = addressCount(prefix);
       const host = hostnum < 0n ? count + hostnum : hostnum;
       if (host < 0n || host >= count) throw badArgument(1, "the prefix has no host with this number");
-      return formatAddress({ value: prefix.value + host, width: prefix.width });
+      // In an IPv4-mapped prefix the references put the host number in the first four bytes.
+      const shift = BigInt(prefix.width - unmapped(prefix).width);
+      return formatAddress({ value: prefix.value | (host << shift), width: prefix.width });
     },
   }),
 
@@ -71,17 +83,9 @@ export const networkFunctions = {
   }),
 
   cidrsubnet: defineFunction({
-    params: { prefix: cidr, newbits: param.integer, netnum: param.bigInteger },
+    params: { prefix: cidr, newbits: { type: types.number, read: readInt64 }, netnum: param.bigInteger },
     returns: types.string,
-    run({ prefix, newbits, netnum }) {
-      const subnet = extended(prefix, newbits, 1);
-      if (netnum >= 1n << BigInt(Math.max(newbits, 0))) throw badArgument(2, "it does not fit in the new bits");
-      // A negative number gives nonsense, but the same nonsense as in the references.
-      const signed = prefix.value | (netnum * addressCount(subnet));
-      const value = signed < 0n ? -signed : signed;
-      if (value >> BigInt(prefix.width) !== 0n) throw badArgument(2, "it must not be negative");
-      return formatPrefix({ ...subnet, value });
-    },
+    run: ({ prefix, newbits, netnum }) => subnetOf(prefix, newbits, netnum),
   }),
 
   cidrsubnets: defineFunction({

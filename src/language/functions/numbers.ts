@@ -22,7 +22,16 @@ import {
 import { logarithm, power } from "./formats/float-math.js";
 import { defineFunction, type FunctionDefinition, type FunctionTable } from "./function.js";
 import { badArgument, FunctionError } from "./function-error.js";
-import { convertArgument, type Param, param, readNumber, readSequence, readString, wrongType } from "./parameter.js";
+import {
+  type Accepts,
+  convertArgument,
+  type Param,
+  param,
+  readNumber,
+  readSequence,
+  readString,
+  wrongType,
+} from "./parameter.js";
 
 const DOUBLE_PRECISION = 53;
 const LONGEST_RANGE = 1024;
@@ -48,9 +57,9 @@ function plus(a: NumberValue, b: NumberValue): NumberValue {
   return numberValue(add(a.value, b.value, precision), precision);
 }
 
-function unary(change: (number: Numeric) => Numeric): FunctionDefinition {
+function unary(change: (number: Numeric) => Numeric, accepts?: Accepts): FunctionDefinition {
   return defineFunction({
-    params: { num: param.number },
+    params: { num: { ...param.number, ...accepts } },
     returns: types.number,
     run: ({ num }) => numberValue(num.value === 0 ? 0 : change(num.value), num.precision),
   });
@@ -99,7 +108,7 @@ function range(params: readonly NumberValue[]): NumberValue[] {
 }
 
 export const numberFunctions = {
-  abs: unary(absolute),
+  abs: unary(absolute, { marksWaitUntilKnown: true }),
   ceil: unary(ceil),
   floor: unary(floor),
   max: extreme(1),

@@ -15,6 +15,8 @@ export interface Accepts {
   readonly allowUntyped?: boolean;
   /** Otherwise the marks at every depth move to the result. */
   readonly allowMarks?: boolean;
+  /** For the few functions whose result the references mark only once all their arguments are known. */
+  readonly marksWaitUntilKnown?: boolean;
 }
 
 export interface Param<T> extends Accepts {
@@ -81,6 +83,7 @@ function asValue(value: Value): Value {
 
 export const param = {
   string: { type: types.string, read: readString } satisfies Param<string>,
+  lateMarkedString: { type: types.string, read: readString, marksWaitUntilKnown: true } satisfies Param<string>,
   number: { type: types.number, read: readNumber } satisfies Param<NumberValue>,
   integer: { type: types.number, read: readInteger } satisfies Param<number>,
   bigInteger: { type: types.number, read: readBigInt } satisfies Param<bigint>,

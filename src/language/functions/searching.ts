@@ -1,4 +1,5 @@
 import { withMarks } from "../values/marks.js";
+import { fromBigInt } from "../values/number.js";
 import { lengthRange, rangeOf, refine, unknownNotNull } from "../values/refinements.js";
 import { graphemes } from "../values/text.js";
 import { type Type, types } from "../values/type.js";
@@ -9,9 +10,11 @@ import { defineFunction, type FunctionTable } from "./function.js";
 import { badArgument, FunctionError } from "./function-error.js";
 import { convertArgument, param, readInt64, readSequence, wrongType } from "./parameter.js";
 
+const LONGEST_COLLECTION = fromBigInt(2n ** 63n - 1n);
+
 function countBetween(least: number, most: number): Value {
   if (least === most) return integerValue(least);
-  const upper = Number.isFinite(most) ? { value: most, inclusive: true } : undefined;
+  const upper = { value: Number.isFinite(most) ? most : LONGEST_COLLECTION, inclusive: true };
   return refine(unknownNotNull(types.number), { lower: { value: least, inclusive: true }, upper });
 }
 
@@ -22,7 +25,8 @@ function lengthOf(value: Value): Value {
     return countBetween(minLength, maxLength);
   }
   const known = graphemes(rangeOf(value).prefix).length;
-  return countBetween(known, value.kind === "unknown" ? Number.POSITIVE_INFINITY : known);
+  if (value.kind !== "unknown") return integerValue(known);
+  return refine(unknownValue(types.number), { lower: { value: known, inclusive: true } });
 }
 
 function wrapAround<T>(items: readonly T[], index: Value): T {

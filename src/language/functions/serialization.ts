@@ -1,14 +1,14 @@
-import { JsonSyntaxError, parseJson } from "../values/json.js";
+import { type Json, JsonSyntaxError, parseJson } from "../values/json.js";
 import { impliedValue } from "../values/json-value.js";
 import { rangeOf, refine } from "../values/refinements.js";
 import { normalizeText } from "../values/text.js";
-import { type Type, types } from "../values/type.js";
+import { type Type, typeEquals, types } from "../values/type.js";
 import { isWhollyKnown, listValue, objectValue, stringValue, unknownValue, type Value } from "../values/value.js";
 import { isSequenceType } from "./elements.js";
 import { parseCsv } from "./formats/csv.js";
 import { encodeJson } from "./formats/printf.js";
-import { decodeYaml } from "./formats/yaml-reader.js";
-import { encodeYaml } from "./formats/yaml-writer.js";
+import { decodeYaml } from "./formats/yaml/reader.js";
+import { encodeYaml } from "./formats/yaml/writer.js";
 import { defineFunction, type FunctionTable } from "./function.js";
 import { badArgument } from "./function-error.js";
 import { param } from "./parameter.js";
@@ -31,9 +31,14 @@ function announcedType(text: Value): Type {
   throw badArgument(0, "no JSON text begins as it does");
 }
 
+function checkRepeatedKey(earlier: Json, later: Json): void {
+  if (typeEquals(impliedValue(earlier).type, impliedValue(later).type)) return;
+  throw badArgument(0, "an object has the same key twice, with values of different types");
+}
+
 function decodeJson(text: string): Value {
   try {
-    return impliedValue(parseJson(text));
+    return impliedValue(parseJson(text, checkRepeatedKey));
   } catch (error) {
     throw error instanceof JsonSyntaxError ? badArgument(0, `it is not JSON: ${error.message}`) : error;
   }

@@ -1,6 +1,6 @@
 import { inferSequence } from "../values/collection.js";
 import { withMarks } from "../values/marks.js";
-import { lengthRange, refine } from "../values/refinements.js";
+import { lengthRange, rangeOf, refine } from "../values/refinements.js";
 import { type Type, types } from "../values/type.js";
 import { unify } from "../values/unify.js";
 import {
@@ -56,7 +56,7 @@ const LARGEST_PRODUCT = 10_000_000;
 function unknownProduct(factors: readonly Value[], type: Type): Value {
   let maxLength = 1;
   for (const factor of factors) {
-    const most = lengthRange(factor).maxLength;
+    const most = (factor.type.kind === "tuple" ? lengthRange : rangeOf)(factor).maxLength;
     maxLength *= most;
     // The references give up on bounds at these sizes.
     if (most > 1024 || maxLength > 2048) return unknownValue(type);

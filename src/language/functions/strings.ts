@@ -5,10 +5,10 @@ import { isWhollyKnown, listValue, stringValue, unknownValue, type Value } from 
 import { lowerCase, titleCase, upperCase } from "./formats/letter-case.js";
 import { defineFunction, type FunctionDefinition, type FunctionTable } from "./function.js";
 import { badArgument, FunctionError } from "./function-error.js";
-import { param, readString } from "./parameter.js";
+import { type Param, param, readString } from "./parameter.js";
 
-export function textFunction(change: (text: string) => string): FunctionDefinition {
-  return defineFunction({ params: { str: param.string }, returns: types.string, run: ({ str }) => change(str) });
+export function textFunction(change: (text: string) => string, text: Param<string> = param.string): FunctionDefinition {
+  return defineFunction({ params: { str: text }, returns: types.string, run: ({ str }) => change(str) });
 }
 
 export function stringList(texts: readonly string[]): Value {

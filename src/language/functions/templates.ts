@@ -1,13 +1,15 @@
 import type { Diagnostic } from "../syntax/diagnostic.js";
 import { isIdentifier } from "../syntax/scanner.js";
 import { formatRange, lineAt, type SourceFile } from "../syntax/source.js";
+import { withMarks } from "../values/marks.js";
 import { types } from "../values/type.js";
 import type { Value } from "../values/value.js";
+import { outerMarks } from "./elements.js";
 import { readFileText } from "./file-access.js";
 import { defineFunction, type FunctionContext, type FunctionTable } from "./function.js";
 import { badArgument, FunctionError } from "./function-error.js";
 import { readMapping } from "./maps.js";
-import { param } from "./parameter.js";
+import { param, readString } from "./parameter.js";
 
 const DEEPEST_NESTING = 128;
 
@@ -36,7 +38,7 @@ function render(source: SourceFile, vars: Value, context: FunctionContext): Valu
   }
 }
 
-/** The template saw its variables without their marks, so its diagnostic's detail may quote a secret. */
+/** A template may see its variables without their marks, so its diagnostic's detail may quote a secret. */
 function failureIn({ subject, summary, detail }: Diagnostic): FunctionError {
   const line = subject === undefined ? "" : `line ${lineAt(subject.file, subject.start).number} of `;
   const particulars = subject === undefined ? detail : `${formatRange(subject)}: ${detail}`;
@@ -45,16 +47,19 @@ function failureIn({ subject, summary, detail }: Diagnostic): FunctionError {
 
 export const templateFunctions = {
   templatefile: defineFunction({
-    params: { path: param.string, vars: param.any() },
+    params: { path: param.lateMarkedString, vars: param.any() },
     returns: types.dynamic,
     mayReturnNull: true,
     run: ({ path, vars }, { context }) => render({ name: path, text: readFileText(path, context) }, vars, context),
   }),
 
   templatestring: defineFunction({
-    params: { data: param.string, vars: param.any() },
+    params: { data: param.value(types.string, { allowMarks: true }), vars: param.any({ allowMarks: true }) },
     returns: types.dynamic,
     mayReturnNull: true,
-    run: ({ data, vars }, { context }) => render({ name: "<template>", text: data, confidential: true }, vars, context),
+    run({ data, vars }, { context }) {
+      const source = { name: "<template>", text: readString(data, 0), confidential: true };
+      return withMarks(render(source, vars, context), outerMarks([data, vars]));
+    },
   }),
 } satisfies FunctionTable;

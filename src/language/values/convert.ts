@@ -16,6 +16,7 @@ import {
 import { below, elementTarget, type Mismatch, memberTypes, typeMismatch, unify } from "./unify.js";
 import {
   boolValue,
+  containsMarks,
   isMapping,
   isSequence,
   type MappingValue,
@@ -155,6 +156,16 @@ function convertEach(elements: readonly Value[], typeAt: (index: number) => Type
   return converted;
 }
 
+/** In these conversions the references make each null member anew, without its marks. */
+function losesNullMarks(value: Value, type: Type): boolean {
+  const rebuilds = type.kind === "set" || value.kind === "list" || value.kind === "object";
+  return rebuilds && containsMarks(value) && !typeEquals(value.type, withoutOptional(type));
+}
+
+function unmarkNull(value: Value): Value {
+  return value.kind === "null" ? nullValue(value.type) : value;
+}
+
 function convertSequence(value: SequenceValue, type: Type): Outcome {
   if (type.kind === "tuple") {
     const elements = convertEach(value.elements, (index) => type.elements[index] ?? types.dynamic);
@@ -172,6 +183,7 @@ function convertSequence(value: SequenceValue, type: Type): Outcome {
     if (unified !== undefined) elements = convertEach(elements, () => unified);
   }
   if (!Array.isArray(elements)) return elements;
+  if (losesNullMarks(value, type)) elements = elements.map(unmarkNull);
   return inferSequence(type.kind, elements, withoutOptional(wanted)) ?? differingElements(type);
 }
 
@@ -210,6 +222,7 @@ function convertToMap(value: MappingValue, type: CollectionType): Outcome {
 }
 
 function convertToObject(value: MappingValue, type: ObjectType): Outcome {
+  const plainNulls = losesNullMarks(value, type);
   const entries = new Map<string, Value>();
   for (const [name, wanted] of type.attributes) {
     const given = value.entries.get(name);
@@ -222,7 +235,7 @@ function convertToObject(value: MappingValue, type: ObjectType): Outcome {
     const outcome =
       (value.kind === "map" ? typeMismatch(given.type, wanted) : undefined) ?? convertValue(given, wanted);
     if (isMismatch(outcome)) return below(attributeStep(name), outcome);
-    entries.set(name, outcome);
+    entries.set(name, plainNulls ? unmarkNull(outcome) : outcome);
   }
   const concrete = withoutOptional(type);
   return orderedObjectValue(entries, concrete.kind === "object" ? concrete : undefined);

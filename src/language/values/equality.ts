@@ -30,7 +30,8 @@ export function knownEquality(a: Value, b: Value): boolean | undefined {
   }
   if (!typeEquals(a.type, b.type)) return false;
   if (isWhollyKnown(a) && isWhollyKnown(b)) return sameContent(a, b, false);
-  if (a.kind === "set") return undefined;
+  // The references take two sets to differ when an element is known only in part.
+  if (a.kind === "set") return hasUnknownElement(a) || hasUnknownElement(b) ? undefined : false;
   if (isSequence(a) && isSequence(b)) return sequenceEquality(a.elements, b.elements);
   return isMapping(a) && isMapping(b) && mappingEquality(a.entries, b.entries);
 }
@@ -40,6 +41,10 @@ function equalsUnknown(known: Value, unknown: UnknownValue): false | undefined {
   if (known.kind === "null" || unknown.type.hasDynamic) return undefined;
   const mayMatch = hasUnknownType(known) ? conformsTo : typeEquals;
   return mayMatch(unknown.type, known.type) ? undefined : false;
+}
+
+function hasUnknownElement(value: Value): boolean {
+  return isSequence(value) && value.elements.some(({ kind }) => kind === "unknown");
 }
 
 function hasUnknownType(value: Value): boolean {

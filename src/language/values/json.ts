@@ -39,9 +39,9 @@ export class JsonSyntaxError extends Error {
 /** Keeps everything that recurses over a value well within the stack. */
 const maxJsonDepth = 512;
 
-/** Throws `JsonSyntaxError`. Of two equal keys the later wins. */
-export function parseJson(text: string): Json {
-  return new JsonReader(text).readDocument();
+/** Throws `JsonSyntaxError`. Of two equal keys the later wins, unless `onRepeat` throws. */
+export function parseJson(text: string, onRepeat?: (earlier: Json, later: Json) => void): Json {
+  return new JsonReader(text, onRepeat).readDocument();
 }
 
 const numberPattern = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
@@ -50,7 +50,10 @@ const loneSurrogate = /\p{Cs}/gu;
 class JsonReader {
   private offset = 0;
 
-  constructor(private readonly text: string) {}
+  constructor(
+    private readonly text: string,
+    private readonly onRepeat: ((earlier: Json, later: Json) => void) | undefined,
+  ) {}
 
   readDocument(): Json {
     const json = this.readValue(0);
@@ -117,7 +120,9 @@ class JsonReader {
       if (this.peek() !== '"') this.fail("expected a quoted key");
       const key = this.readString();
       if (!this.accept(":")) this.fail('expected ":"');
-      members.set(key, this.readValue(depth));
+      const member = this.readValue(depth);
+      if (this.onRepeat && members.has(key)) this.onRepeat(members.get(key) ?? null, member);
+      members.set(key, member);
     } while (this.accept(","));
     if (!this.accept("}")) this.fail('expected "," or "}"');
     return members;

@@ -91,7 +91,8 @@ export function rangeOf(value: Value): Refinements {
     const bound = { value: value.value, inclusive: true };
     return { ...onlyNotNull, lower: bound, upper: bound };
   }
-  return isCollectionType(value.type) ? { ...onlyNotNull, ...lengthRange(value) } : onlyNotNull;
+  const length = isCollectionType(value.type) ? certainLength(value) : undefined;
+  return length === undefined ? onlyNotNull : { ...onlyNotNull, minLength: length, maxLength: length };
 }
 
 /** False if the unknown's type or refinements rule out that it turns out to be `actual`. */
@@ -117,6 +118,15 @@ const combinesWithNothing = /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/;
 /** The part of `text` that will still begin the string whatever follows, which may combine with its last character. */
 export function safeKnownPrefix(text: string): string {
   const normal = normalizeText(text);
-  if (combinesWithNothing.test(normal)) return normal;
-  return normal.slice(0, normal.length - (graphemes(normal).at(-1)?.length ?? 0));
+  const last = graphemes(normal).at(-1) ?? "";
+  const safe = combinesWithNothing.test(normal) ? normal : normal.slice(0, normal.length - last.length);
+  // Unless the text ends in something that takes an accent, the references stop at its first bare line ending.
+  const lineEnd = safe.search(/\r(?!\n)|(?<!\r)\n/);
+  return lineEnd < 0 || takesAccents(last) ? safe : safe.slice(0, lineEnd);
+}
+
+function takesAccents(cluster: string): boolean {
+  const accents = Array.from({ length: 0x46 }, (_, offset) => String.fromCharCode(0x300 + offset));
+  const composes = (accent: string): boolean => normalizeText(cluster + accent).length === cluster.length;
+  return /\p{M}$/u.test(cluster) || accents.some(composes);
 }

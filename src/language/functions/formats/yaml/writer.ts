@@ -1,5 +1,6 @@
-import { formatNumber } from "../../values/number.js";
-import { isMapping, isSequence, type Value } from "../../values/value.js";
+import { formatNumber } from "../../../values/number.js";
+import { isMapping, isSequence, type Value } from "../../../values/value.js";
+import { ESCAPES } from "./scalars.js";
 
 const STEP = 2;
 const FOLD_AFTER_COLUMN = 80;
@@ -9,17 +10,12 @@ const LINE_BREAK = /[\r\n\x85\u2028\u2029]/;
 const UNPRINTABLE = /[^\n -~\xa0-\ud7ff\ue000-\ufffd]|\ufeff/;
 const UNFIT_FOR_LITERAL = / (?:$|[\n\u2028\u2029])/;
 
-const ESCAPES: ReadonlyMap<string, string> = new Map(
-  Array.from('\0\x07\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029', (character, i) => [
-    character,
-    '0abtnvfre"\\N_LP'.charAt(i),
-  ]),
-);
+const ESCAPE_LETTERS = new Map(Array.from(ESCAPES, ([letter, character]) => [character, letter]));
 
 function escaped(character: string): string {
   const code = character.codePointAt(0) ?? 0;
   const [letter, width] = code <= 0xff ? ["x", 2] : code <= 0xffff ? ["u", 4] : ["U", 8];
-  return `\\${ESCAPES.get(character) ?? letter + code.toString(16).toUpperCase().padStart(width, "0")}`;
+  return `\\${ESCAPE_LETTERS.get(character) ?? letter + code.toString(16).toUpperCase().padStart(width, "0")}`;
 }
 
 /** Block style, with every string quoted or literal, laid out byte for byte as the references do. */

@@ -1,7 +1,10 @@
-import { fromBigInt, parseNumber } from "../../values/number.js";
-import { boolValue, dynamicNull, numberValue, stringValue, type Value } from "../../values/value.js";
-import { decodeBase64 } from "./base64.js";
-import { formatTimestamp, timestampOf } from "./timestamp.js";
+import { fromBigInt, parseNumber } from "../../../values/number.js";
+import { types } from "../../../values/type.js";
+import { boolValue, dynamicNull, numberValue, stringValue, type Value } from "../../../values/value.js";
+import { convertArgument } from "../../parameter.js";
+import { decodeBase64 } from "../base64.js";
+import { formatTimestamp, timestampOf } from "../timestamp.js";
+import type { ScalarStyle } from "./scanner.js";
 
 export const STANDARD_TAG = "tag:yaml.org,2002:";
 
@@ -33,7 +36,7 @@ function readTimestamp(text: string): Value | undefined {
 }
 
 function readNumber(text: string): Value | undefined {
-  if (OCTAL_OR_HEX.test(text)) {
+  if (OCTAL_OR_HEX.test(text) || /^0b[01]+$/.test(text)) {
     const integer = BigInt(text);
     return integer >> 64n === 0n ? numberValue(fromBigInt(integer, 64), 64) : undefined;
   }
@@ -47,15 +50,21 @@ function readUntagged(text: string): Value | undefined {
   return (/^\d{4}-/.test(text) ? readTimestamp(text) : undefined) ?? stringValue(text);
 }
 
+/** The references read a block such as `|- yes` as they would the bare word, and then turn that into a string. */
+function readUntaggedBlock(text: string): Value | undefined {
+  const value = readUntagged(text);
+  return value && convertArgument(value, types.string, 0);
+}
+
 /** What a scalar stands for; undefined if it does not fit its tag, or the tag is not supported. */
-export function resolveScalar(text: string, style: "plain" | "quoted" | "block", tag?: string): Value | undefined {
-  if (tag === undefined)
-    return style === "plain" || (style === "block" && text === "") ? readUntagged(text) : stringValue(text);
+export function resolveScalar(text: string, style: ScalarStyle, tag: string | undefined): Value | undefined {
+  if (tag === undefined) return { plain: readUntagged, block: readUntaggedBlock, quoted: stringValue }[style](text);
   const name = tag.startsWith(STANDARD_TAG) ? tag.slice(STANDARD_TAG.length) : "";
   if (name === "binary") return decodeBase64(text) && stringValue(text);
   if (!["str", "bool", "int", "float", "null", "timestamp"].includes(name)) return undefined;
   if (name === "str" || style === "quoted") return stringValue(text);
   if (WORDS.has(text)) return WORDS.get(text);
-  if (name === "timestamp") return readTimestamp(text);
-  return readNumber(text.replaceAll("_", "")) ?? (name === "null" ? dynamicNull : undefined);
+  const number = readNumber(text.replaceAll("_", ""));
+  if (number !== undefined || name === "null") return number ?? dynamicNull;
+  return name === "timestamp" ? readTimestamp(text) : undefined;
 }
