@@ -1,6 +1,5 @@
 import type { Expression } from "../../language/syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
-import type { Range } from "../../language/syntax/source.js";
 import { convert } from "../../language/values/convert.js";
 import { containsMark } from "../../language/values/marks.js";
 import { types } from "../../language/values/type.js";
@@ -54,10 +53,7 @@ function earlyString(
   const problems: Diagnostic[] = [];
   const value = early.evaluate(expression, node, problems);
   appendDiagnostics(diagnostics, problems);
-  if (hasErrors(problems)) {
-    if (problems.some(({ subject }) => isWithin(subject, expression.range))) return undefined;
-    return refuse(`The ${name} depends on a value that has an error.`);
-  }
+  if (hasErrors(problems)) return undefined;
   if (containsMark(value, "sensitive") || containsMark(value, "ephemeral")) {
     return refuse(`The ${name} is stored and shown, so it cannot come from a sensitive or ephemeral value.`);
   }
@@ -65,10 +61,9 @@ function earlyString(
   if (!result.ok) return refuse(`The ${name} must be a string.`);
   if (result.value.kind === "string") return result.value.value;
   if (result.value.kind === "null") return null;
-  const unset = Array.from(early.unset, (variable) => `var.${variable}`).join(", ");
-  return refuse(`The ${name} must be known when modules are loaded.${unset && ` No value is set for ${unset}.`}`);
-}
-
-function isWithin(inner: Range | undefined, outer: Range): boolean {
-  return inner?.file === outer.file && inner.start >= outer.start && inner.end <= outer.end;
+  for (const variable of early.unset) {
+    const detail = `Loading the modules needs a value for "${variable.name}", even to validate them.`;
+    diagnostics.push(errorAt(variable.range, "No value for required variable", detail));
+  }
+  return refuse(`The ${name} must be known when modules are loaded.`);
 }

@@ -3,7 +3,7 @@ import { references } from "../../language/expressions/references.js";
 import { type Resolution, type Scope, type ScopeFunctions, unresolved } from "../../language/expressions/scope.js";
 import { anyConstraint, convertToConstraint } from "../../language/expressions/type-constraint.js";
 import type { Expression, Traversal } from "../../language/syntax/ast.js";
-import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
 import { ephemeralMark, sensitiveMark, withMarks } from "../../language/values/marks.js";
 import { dynamicValue, stringValue, type Value } from "../../language/values/value.js";
@@ -25,6 +25,7 @@ interface Slot {
   /** The root input, if there is one. */
   readonly input: Value | undefined;
   started: boolean;
+  failed: boolean;
   value: Value | undefined;
 }
 
@@ -34,8 +35,8 @@ const TOO_EARLY =
 
 /** Evaluates what is needed before there is a module tree or a provider: module sources, for one. */
 export class EarlyEvaluator {
-  /** The root variables that were needed and have no value. What depends on them is unknown. */
-  readonly unset = new Set<string>();
+  /** The variables that were needed and have no value. What depends on them is unknown. */
+  readonly unset = new Set<Variable>();
   private readonly slots = new Map<ModuleNode, Map<string, Slot | undefined>>();
 
   constructor(private readonly environment: EarlyEnvironment) {}
@@ -45,7 +46,9 @@ export class EarlyEvaluator {
     const pending = this.needs(expression, node);
     for (let slot = pending.at(-1); slot; slot = pending.at(-1)) {
       if (slot.started) {
+        const reported = diagnostics.length;
         slot.value ??= this.compute(slot, diagnostics);
+        slot.failed ||= hasErrors(diagnostics.slice(reported));
         pending.pop();
         continue;
       }
@@ -68,7 +71,7 @@ export class EarlyEvaluator {
   }
 
   private newSlot(root: "var" | "local", name: string, node: ModuleNode): Slot | undefined {
-    const fresh = { variable: undefined, input: undefined, started: false, value: undefined };
+    const fresh = { variable: undefined, input: undefined, started: false, failed: false, value: undefined };
     if (root === "local") {
       const local = node.module.locals.get(name);
       return local && { ...fresh, definition: { expression: local.expression, node } };
@@ -86,7 +89,7 @@ export class EarlyEvaluator {
     if (!variable) return given ?? dynamicValue;
     const chosen = !given || (given.kind === "null" && !variable.nullable) ? variable.default : given;
     if (!chosen) {
-      this.unset.add(variable.name);
+      this.unset.add(variable);
       return dynamicValue;
     }
     const marked = withMarks(
@@ -120,8 +123,9 @@ export class EarlyEvaluator {
     const name = steps[0]?.kind === "attribute" ? steps[0].name : "";
     const slot = this.slot(traversal, node);
     const value = slot ? slot.value : this.contextValue(`${root}.${name}`, node);
-    if (value) return { value, stepsUsed: 1 };
-    if (slot) diagnostics.push(errorAt(range, "Circular reference", `${root}.${name} depends on itself.`));
+    if (value && !slot?.failed) return { value, stepsUsed: 1 };
+    if (value) diagnostics.push(errorAt(range, "Unable to compute static value", `${root}.${name} has an error.`));
+    else if (slot) diagnostics.push(errorAt(range, "Circular reference", `${root}.${name} depends on itself.`));
     else if (root === "var" || root === "local") {
       const declared = root === "var" ? node.module.variables : node.module.locals;
       const detail = `This module declares no ${root}.${name}.${didYouMean(name, declared.keys())}`;

@@ -48,6 +48,7 @@ export function decodeModule(
   const blocks = (type: string): readonly Block[] => base.get(type) ?? [];
   const overrides = (type: string): readonly Block[] => overriding.get(type) ?? [];
   for (const block of NOT_OVERRIDABLE.flatMap(overrides)) diagnostics.push(notOverridable(block));
+  for (const type of NOT_OVERRIDABLE) overriding.delete(type);
 
   const declare = <T>(types: readonly string[], decode: (declaration: Declaration) => T): Map<string, T> => {
     const declarations = pairWithOverrides(types.flatMap(blocks), types.flatMap(overrides), diagnostics);
@@ -78,7 +79,7 @@ export function decodeModule(
   };
 }
 
-function blocksByType(files: readonly Body[], diagnostics: Diagnostic[]): ReadonlyMap<string, readonly Block[]> {
+function blocksByType(files: readonly Body[], diagnostics: Diagnostic[]): Map<string, Block[]> {
   const byType = new Map<string, Block[]>();
   for (const file of files) {
     for (const block of readBody(file, FILE, diagnostics).blocks) appendTo(byType, block.type, block);

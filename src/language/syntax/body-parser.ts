@@ -51,7 +51,7 @@ export class BodyParser {
         parser.depth = depth;
         scanner.newlinesMatter = true;
         if (parser.exhausted) scanner.resumeAt(scanner.text.length);
-        else skipItem(scanner, start);
+        else skipItem(parser, start);
       }
     }
   }

@@ -9,6 +9,8 @@ const LONE_SURROGATE = /\p{Surrogate}/gu;
 
 /** Parses JSON straight into expressions, keeping ranges, every digit, and repeated properties in their order. */
 export class JsonParser {
+  /** The opening bracket of the innermost object or array that is still open. */
+  enclosing: Range | undefined;
   private readonly text: string;
 
   constructor(
@@ -50,6 +52,8 @@ export class JsonParser {
   private list<Item>(closer: string, item: () => Item): Item[] {
     const items: Item[] = [];
     const opening = this.position++;
+    const outer = this.enclosing;
+    this.enclosing = this.range(opening);
     while (this.next() !== closer) {
       if (items.length > 0) {
         const comma = this.position;
@@ -60,6 +64,7 @@ export class JsonParser {
       items.push(item());
     }
     this.position++;
+    this.enclosing = outer;
     return items;
   }
 

@@ -7,7 +7,7 @@ import { type ParsedExpression, parseFragment } from "./fragment.js";
 import { jsonBody } from "./json-body.js";
 import { JsonParser } from "./json-parser.js";
 import { Char, Scanner } from "./scanner.js";
-import type { SourceFile } from "./source.js";
+import { formatRange, lineAt, type SourceFile } from "./source.js";
 
 export interface ParsedFile {
   /** After an error, it holds what could be parsed. */
@@ -32,11 +32,19 @@ export function parseTemplate(file: SourceFile): ParsedExpression {
 }
 
 export function parseJsonExpression(file: SourceFile): ParsedExpression {
+  const parser = new JsonParser(file, contentStart(file));
   try {
-    return { expression: new JsonParser(file, contentStart(file)).document(), diagnostics: [] };
+    return { expression: parser.document(), diagnostics: [] };
   } catch (error) {
     const { diagnostic, subject } = asFault(error);
-    return { expression: { kind: "invalid", diagnostics: [], range: subject }, diagnostics: [diagnostic] };
+    const diagnostics = [diagnostic];
+    const { enclosing } = parser;
+    // A missing bracket or quote shows only further down, so the start of the value is worth showing too.
+    if (enclosing && lineAt(file, enclosing.start).end < subject.start) {
+      const detail = `The value that starts here breaks off at ${formatRange(subject)}.`;
+      diagnostics.push(errorAt(enclosing, "Incomplete JSON value", detail));
+    }
+    return { expression: { kind: "invalid", diagnostics: [], range: subject }, diagnostics };
   }
 }
 

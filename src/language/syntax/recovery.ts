@@ -1,5 +1,6 @@
+import type { ExpressionParser } from "./expression-parser.js";
 import type { Scanner } from "./scanner.js";
-import { heredocMarker } from "./template-parser.js";
+import { heredocMarker, multiLineString } from "./template-parser.js";
 
 /** The brace of a template sequence is told apart, since the quoted string goes on after it. */
 type Opener = "(" | "[" | "{" | "${";
@@ -8,12 +9,15 @@ type Opener = "(" | "[" | "{" | "${";
  * Moves past a broken argument or block that starts at `start`: to the next line outside all of its brackets, or to
  * the brace that closes the enclosing block. It never stops before the token at fault, so parsing always advances.
  */
-export function skipItem(scanner: Scanner, start: number): void {
+export function skipItem(parser: ExpressionParser, start: number): void {
+  const { scanner } = parser;
   const fault = Math.max(scanner.start, start + 1);
   const open: Opener[] = [];
   let braces = 0;
   const skipString = (from: number): void => {
     const end = quotedTextEnd(scanner.text, from);
+    const lineBreak = scanner.text.slice(from, end).indexOf("\n");
+    if (lineBreak >= 0 && from >= fault) parser.report(multiLineString(scanner.range(from + lineBreak, end)));
     if (scanner.text[end - 1] === "{") {
       open.push("${");
       braces++;

@@ -116,9 +116,7 @@ export class Scanner {
   }
 
   peekRange(): Range {
-    return this.peek() === "newline"
-      ? this.range(this.newlineAt, this.newlineAt + 1)
-      : this.range(this.start, this.end);
+    return this.peek() === "newline" ? this.range(this.newlineAt, this.newlineAt) : this.range(this.start, this.end);
   }
 
   tokenText(): string {

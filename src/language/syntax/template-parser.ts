@@ -1,8 +1,9 @@
 import type { Expression } from "./ast.js";
-import { errorAt } from "./diagnostic.js";
+import { type Diagnostic, errorAt } from "./diagnostic.js";
 import type { ExpressionParser } from "./expression-parser.js";
 import { SyntaxFault } from "./fault.js";
 import { Char, type Scanner } from "./scanner.js";
+import type { Range } from "./source.js";
 import {
   assembleTemplate,
   type Piece,
@@ -47,6 +48,11 @@ export function parseHeredoc(parser: ExpressionParser): Expression {
   if (indented) removeIndentation(reader.pieces);
   scanner.resumeAt(reader.position);
   return assembleTemplate(reader.pieces, scanner.rangeFrom(start), parser.depth);
+}
+
+export function multiLineString(subject: Range): Diagnostic {
+  const detail = "A quoted string must end on the line where it starts. Close it, write \\n, or use a heredoc.";
+  return errorAt(subject, "Invalid multi-line string", detail);
 }
 
 export function heredocMarker(scanner: Scanner): string {
@@ -106,16 +112,14 @@ class TemplateReader {
       if (code === Char.backslash) this.readEscape();
       else this.readSpecial(code);
     }
-    if (lineBreak >= 0) {
-      const detail = "A quoted string must end on the line where it starts. Close it, write \\n, or use a heredoc.";
-      this.report(lineBreak, this.position, "Invalid multi-line string", detail);
-    }
+    if (lineBreak >= 0) this.parser.report(multiLineString(scanner.range(lineBreak, this.position)));
     this.endText();
     this.position++;
   }
 
   readLine(): void {
     for (let code = this.readPlain(); !Number.isNaN(code); code = this.readPlain()) {
+      if (this.acceptSignAtLineEnd(code)) continue;
       this.readSpecial(code);
       if (code === Char.lineFeed) break;
     }
@@ -128,6 +132,17 @@ class TemplateReader {
     const lineFeed = text.indexOf("\n", this.position);
     if (lineFeed < 0 || text.slice(this.position, lineFeed).trim() !== marker) return false;
     this.position = text.charCodeAt(lineFeed - 1) === Char.carriageReturn ? lineFeed - 1 : lineFeed;
+    return true;
+  }
+
+  /** In the reference programs, `~` cannot strip a line's last character if a `$` or `%` comes just before it. */
+  private acceptSignAtLineEnd(code: number): boolean {
+    const { text } = this.scanner;
+    const at = this.position;
+    if ((code !== Char.dollar && code !== Char.percent) || text[at + 1] === "{" || text[at + 1] === "\n") return false;
+    if (!text.startsWith("\n", at + 2) && !text.startsWith("\r\n", at + 2)) return false;
+    this.take(text.slice(at, at + 2), 2);
+    this.endText();
     return true;
   }
 

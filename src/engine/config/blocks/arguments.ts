@@ -123,7 +123,8 @@ export function readRepetition(
   let chosen: { kind: (typeof choices)[number][0]; argument: Attribute } | undefined;
   for (const [kind, argument] of choices) {
     if (!argument) continue;
-    if (chosen) {
+    // An override file cannot remove an argument, so between two files `count` simply wins over `for_each`.
+    if (chosen && (kind === "enabled" || chosen.argument.range.file === argument.range.file)) {
       const summary = `Invalid combination of "${chosen.kind}" and "${kind}"`;
       const subject = spanning(chosen.argument.nameRange, argument.nameRange);
       diagnostics.push(errorAt(subject, summary, "Each decides how many instances there are. Keep one."));

@@ -1,7 +1,7 @@
 import { references } from "../../../language/expressions/references.js";
 import type { Attribute, Expression, Traversal, TraversalStep } from "../../../language/syntax/ast.js";
 import { type BodyContent, bodyShape, readBody } from "../../../language/syntax/body.js";
-import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
+import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/diagnostic.js";
 import { literalExpression, staticExpression, staticKeyword, staticList } from "../../../language/syntax/static.js";
 import { attributeStep, indexStep, keyStep, type PathStep } from "../../../language/values/path.js";
 import { normalizeText } from "../../../language/values/text.js";
@@ -68,6 +68,16 @@ export function decodeLifecycle(
       diagnostics.push(errorAt(subject, "Invalid lifecycle argument", `"${name}" applies only to "resource" blocks.`));
     }
     lifecycle = applyLayer(lifecycle, content, diagnostics);
+    const triggers = content.attributes.get("replace_triggered_by");
+    if (body === block.body) {
+      const replaceTriggeredBy = readList(triggers, diagnostics).flatMap(
+        (item) => readTrigger(item, diagnostics) ?? [],
+      );
+      lifecycle = { ...lifecycle, replaceTriggeredBy };
+    } else if (triggers) {
+      const detail = 'As in OpenTofu, "replace_triggered_by" counts only in the original block. Move it there.';
+      diagnostics.push(warningAt(triggers.nameRange, "Override has no effect", detail));
+    }
   }
   return lifecycle;
 }
@@ -78,15 +88,12 @@ function applyLayer(base: Lifecycle, content: BodyContent, diagnostics: Diagnost
     diagnostics.push(unsupportedFeature(range, '"action_trigger" blocks', "A provisioner can often do the same work."));
   }
   const ignored = readIgnoreChanges(attributes.get("ignore_changes"), diagnostics);
-  const triggers = readList(attributes.get("replace_triggered_by"), diagnostics).flatMap(
-    (item) => readTrigger(item, diagnostics) ?? [],
-  );
   return {
     enabled: attributes.get("enabled") ?? base.enabled,
     createBeforeDestroy: constantBool(attributes.get("create_before_destroy"), diagnostics) ?? base.createBeforeDestroy,
     preventDestroy: constantBool(attributes.get("prevent_destroy"), diagnostics) ?? base.preventDestroy,
     ignoreChanges: base.ignoreChanges === "all" || ignored.length === 0 ? base.ignoreChanges : ignored,
-    replaceTriggeredBy: triggers.length === 0 ? base.replaceTriggeredBy : triggers,
+    replaceTriggeredBy: base.replaceTriggeredBy,
     preconditions: base.preconditions.concat(readConditions(content, "precondition", diagnostics)),
     postconditions: base.postconditions.concat(readConditions(content, "postcondition", diagnostics)),
   };
