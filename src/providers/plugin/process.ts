@@ -126,6 +126,9 @@ class PluginChild {
     private readonly socketDirectory: string,
   ) {
     const name = options.address.slice(options.address.lastIndexOf("/") + 1);
+    // Node would refuse it too, but quote the value.
+    const invalid = Object.entries(options.env).find(([, value]) => value.includes("\0"));
+    if (invalid !== undefined) throw new Error(`the environment variable ${invalid[0]} holds a zero byte`);
     const child = spawn(options.executable, [], {
       cwd: options.workingDirectory,
       detached: true,

@@ -67,7 +67,9 @@ async function provision(request: ProvisionRequest, context: RunContext): Promis
 
 /** How the command failed, if it did. It is over when it has exited and nothing holds its output open. */
 async function run(command: Command, signal: AbortSignal, output: (line: string) => void): Promise<string | undefined> {
-  const { reader, writer } = await openPipe();
+  const { reader, writer } = await openPipe().catch((error: Error) => {
+    throw new Refusal(FAILED, `There is no pipe for the command's output: ${error.message}`);
+  });
   const [program = "", ...args] = command.words;
   let child: ChildProcess;
   try {
