@@ -6,7 +6,7 @@ import { loadConfiguration, type ModuleRequest } from "../../../src/engine/confi
 import { providerRequirements } from "../../../src/engine/config/requirements.js";
 import { readAttributes } from "../../../src/language/syntax/body.js";
 import { rangeText } from "../../../src/language/syntax/source.js";
-import { temporaryDirectory } from "../../support/temporary.js";
+import { type Files, temporaryDirectory } from "../../support/temporary.js";
 import { json, load, loaded, report } from "./helpers.js";
 
 const call = (source: string, name = "m"): string => `module "${name}" {\n  source = "${source}"\n}\n`;
@@ -109,7 +109,7 @@ describe("the module tree", () => {
   });
 });
 
-test.each([
+test.each<{ name: string; files: Files; want: string }>([
   { name: "no configuration", files: { "readme.md": "" }, want: "holds no .tf or .tofu files" },
   { name: "a missing directory", files: { "main.tf": call("./nope") }, want: '"nope" does not exist' },
   { name: "a source above the bundle", files: { "main.tf": call("../m") }, want: "outside the bundle" },
