@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { chmod, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ignoreMissing } from "./source-error.js";
 
@@ -35,9 +35,9 @@ export class Cache {
   }
 
   static async open(directory: string): Promise<Cache> {
-    const cache = new Cache(directory);
+    await mkdir(join(directory, "providers"), { recursive: true });
+    const cache = new Cache(await realpath(directory));
     const staging = join(directory, "staging");
-    await mkdir(cache.providerDirectory, { recursive: true });
     await chmod(cache.providerDirectory, 0o755);
     await mkdir(staging, { recursive: true, mode: 0o700 });
     for (const name of await readdir(staging)) {

@@ -99,3 +99,15 @@ test("without bubblewrap a weaker level is taken and explained, unless that one 
     /No permissions.*PLINTH_ISOLATION requires it/,
   );
 });
+
+test("the level user gives each runner an id of its own, or says why it cannot", async () => {
+  const cache = temporaryDirectory();
+  chmodSync(cache, 0o755);
+  const pool = await poolAt("user", { PLINTH_CACHE_DIR: cache }).catch((error: Error) => error);
+  if (pool instanceof Error) {
+    expect(pool.message).toMatch(/does not run as root|cannot read|EACCES|Cannot find module/);
+    return;
+  }
+  const script = `echo user $(id -u) groups $(id -G); cat ${temporaryDirectory({ file: "marker" })}/file; true`;
+  expect(await outputOf(pool, scripted(script))).toMatch(/^(?=.*user (6\d{4}) groups \1\n)(?!.*marker)/s);
+});

@@ -7,6 +7,8 @@ import type { Sandbox } from "./sandbox.js";
 // The sandbox's root is a file system in memory that ends with it, so a run leaves nothing on any disk.
 const paths: RunPaths = { bundle: "/plinth/bundle", home: "/plinth/home", temporary: "/tmp" };
 
+const packageRoot = join(fileURLToPath(import.meta.url), "../../../..");
+
 const systemDirectories = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
 
 // Not all of /etc, where a worker that runs as root could read every key of the machine.
@@ -38,22 +40,22 @@ const systemFiles = [
 /** `visible` can be read even where it lies inside `hidden`. The network is shared, since providers need it. */
 export function bubblewrapSandbox(visible: readonly string[], hidden: readonly string[]): Sandbox {
   const bind = (path: string): string[] => ["--ro-bind-try", path, path];
-  const installed = [...systemFiles, ...programPaths()];
+  const added = [...programPaths(), ...visible];
   const mounts = [
     ...systemDirectories.filter((path) => existsSync(path)).flatMap(bindOrLink),
-    ...installed.flatMap(bind),
-    ...visible.flatMap(bind),
+    ...[...systemFiles, ...added.filter((path) => !isInside(systemDirectories, path))].flatMap(bind),
   ];
-  const covered = hidden.flatMap((path) => (existsSync(path) ? [realpathSync(path)] : []));
-  const exposed = covered.filter((path) =>
-    [...systemDirectories, ...installed, ...visible].some((top) => holds(top, path)),
-  );
+  // An image often keeps its application, and the settings beside it, below /usr.
+  const exposed = [
+    ...(isInside(systemDirectories, packageRoot) ? [packageRoot] : []),
+    ...realPaths(hidden).filter((path) => isInside(realPaths([...systemDirectories, ...added]), path)),
+  ];
   const options = [
     ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"],
     ...["--proc", "/proc", "--dev", "/dev", "--dir", paths.temporary, "--dir", paths.home, "--chdir", "/"],
     ...mounts,
     ...exposed.flatMap((path) => ["--tmpfs", path]),
-    ...visible.filter((path) => exposed.some((top) => path.startsWith(`${top}/`))).flatMap(bind),
+    ...added.filter((path) => isInside(exposed, dirname(path))).flatMap(bind),
   ];
   return {
     launch: async (command, args) => ({
@@ -65,8 +67,12 @@ export function bubblewrapSandbox(visible: readonly string[], hidden: readonly s
   };
 }
 
-function holds(directory: string, path: string): boolean {
-  return existsSync(directory) && `${path}/`.startsWith(`${realpathSync(directory)}/`);
+function isInside(directories: readonly string[], path: string): boolean {
+  return directories.some((directory) => `${path}/`.startsWith(`${directory}/`));
+}
+
+function realPaths(candidates: readonly string[]): string[] {
+  return candidates.flatMap((path) => (existsSync(path) ? [realpathSync(path)] : []));
 }
 
 function bindOrLink(path: string): string[] {
@@ -75,14 +81,17 @@ function bindOrLink(path: string): string[] {
 
 /** Node and Plinth's code, but not the package's root: a checkout may hold settings and a data directory. */
 function programPaths(): string[] {
-  const root = fileURLToPath(new URL("../../..", import.meta.url));
-  const found = [process.execPath, join(process.execPath, "../../lib"), join(root, "dist"), join(root, "package.json")];
-  for (let directory = root; directory !== dirname(directory); directory = dirname(directory)) {
+  const found = [
+    process.execPath,
+    join(process.execPath, "../../lib"),
+    join(packageRoot, "dist"),
+    join(packageRoot, "package.json"),
+  ];
+  for (let directory = packageRoot; directory !== dirname(directory); directory = dirname(directory)) {
     const modules = join(directory, "node_modules");
     if (existsSync(modules)) found.push(modules, realpathSync(modules));
   }
-  const outside = (path: string): boolean => !systemDirectories.some((top) => `${path}/`.startsWith(`${top}/`));
-  return [...new Set(found)].filter(outside);
+  return [...new Set(found)];
 }
 
 // The runner's environment has a PATH of its own, which is the one that spawning would search.

@@ -238,7 +238,7 @@ describe("an HTTP module", () => {
   });
 });
 
-test.each([
+test.each<{ name: string; env: Record<string, string>; want: string }>([
   {
     name: "a host that is not allowed",
     env: { PLINTH_SOURCE_HOSTS: "*.example.test", PLINTH_DEFAULT_REGISTRY: "" },
