@@ -48,6 +48,11 @@ function present(value: Side): Side {
   return value?.kind === "null" ? undefined : value;
 }
 
+/** Older providers do not tell an empty string from null in a block, so the CLI shows neither. */
+function nonBlank(value: Side): Side {
+  return textOf(value) === "" && !value?.marks.sensitive ? undefined : present(value);
+}
+
 function enter(place: Place, selector: string | number | undefined): Place {
   return place.forcing === undefined
     ? place
@@ -234,9 +239,13 @@ function joinEditedObjects(pairings: readonly Pairing[], old: readonly Value[], 
 
 function compareMappings(before: Side, after: Side, place: Place, compare: Compare): Difference {
   const entries = new Map<string, Difference>();
-  for (const key of keysOf(before, after))
-    entries.set(key, compare(entriesOf(before).get(key), entriesOf(after).get(key), enter(place, key)));
-  const style = place.typed && (after ?? before)?.kind === "map" ? "map" : "object";
+  const isMap = (after ?? before)?.kind === "map";
+  for (const key of keysOf(before, after)) {
+    const [old, now] = [entriesOf(before).get(key), entriesOf(after).get(key)];
+    if (place.typed && !isMap && present(old) === undefined && present(now) === undefined) continue;
+    entries.set(key, compare(old, now, enter(place, key)));
+  }
+  const style = place.typed && isMap ? "map" : "object";
   return { kind: "mapping", edit: editOf(before, after, entries.values()), style, entries };
 }
 
@@ -245,11 +254,13 @@ function compareAttributes(
   after: Side,
   place: Place,
   schemas: ReadonlyMap<string, AttributeSchema>,
+  ifSet: (value: Side) => Side,
 ): Map<string, Difference> {
   const attributes = new Map<string, Difference>();
   for (const name of (after && entriesOf(after).size > 0 ? entriesOf(after) : entriesOf(before)).keys()) {
     const schema = schemas.get(name);
-    const [old, now] = [present(entriesOf(before).get(name)), present(entriesOf(after).get(name))];
+    const keep = place.forcing?.below.has(name) ? present : ifSet;
+    const [old, now] = [keep(entriesOf(before).get(name)), keep(entriesOf(after).get(name))];
     if (schema === undefined || (old === undefined && now === undefined)) continue;
     const inner = { ...enter(place, name), typed: schema.type.kind !== "dynamic" };
     const { nested } = schema;
@@ -265,7 +276,7 @@ function compareNested(before: Side, after: Side, place: Place, { nesting, attri
   const compareObject: Compare = (old, now, inner) =>
     guarded(old, now, inner, (left, right, known) => {
       if (left?.kind === "null" || right?.kind === "null") return compareKnownValues(left, right, known);
-      const entries = compareAttributes(left, right, known, attributes);
+      const entries = compareAttributes(left, right, known, attributes, present);
       return { kind: "mapping", edit: editOf(left, right, entries.values()), style: "attributes", entries };
     });
   if (nesting === "single") return compareObject(before, after, place);
@@ -278,13 +289,7 @@ function compareNested(before: Side, after: Side, place: Place, { nesting, attri
 
 function compareBlock(before: Side, after: Side, place: Place, schema: BlockSchema): Difference {
   return guarded(before, after, place, (old, now, known) => {
-    const attributes = compareAttributes(old, now, known, schema.attributes);
-    for (const [name, { forcesReplacement }] of attributes) {
-      // Older providers do not tell an empty string from null, so neither is worth a line.
-      const isBlank = (side: Side): boolean =>
-        present(entriesOf(side).get(name)) === undefined || textOf(entriesOf(side).get(name)) === "";
-      if (!forcesReplacement && isBlank(old) && isBlank(now)) attributes.delete(name);
-    }
+    const attributes = compareAttributes(old, now, known, schema.attributes, nonBlank);
     const blocks = [...schema.blocks]
       .sort(([a], [b]) => compareText(a, b))
       .flatMap(([name, nested]) =>

@@ -1,6 +1,6 @@
 import { formatPath } from "../../language/values/path.js";
 import { quoteText } from "../../language/values/text.js";
-import { stringValue } from "../../language/values/value.js";
+import { isWhollyKnown, stringValue } from "../../language/values/value.js";
 import type { Action, ActionReason, DeferredChange, ResourceChange, UnknownCause } from "../plan/plan.js";
 import { formatInstance, formatKey, formatModule, formatResource } from "../state/address.js";
 import type { View } from "../state/masking.js";
@@ -92,6 +92,7 @@ function explainImport(change: ResourceChange, view: View, cite: Cite): string |
   const target = change.importing;
   if (target === undefined) return undefined;
   const given = "id" in target ? stringValue(target.id) : target.identity;
+  if (!isWhollyKnown(given)) return "imported by a value that is not known yet";
   const value = view.reveal ? given : markIfQuoting(given, change);
   if (!view.reveal && value.marks.sensitive) return "imported by a sensitive value";
   return `imported from ${cite(value.kind === "string" ? quoteText(value.value) : (knownJson(value, view) ?? "null"))}`;

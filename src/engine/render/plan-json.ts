@@ -111,10 +111,11 @@ function unmarkedJson(value: Value | undefined, change: ResourceChange, view: Vi
 
 function plannedResourceMembers(change: ResourceChange, view: View): string {
   const { after } = view.reveal ? change : withHiddenMarked(change);
+  const values = knownJson(after, view);
   const identity = unmarkedJson(change.afterIdentity, change, view);
   return (
     `${instanceMembers(change.address, change.provider)},"schema_version":${change.schema.version}` +
-    `${member("values", knownJson(after, view))},"sensitive_values":${sensitiveJson(after)}` +
+    `${member("values", values === "{}" ? undefined : values)},"sensitive_values":${sensitiveJson(after)}` +
     (identity === undefined
       ? ""
       : `,"identity_schema_version":${change.schema.identity?.version ?? 0},"identity":${identity}`)
@@ -169,6 +170,7 @@ function importingJson(change: ResourceChange, view: View): string | undefined {
   const target = change.importing;
   if (target === undefined) return undefined;
   const [name, value] = "id" in target ? ["id", stringValue(target.id)] : ["identity", target.identity];
+  if (!isWhollyKnown(value)) return '{"unknown":true}';
   return `{"${name}":${unmarkedJson(value, change, view) ?? "null"}}`;
 }
 

@@ -1,9 +1,9 @@
 import type { Action, Plan, ResourceChange } from "../plan/plan.js";
 import type { View } from "../state/masking.js";
 import { changeLines, outputLines } from "./change-lines.js";
+import { notableDrift } from "./drift.js";
 import { driftHeadline, explain, explainDeferral, headline, isOnlyMoved, subjectOf } from "./explain.js";
 import { counted, escapeControls, formatLine, type Line } from "./lines.js";
-import { maskableDrift } from "./secrets.js";
 import { formatNoChanges, formatSummary, isNotable, movedFrom, scopeNotice, summarizePlan } from "./summary.js";
 
 // Together they stay below the 65,536 characters of a comment on GitHub.
@@ -35,7 +35,7 @@ export function writePlanMarkdown(plan: Plan, view: View): Iterable<string> {
     table(changes, BUDGETS.changes, (change) => [labelOf(change), cell(subjectOf(change)), reasonsOf(change, view)]),
     details("Changes", changes, BUDGETS.details, (change) => changeLines(change, headline(change), [], view)),
     details("Outputs", outputs, BUDGETS.outputs, (output) => outputLines([output], view)),
-    details("Changed outside of Plinth", maskableDrift(plan), BUDGETS.drift, (change) =>
+    details("Changed outside of Plinth", notableDrift(plan), BUDGETS.drift, (change) =>
       changeLines(change, driftHeadline(change), [], view),
     ),
     table(plan.deferred, BUDGETS.deferred, (deferred) => [

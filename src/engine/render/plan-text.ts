@@ -2,9 +2,9 @@ import type { Action, Plan, ResourceChange } from "../plan/plan.js";
 import { inChunks } from "../state/chunks.js";
 import type { View } from "../state/masking.js";
 import { ACTION_SYMBOLS, changeLines, outputLines } from "./change-lines.js";
+import { notableDrift } from "./drift.js";
 import { driftHeadline, explain, explainDeferral, headline, subjectOf } from "./explain.js";
 import { formatLine, type Line } from "./lines.js";
-import { maskableDrift } from "./secrets.js";
 import { formatNoChanges, formatSummary, isNotable, scopeNotice, summarizePlan } from "./summary.js";
 
 const LEGEND: readonly (readonly [Action, string])[] = [
@@ -43,7 +43,7 @@ function legend(changes: readonly ResourceChange[]): string {
 function* paragraphs(plan: Plan, view: View): Generator<string> {
   const { summary, hasChanges } = summarizePlan(plan);
   const changes = hasChanges ? plan.changes.filter(isNotable) : [];
-  const drift = maskableDrift(plan).filter(({ action }) => action !== "no-op" || plan.mode === "refresh-only");
+  const drift = notableDrift(plan);
   const plain = (text: string): string => text;
 
   if (drift.length > 0) yield "Objects have changed outside of Plinth:";

@@ -72,7 +72,10 @@ export class DifferencePrinter {
         break;
       case "lines":
         enclose("<<-EOT", "EOT", false, () => {
-          for (const { edit, text } of difference.lines) this.begin(inner.depth, EDIT_SYMBOLS[edit], text);
+          for (const { edit, text } of difference.lines) {
+            // A line's ending is worth showing only where it may be what changes.
+            this.begin(inner.depth, EDIT_SYMBOLS[edit], edit === "same" ? text.replace(/\r$/, "") : text);
+          }
         });
         break;
       case "json":

@@ -5,6 +5,7 @@ import {
   type InstanceAddress,
   type ModuleAddress,
   type ProviderAddress,
+  UNKNOWN_KEY,
 } from "./address.js";
 import { jsonArray, member } from "./chunks.js";
 
@@ -22,7 +23,7 @@ interface ModuleNode<T> {
 /** The members after `address` that name a resource instance in plan JSON and in snapshots. */
 export function instanceMembers({ mode, type, name, key }: InstanceAddress, provider: ProviderAddress): string {
   const names = `,"mode":"${mode}","type":${JSON.stringify(type)},"name":${JSON.stringify(name)}`;
-  return `${names}${member("index", JSON.stringify(key))},"provider_name":${JSON.stringify(provider.source)}`;
+  return `${names}${member("index", key === UNKNOWN_KEY ? undefined : JSON.stringify(key))},"provider_name":${JSON.stringify(provider.source)}`;
 }
 
 /** The `root_module` of `tofu show -json`. `write` gives the members of a resource that follow its `address`. */

@@ -4,6 +4,7 @@ import { writePlanJson } from "../../../src/engine/render/plan-json.js";
 import { writePlanMarkdown } from "../../../src/engine/render/plan-markdown.js";
 import { writePlanText } from "../../../src/engine/render/plan-text.js";
 import { summarizePlan } from "../../../src/engine/render/summary.js";
+import { UNKNOWN_KEY } from "../../../src/engine/state/address.js";
 import { markPaths, sensitiveMark, withMarks } from "../../../src/language/values/marks.js";
 import { types } from "../../../src/language/values/type.js";
 import { dynamicNull, dynamicValue, objectValue, type Value } from "../../../src/language/values/value.js";
@@ -232,4 +233,37 @@ test("nested attributes and labelled blocks follow the schema", () => {
 
         # (1 unchanged block hidden)
     }`);
+});
+
+test("drift between null and empty is shown only in a refresh-only plan", () => {
+  const drift = [
+    changeOf("t.settled", { before: literal({ tags: null }), after: literal({ tags: {} }) }),
+    changeOf("t.edited", { before: literal({ tags: null }), after: literal({ tags: { a: "b" } }) }),
+  ];
+  const shown = (mode: Plan["mode"]): string[] | null =>
+    joined(writePlanText(planOf([], { mode, drift }), masked)).match(/\S+(?= has changed)/g);
+  expect(shown("normal")).toEqual(["t.edited"]);
+  expect(shown("refresh-only")).toEqual(["t.settled", "t.edited"]);
+});
+
+test("an empty string in a block counts as unset, unless it forces a replacement", () => {
+  const sides = { before: literal({ a: "x", b: "", c: "" }), after: literal({ a: "", b: null, c: null }) };
+  expect(joined(writePlanText(planWith({ ...sides, replacePaths: [path("c")] }), masked))).toContain(`{
+      - a = "x" -> null
+      - c = "" -> null # forces replacement
+    }`);
+});
+
+test("a deferred change has no index while its key is unknown, and says that its import is", () => {
+  const address = { ...instance("t.a"), key: UNKNOWN_KEY };
+  const change = changeOf("t.a", { address, after: thing, importing: { identity: dynamicValue } });
+  const plan = planOf([], { deferred: [{ reason: "instance_count_unknown", change }] });
+  const { complete, deferred_changes } = JSON.parse(joined(writePlanJson(plan, masked)));
+  expect(complete).toBe(false);
+  expect(deferred_changes[0].resource_change).toMatchObject({
+    address: "t.a[*]",
+    change: { importing: { unknown: true } },
+  });
+  expect(deferred_changes[0].resource_change).not.toHaveProperty("index");
+  expect(joined(writePlanText(plan, masked))).toContain("# t.a[*] is deferred");
 });
