@@ -18,6 +18,9 @@ export function sendProblem(error: Error, request: FastifyRequest, reply: Fastif
   if (status >= 500) request.log.error({ err: error }, "request failed");
   if (status === 401) reply.header("www-authenticate", "Bearer");
   if (status === 503) reply.header("retry-after", "1");
+  // The rest of the body is read and dropped. A client whose upload is cut off sees a broken pipe, and not this reply.
+  reply.removeHeader("connection");
+  request.raw.unpipe().resume();
   const problem: Problem = {
     type: "about:blank",
     title: STATUS_CODES[status] ?? "",

@@ -7,11 +7,21 @@ import type { RunOutcome, RunRecord, RunStatus } from "../store/run-record.js";
 import { type StateRecord, setLastApplied } from "../store/states.js";
 import type { Transaction } from "../store/store.js";
 
+const maxDiagnostics = 1000;
+
 /** A phase repeats the warnings of the one before, and each is kept once. */
 export function withDiagnostics(outcome: RunOutcome, added: readonly DiagnosticDocument[]): RunOutcome {
   const known = new Set(outcome.diagnostics.map((diagnostic) => JSON.stringify(diagnostic)));
   const fresh = added.filter((diagnostic) => !known.has(JSON.stringify(diagnostic)));
-  return { ...outcome, diagnostics: [...outcome.diagnostics, ...fresh] };
+  return { ...outcome, diagnostics: [...outcome.diagnostics, ...capped(fresh)] };
+}
+
+/** Every poll and every list carries a run's diagnostics, and one mistake can give one for each instance. */
+function capped(diagnostics: readonly DiagnosticDocument[]): readonly DiagnosticDocument[] {
+  if (diagnostics.length <= maxDiagnostics) return diagnostics;
+  const errorsFirst = diagnostics.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
+  const detail = `${diagnostics.length - maxDiagnostics} more are left out. Mend these, and run again to see the rest.`;
+  return [...errorsFirst.slice(0, maxDiagnostics), { severity: "warning", summary: "Too many diagnostics", detail }];
 }
 
 /**

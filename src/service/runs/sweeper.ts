@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "../services.js";
 import { expireAllLeases, expiredLeases, nextInLine, overlookedRuns } from "../store/leases.js";
+import { isOutage } from "../store/outage.js";
 import { moveRun } from "../store/run-moves.js";
 import type { RunRecord } from "../store/run-record.js";
 import { holdRun } from "../store/runs.js";
@@ -60,6 +61,11 @@ async function settleLostRuns({ store, queue, log }: Services): Promise<void> {
       if ((await expiredLeases(tx, runId)).length === 0) return undefined;
       const { status } = await settleLostRun(tx, state, run);
       return { status, next: status === "queued" ? runId : await nextInLine(tx, state.id) };
+    }).catch((error: unknown) => {
+      if (isOutage(error)) throw error;
+      // One run that cannot be settled must not hold up the others.
+      log.error({ err: error, runId }, "could not settle the run");
+      return undefined;
     });
     if (settled === undefined) continue;
     log.warn({ runId, status: settled.status }, "the run's worker was lost");

@@ -1,6 +1,7 @@
 import type { Services } from "../services.js";
 import { type RunEvent, readEvents } from "../store/events.js";
 import type { Notices, Topic } from "../store/notices.js";
+import { isOutage } from "../store/outage.js";
 import { isSettled, type RunRecord } from "../store/run-record.js";
 import { getRun } from "../store/runs.js";
 
@@ -62,6 +63,21 @@ export async function waitForRun(
     }
   } finally {
     alarm.close();
+  }
+}
+
+/** As `waitForRun`, for a run that has just been accepted: an outage must not make that look like a failure. */
+export async function waitForAccepted(
+  services: Services,
+  run: RunRecord,
+  seconds: number,
+  signal: AbortSignal,
+): Promise<RunRecord> {
+  try {
+    return seconds > 0 ? await waitForRun(services, run.id, seconds, signal) : run;
+  } catch (error) {
+    if (isOutage(error)) return run;
+    throw error;
   }
 }
 

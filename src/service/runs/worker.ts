@@ -6,7 +6,7 @@ import type { Services } from "../services.js";
 import { throughOutages } from "../store/outage.js";
 import { startHeartbeat } from "./heartbeat.js";
 import { buildRequest, sensitiveVariables, sharedOutputs } from "./phase-request.js";
-import { type Claim, claimPhase, finishPhase, type PhaseReport, phaseOf } from "./phases.js";
+import { claimPhase, finishPhase, type PhaseReport, phaseOf } from "./phases.js";
 import { Recorder } from "./recorder.js";
 
 export interface RunWorker {
@@ -41,47 +41,39 @@ export function startRunWorker(services: Services, runners: RunnerPool): RunWork
 async function workOn(services: Services, runners: RunnerPool, runId: string, log: Logger): Promise<void> {
   const { store, queue, settings } = services;
   const lease = { runId, id: randomUUID(), seconds: settings.leaseSeconds };
-  let running: RunningPhase | undefined;
-  let claim: Claim | undefined;
-  let stopEarly = false;
+  const claim = await throughOutages(log, () => claimPhase(store, lease));
+  if (claim === undefined) return;
+  const phase = phaseOf(claim.run);
+  log.info({ workspace: claim.run.workspace, phase }, "phase started");
 
-  // Started before the claim, so that no request to stop can slip between the two.
+  let running: RunningPhase | undefined;
+  let stopping = false;
   const stopHeartbeat = startHeartbeat(services, lease, log, (cause) => {
-    if (claim === undefined && cause === "lost") return;
-    stopEarly = true;
+    stopping = true;
     // An apply without a lease ends gently: its late results are still worth having.
-    const gentle = cause === "cancel" || (cause === "lost" && claim?.run.status === "applying");
-    if (gentle) running?.cancel();
+    if (cause === "cancel" || (cause === "lost" && phase === "apply")) running?.cancel();
     else running?.kill();
   });
 
-  async function perform(claimed: Claim): Promise<PhaseReport> {
-    const request = await throughOutages(log, () => buildRequest(store, claimed));
-    if (stopEarly) return { status: "canceled", diagnostics: [], providers: [], timings: {} };
-    const recorder = new Recorder(store, claimed, log);
+  const perform = async (): Promise<PhaseReport> => {
+    const request = await throughOutages(log, () => buildRequest(store, claim));
+    if (stopping) return { status: "canceled", diagnostics: [], providers: [], timings: {} };
+    const recorder = new Recorder(store, claim, log);
     running = runners.run(request, {
       record: (items) => recorder.record(items),
-      sharedOutputs: (name) => throughOutages(log, () => sharedOutputs(store, claimed.run.workspace, name)),
+      sharedOutputs: (name) => throughOutages(log, () => sharedOutputs(store, claim.run.workspace, name)),
     });
     return { ...(await running.result), sensitiveVariables: sensitiveVariables(request) };
-  }
+  };
 
-  try {
-    claim = await throughOutages(log, () => claimPhase(store, lease));
-    if (claim === undefined) return;
-    const phase = phaseOf(claim.run);
-    log.info({ workspace: claim.run.workspace, phase }, "phase started");
-    const result = await perform(claim).catch((error: Error) => {
-      log.error({ err: error }, "could not start the phase");
-      return notStarted(error);
-    });
-    const finished = await throughOutages(log, () => finishPhase(store, lease, result));
-    queue.wake(finished?.next);
-    if (finished === undefined) log.warn({ phase }, "phase ended after its lease");
-    else log.info({ phase, status: finished.run.status }, "phase ended");
-  } finally {
-    stopHeartbeat();
-  }
+  const report = await perform().catch((error: Error) => {
+    log.error({ err: error }, "could not start the phase");
+    return notStarted(error);
+  });
+  const finished = await throughOutages(log, () => finishPhase(store, lease, report)).finally(stopHeartbeat);
+  queue.wake(finished?.next);
+  if (finished === undefined) log.warn({ phase }, "phase ended after its lease");
+  else log.info({ phase, status: finished.run.status }, "phase ended");
 }
 
 function notStarted(error: Error): PhaseResult {

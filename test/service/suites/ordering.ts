@@ -44,15 +44,12 @@ export function orderingSuite(service: Service): void {
       expect(await outputValues(client, workspace)).toEqual({ a: "c" });
     });
 
-    test("during an apply, readers see the old state, edits are refused, and only speculative plans start", async () => {
+    test("during an apply, readers see the old state, edits are refused, and plans wait", async () => {
       const { client } = service;
       const chain = new GatedChain();
       const { workspace, id } = await chain.start(client);
       const path = `/v1/workspaces/${workspace}`;
       const waiting = await client.submit(workspace, chain.files);
-      const speculative = await client.run(workspace, chain.files, { speculative: true });
-      expect(speculative).toMatchObject({ status: "planned", summary: { add: 3 } });
-      expectProblem(await client.request("POST", `/v1/runs/${speculative.id}/apply`), 409, "speculative_plan");
       expect(await client.get(`/v1/runs/${waiting.id}?wait=0.1`)).toMatchObject({ status: "queued", settled: false });
       expect(await addresses(client, workspace)).toEqual([]);
       expectProblem(await client.request("PUT", `${path}/state?force=true`, stateFile({})), 409, "workspace_busy", id);
@@ -64,13 +61,16 @@ export function orderingSuite(service: Service): void {
       expect(await items(client, `${path}/states`)).toMatchObject([{ version: 1, runId: id, objects: 3 }]);
     });
 
-    test("a lock holds back runs and others' edits until it is released", async () => {
+    test("a lock holds back others' edits and all but speculative runs", async () => {
       const { client } = service;
       const workspace = await client.createWorkspace();
       const path = `/v1/workspaces/${workspace}`;
       const lock = (await client.expectOk("POST", `${path}/lock`, { reason: "migrating" })).body;
       const canceled = await client.submit(workspace, holding("a"));
       const waiting = await client.submit(workspace, holding("a"));
+      const speculative = await client.run(workspace, holding("a"), { speculative: true });
+      expect(speculative).toMatchObject({ status: "planned", summary: { add: 1 } });
+      expectProblem(await client.request("POST", `/v1/runs/${speculative.id}/apply`), 409, "speculative_plan");
       expectProblem(await client.request("POST", `${path}/lock`), 409, "workspace_locked", "migrating");
       expectProblem(await client.request("PUT", `${path}/state`, stateFile({ b: "1" })), 409, "workspace_locked");
       expectProblem(await client.request("DELETE", `${path}/lock`), 409, "workspace_locked", "force=true");

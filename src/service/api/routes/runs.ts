@@ -4,7 +4,7 @@ import { writePlanMarkdown } from "../../../engine/render/plan-markdown.js";
 import { writePlanText } from "../../../engine/render/plan-text.js";
 import { approveRun, cancelRun, discardRun } from "../../runs/decisions.js";
 import { loadPlan } from "../../runs/saved-plans.js";
-import { waitForRun } from "../../runs/waiting.js";
+import { waitForAccepted, waitForRun } from "../../runs/waiting.js";
 import type { PageRequest } from "../../store/page.js";
 import { getRun, listRuns, type RunFilter } from "../../store/runs.js";
 import type { Store } from "../../store/store.js";
@@ -137,7 +137,7 @@ function decisionRoutes(app: App, { services, stopping }: RouteContext): void {
     },
     async ({ params, query, body, exactBody, token }, reply) => {
       const run = await approveRun(services, params.runId, token.name, readRunInputs(body, exactBody));
-      const latest = query.wait > 0 ? await waitForRun(services, run.id, query.wait, waitSignal(reply, stopping)) : run;
+      const latest = await waitForAccepted(services, run, query.wait, waitSignal(reply, stopping));
       return reply.code(202).send(runView(latest));
     },
   );

@@ -3,7 +3,7 @@ import type { FastifyRequest } from "fastify";
 import Type from "typebox";
 import { Refusal } from "../../refusal.js";
 import { checkSubmission, type Submission, submitRun } from "../../runs/submit.js";
-import { waitForRun } from "../../runs/waiting.js";
+import { waitForAccepted } from "../../runs/waiting.js";
 import type { Services } from "../../services.js";
 import type { RunRecord } from "../../store/run-record.js";
 import type { Token } from "../../store/tokens.js";
@@ -73,7 +73,7 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
         ? await submitWithBundle(services, token, params.name, submission, archive)
         : await submitRun(services, await getWorkspace(services.store, params.name), submission);
       request.auditDetails = { run: run.id, bundle: run.bundleId ?? "", autoApply: run.autoApply };
-      const latest = query.wait > 0 ? await waitForRun(services, run.id, query.wait, waitSignal(reply, stopping)) : run;
+      const latest = await waitForAccepted(services, run, query.wait, waitSignal(reply, stopping));
       return reply.code(202).header("location", `/v1/runs/${run.id}`).send(runView(latest));
     },
   );
