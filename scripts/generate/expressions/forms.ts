@@ -57,6 +57,7 @@ export const byShape: Readonly<Record<string, readonly string[]>> = {
     («number» <= «number»)
     («number» > «number»)
     («number» >= «number»)
+    («number» «!arithmetic» «number» «!comparison» «number» «!logic» «bool» == «bool»)
     can(«any»)
     can(«any»[«key»])
     issensitive(«any»)
@@ -80,6 +81,8 @@ export const byShape: Readonly<Record<string, readonly string[]>> = {
     («number» / «number»)
     («number» % «number»)
     («number» - «number» * «number» / «number»)
+    («number» «!arithmetic» «number» «!arithmetic» -«number»)
+    («bool» ? «number» : «bool» ? «number» : «number»)
     -«number»
     abs(«number»)
     ceil(«number»)
@@ -170,6 +173,8 @@ export const byShape: Readonly<Record<string, readonly string[]>> = {
     [filesha512(«!path»), filebase64sha256(«!path»), filebase64sha512(«!path»)][«index»]
     templatefile(«!path», { a = «string», b = «sequence string» })
     templatestring("«!text»$\${a}", «mapping string»)
+    templatestring(«!template», { a = «string», b = «bool», c = «sequence string» })
+    templatestring(«!heredoc», { a = «string», b = «bool», c = «sequence string» })
   `),
   list: lines(`
     tolist(«sequence T»)
@@ -269,6 +274,13 @@ export const byShape: Readonly<Record<string, readonly string[]>> = {
     («bool» ? [«T», «U»] : [«U»])
     («bool» ? { a = «T», b = «U» } : { a = «U» })
     coalesce(«T», «U»)
+    («bool» ? «sequence T» : «sequence U»)
+    («bool» ? «mapping T» : «mapping U»)
+    («bool» ? «sequence mapping T» : [{ a = null }, {}])
+    tolist([«mapping T», «mapping T», «mapping U»])
+    tomap({ a = «sequence T», b = [], c = «sequence U» })
+    toset([{ a = «T», b = null }, { a = null, b = «U» }])
+    setproduct(«sequence T», «sequence T», «sequence U»)
     csvdecode(«csv»)
     jsondecode(«json»)
     yamldecode(«yaml»)

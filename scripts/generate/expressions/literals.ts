@@ -97,7 +97,7 @@ function json(random: Random): string {
       4,
       joined(
         () => "{",
-        repeated(0, 2, joined(oneOf('"a": "b": "10": "":'), json), ",\n"),
+        repeated(0, 2, joined(oneOf('"a": "a": "b": "b": "10": "": "e\\u0301":'), json), ",\n"),
         () => "}",
       ),
     ],
@@ -174,6 +174,25 @@ const yaml = joined(
   oneOf("|\n|\n\n|\n...\n", "|"),
 );
 
+function template(random: Random): string {
+  const strip = oneOf("  ~");
+  const sequence = (sign: string, content: string): Literal =>
+    joined(
+      () => `${sign}{`,
+      strip,
+      () => content,
+      strip,
+      () => "}",
+    );
+  const piece = random.weighted<Literal>([
+    [16, mostly(oneOf("x|x| |  |\n|\n  |\n    |\n\t|\r\n|$${a}|%%{|$|%|\\n|E", "|"), text)],
+    [6, sequence("$", " a ")],
+    [1, joined(sequence("%", " if b "), template, sequence("%", " else "), template, sequence("%", " endif "))],
+    [1, joined(sequence("%", " for a in c "), template, sequence("%", " endfor "))],
+  ]);
+  return piece(random) + (random.chance(0.55) ? template(random) : "");
+}
+
 const csvField = mostly(oneOf('a|b|c|1|| x|é|"a,b"|"a""b"|"a\r\nb"', "|"), oneOf('a"b "a "a"b \r'), 0.04);
 
 export const literals: Readonly<Record<string, Literal>> = {
@@ -182,6 +201,13 @@ export const literals: Readonly<Record<string, Literal>> = {
   string: quoted(text),
   text: escaped(text),
   paragraph: quoted(repeated(0, 60, mostly(oneOf("word |a |  |longer-word |é ", "|"), text, 0.04))),
+  template: quoted(repeated(1, 3, template)),
+  heredoc: quoted(
+    joined(oneOf("${<<E\n|${<<-E\n|${<<-E\n  ", "|"), repeated(1, 3, template), oneOf("\nE\n}|\n  E\n}", "|")),
+  ),
+  arithmetic: oneOf("+ - * / %"),
+  comparison: oneOf("< <= > >= == !="),
+  logic: oneOf("&& ||"),
   integer,
   index: oneOf("0 0 0 0 1 1 2"),
   size: oneOf("1 3 20 200"),

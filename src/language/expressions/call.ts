@@ -1,22 +1,20 @@
 import type { FunctionDefinition } from "../functions/function.js";
 import { FunctionError } from "../functions/function-error.js";
 import { builtinFunctions } from "../functions/table.js";
+import { templateFunctions } from "../functions/templates.js";
 import type { CallExpression } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import { didYouMean } from "../syntax/suggest.js";
-import { isLarge, PairMemo } from "../values/memo.js";
 import { dynamicValue, type Value } from "../values/value.js";
 import { expandedArguments, writtenArguments } from "./arguments.js";
 import { evaluateIn } from "./evaluate.js";
 import { type Frame, failedSince } from "./frame.js";
 import { functionContext } from "./render-template.js";
+import { callUnlessRepeated } from "./repeated-call.js";
 import { parseProviderCall, type ScopeFunctions } from "./scope.js";
 import { specialForms } from "./special-forms.js";
 
 const corePrefix = "core::";
-
-/** A built-in function of one collection depends on nothing else. */
-const results = new PairMemo<Value, FunctionDefinition, Value>();
 
 export function evaluateCall(call: CallExpression, frame: Frame, diagnostics: Diagnostic[]): Value {
   const { functions } = frame.scope;
@@ -36,12 +34,11 @@ export function evaluateCall(call: CallExpression, frame: Frame, diagnostics: Di
   const expanded = expandedArguments(call, frame, diagnostics);
   if (expanded === undefined || failedSince(diagnostics, start)) return dynamicValue;
   const args = expanded.length === 0 ? written : written.concat(expanded);
-  const only = args.length === 1 ? args[0] : undefined;
+  const compute = (): Value => definition.call(args, functionContext(functions));
+  // Templates can call anything. No other built-in function that takes a collection depends on more than its arguments.
+  const isPure = builtin !== undefined && !Object.hasOwn(templateFunctions, name);
   try {
-    if (builtin !== undefined && only !== undefined && isLarge(only)) {
-      return results.get(only, builtin) ?? results.set(only, builtin, builtin.call(args, functionContext(functions)));
-    }
-    return definition.call(args, functionContext(functions));
+    return isPure ? callUnlessRepeated(call, args, compute) : compute();
   } catch (error) {
     if (!(error instanceof FunctionError)) throw error;
     diagnostics.push(refusal(call, error, frame));

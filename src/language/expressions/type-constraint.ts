@@ -52,13 +52,20 @@ function invalid(expression: Expression, detail: string, diagnostics: Diagnostic
   return anyConstraint;
 }
 
+/** Gets the first look at each part of a type, and gives nothing for a part that has its usual meaning. */
+export type TypeDialect = (expression: Expression, diagnostics: Diagnostic[]) => Type | undefined;
+
 /** Reads a type such as `map(object({ port = optional(number, 80) }))`. A part that is wrong counts as `any`. */
-export function parseTypeExpression(written: Expression, diagnostics: Diagnostic[]): TypeConstraint {
+export function parseTypeExpression(
+  written: Expression,
+  diagnostics: Diagnostic[],
+  dialect?: TypeDialect,
+): TypeConstraint {
   const expression = staticExpression(written);
   const keyword = staticKeyword(expression);
-  const type = keyword === undefined ? undefined : keywords.get(keyword);
+  const type = dialect?.(expression, diagnostics) ?? (keyword === undefined ? undefined : keywords.get(keyword));
   if (type !== undefined) return { type, defaults: undefined };
-  const constraint = expression.kind === "call" ? parseConstructor(expression, diagnostics) : undefined;
+  const constraint = expression.kind === "call" ? parseConstructor(expression, diagnostics, dialect) : undefined;
   return constraint ?? invalid(expression, advice(expression.kind === "call" ? expression.name : keyword), diagnostics);
 }
 
@@ -71,18 +78,22 @@ function advice(name: string | undefined): string {
   return `There is no type "${name}".${didYouMean(name, [...keywords.keys(), ...constructorExamples.keys()])}`;
 }
 
-function parseConstructor({ name, args }: CallExpression, diagnostics: Diagnostic[]): TypeConstraint | undefined {
+function parseConstructor(
+  { name, args }: CallExpression,
+  diagnostics: Diagnostic[],
+  dialect?: TypeDialect,
+): TypeConstraint | undefined {
   const [arg] = args;
   if (arg === undefined || args.length > 1) return undefined;
-  if (name === "object") return parseObject(arg, diagnostics);
-  if (name === "tuple") return parseTuple(arg, diagnostics);
+  if (name === "object") return parseObject(arg, diagnostics, dialect);
+  if (name === "tuple") return parseTuple(arg, diagnostics, dialect);
   if (name !== "list" && name !== "set" && name !== "map") return undefined;
-  const { type, defaults } = parseTypeExpression(arg, diagnostics);
+  const { type, defaults } = parseTypeExpression(arg, diagnostics, dialect);
   return { type: types[name](type), defaults: defaults && { kind: "collection", element: defaults } };
 }
 
-function parseTuple(arg: Expression, diagnostics: Diagnostic[]): TypeConstraint | undefined {
-  const elements = staticList(arg)?.map((item) => parseTypeExpression(item, diagnostics));
+function parseTuple(arg: Expression, diagnostics: Diagnostic[], dialect?: TypeDialect): TypeConstraint | undefined {
+  const elements = staticList(arg)?.map((item) => parseTypeExpression(item, diagnostics, dialect));
   if (elements === undefined) return undefined;
   const members = new Map<number, Defaults>();
   for (const [index, { defaults }] of elements.entries()) if (defaults !== undefined) members.set(index, defaults);
@@ -92,7 +103,7 @@ function parseTuple(arg: Expression, diagnostics: Diagnostic[]): TypeConstraint 
   };
 }
 
-function parseObject(arg: Expression, diagnostics: Diagnostic[]): TypeConstraint | undefined {
+function parseObject(arg: Expression, diagnostics: Diagnostic[], dialect?: TypeDialect): TypeConstraint | undefined {
   const items = staticMap(arg);
   if (items === undefined) return undefined;
   const attributes = new Map<string, Type>();
@@ -106,7 +117,7 @@ function parseObject(arg: Expression, diagnostics: Diagnostic[]): TypeConstraint
       invalid(item.key, detail, diagnostics);
       continue;
     }
-    const attribute = parseAttribute(item.value, diagnostics);
+    const attribute = parseAttribute(item.value, diagnostics, dialect);
     attributes.set(name, attribute.type);
     if (attribute.optional) optional.push(name);
     if (attribute.defaults !== undefined) members.set(name, attribute.defaults);
@@ -123,15 +134,15 @@ interface AttributeConstraint extends TypeConstraint {
   readonly fallback?: Value;
 }
 
-function parseAttribute(expression: Expression, diagnostics: Diagnostic[]): AttributeConstraint {
+function parseAttribute(expression: Expression, diagnostics: Diagnostic[], dialect?: TypeDialect): AttributeConstraint {
   if (expression.kind !== "call" || expression.name !== "optional") {
-    return { ...parseTypeExpression(expression, diagnostics), optional: false };
+    return { ...parseTypeExpression(expression, diagnostics, dialect), optional: false };
   }
   const [type, fallback, ...extra] = expression.args;
   if (type === undefined || extra.length > 0) {
     return { ...invalid(expression, "optional takes a type and, if wanted, a default.", diagnostics), optional: true };
   }
-  const constraint = { ...parseTypeExpression(type, diagnostics), optional: true };
+  const constraint = { ...parseTypeExpression(type, diagnostics, dialect), optional: true };
   if (fallback === undefined) return constraint;
   const result = convert(evaluate(fallback, constantScope, diagnostics), constraint.type);
   if (result.ok) return { ...constraint, fallback: result.value };

@@ -49,13 +49,14 @@ function consecutiveSubnets(prefix: Prefix, newBits: readonly number[]): Prefix[
   return newBits.map((bits, i) => {
     if (bits < 1 || bits > 32) throw badArgument(i + 1, "it must be between 1 and 32");
     if (prefix.value === 0n) throw badArgument(0, "it must not begin at the all-zero address");
-    if (unmapped(prefix).width !== prefix.width) throw badArgument(0, "it must not be an IPv4-mapped prefix");
     const shape = extended(prefix, BigInt(bits), i + 1);
     const size = addressCount(shape);
     const value = ((free + size - 1n) / size) * size;
     free = value + size;
     if (value > lastAddress(prefix).value) throw badArgument(i + 1, "the prefix has no room left for this subnet");
-    return { ...shape, value };
+    const subnet = { ...shape, value };
+    if (unmapped(subnet).width !== prefix.width) throw badArgument(0, "its subnets must not be IPv4-mapped");
+    return subnet;
   });
 }
 

@@ -31,14 +31,15 @@ function announcedType(text: Value): Type {
   throw badArgument(0, "no JSON text begins as it does");
 }
 
-function checkRepeatedKey(earlier: Json, later: Json): void {
-  if (typeEquals(impliedValue(earlier).type, impliedValue(later).type)) return;
+function checkMember(key: string, member: Json, earlier: Json | undefined): void {
+  if (key !== normalizeText(key)) throw badArgument(0, "a key is not in Unicode normal form C", key);
+  if (earlier === undefined || typeEquals(impliedValue(earlier).type, impliedValue(member).type)) return;
   throw badArgument(0, "an object has the same key twice, with values of different types");
 }
 
 function decodeJson(text: string): Value {
   try {
-    return impliedValue(parseJson(text, checkRepeatedKey));
+    return impliedValue(parseJson(text, checkMember));
   } catch (error) {
     throw error instanceof JsonSyntaxError ? badArgument(0, `it is not JSON: ${error.message}`) : error;
   }

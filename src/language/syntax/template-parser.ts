@@ -119,11 +119,25 @@ class TemplateReader {
 
   readLine(): void {
     for (let code = this.readPlain(); !Number.isNaN(code); code = this.readPlain()) {
+      if (code === Char.carriageReturn && this.scanner.text[this.position + 1] !== "\n") {
+        this.readRest();
+        break;
+      }
       if (this.acceptSignAtLineEnd(code)) continue;
       this.readSpecial(code);
       if (code === Char.lineFeed) break;
     }
     this.endText();
+  }
+
+  /** After a carriage return that ends no line, the references take all the rest for text. */
+  private readRest(): void {
+    const rest = this.scanner.text.slice(this.position);
+    this.endText();
+    this.take(
+      rest.replace(/([$%])\1*\{?/g, (signs) => (signs.length === 3 && signs.endsWith("{") ? signs.slice(1) : signs)),
+      rest.length,
+    );
   }
 
   /** Leaves the position before the line's ending, which also ends the argument that holds the heredoc. */

@@ -39,9 +39,12 @@ export class JsonSyntaxError extends Error {
 /** Keeps everything that recurses over a value well within the stack. */
 const maxJsonDepth = 512;
 
-/** Throws `JsonSyntaxError`. Of two equal keys the later wins, unless `onRepeat` throws. */
-export function parseJson(text: string, onRepeat?: (earlier: Json, later: Json) => void): Json {
-  return new JsonReader(text, onRepeat).readDocument();
+/** Sees each member of an object, and what its key held before, and may throw to refuse it. */
+export type MemberCheck = (key: string, member: Json, earlier: Json | undefined) => void;
+
+/** Throws `JsonSyntaxError`. Of two equal keys the later wins. */
+export function parseJson(text: string, checkMember?: MemberCheck): Json {
+  return new JsonReader(text, checkMember).readDocument();
 }
 
 const numberPattern = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
@@ -52,7 +55,7 @@ class JsonReader {
 
   constructor(
     private readonly text: string,
-    private readonly onRepeat: ((earlier: Json, later: Json) => void) | undefined,
+    private readonly checkMember: MemberCheck | undefined,
   ) {}
 
   readDocument(): Json {
@@ -121,7 +124,7 @@ class JsonReader {
       const key = this.readString();
       if (!this.accept(":")) this.fail('expected ":"');
       const member = this.readValue(depth);
-      if (this.onRepeat && members.has(key)) this.onRepeat(members.get(key) ?? null, member);
+      this.checkMember?.(key, member, members.get(key));
       members.set(key, member);
     } while (this.accept(","));
     if (!this.accept("}")) this.fail('expected "," or "}"');

@@ -34,6 +34,8 @@ export interface ObjectType extends TypeFlags {
   /** In UTF-8 order of the names. */
   readonly attributes: ReadonlyMap<string, Type>;
   readonly optional: ReadonlySet<string>;
+  /** The name of a type that only its host can make values of. Nothing converts to it, and it converts to nothing. */
+  readonly opaque?: string;
 }
 
 const noNames: ReadonlySet<string> = new Set();
@@ -106,10 +108,14 @@ export function isCollectionType(type: Type): type is CollectionType {
   return type.kind === "list" || type.kind === "set" || type.kind === "map";
 }
 
+export function opaqueName(type: Type): string | undefined {
+  return type.kind === "object" ? type.opaque : undefined;
+}
+
 export function typeEquals(a: Type, b: Type): boolean {
   if (a === b) return true;
   if (a.kind === "object" && b.kind === "object") {
-    if (a.optional.size !== b.optional.size) return false;
+    if (a.opaque !== b.opaque || a.optional.size !== b.optional.size) return false;
     for (const name of a.optional) if (!b.optional.has(name)) return false;
   }
   return sameShape(a, b, typeEquals);
@@ -160,7 +166,7 @@ function mapInnerTypes(type: Type, change: (inner: Type) => Type): Type {
 /** A short name for messages, such as "list of string" or "object". */
 export function friendlyTypeName(type: Type): string {
   if (type.kind === "dynamic") return "any type";
-  if (!isCollectionType(type)) return type.kind;
+  if (!isCollectionType(type)) return opaqueName(type) ?? type.kind;
   return `${type.kind} of ${type.element.kind === "dynamic" ? "any single type" : friendlyTypeName(type.element)}`;
 }
 

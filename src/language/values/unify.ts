@@ -6,6 +6,7 @@ import {
   isCollectionType,
   isPrimitiveType,
   type ObjectType,
+  opaqueName,
   type TupleType,
   type Type,
   typeEquals,
@@ -32,6 +33,7 @@ export function typeMismatch(from: Type, to: Type, strictness: Strictness = "che
   if (isPrimitiveType(from) && isPrimitiveType(to)) {
     return to.kind === "string" || (checked && from.kind === "string") ? undefined : wrongKind(from, to);
   }
+  if (opaqueName(from) !== opaqueName(to)) return wrongKind(from, to);
   if (to.kind === "object") {
     if (from.kind === "object") return objectMismatch(from, to, strictness);
     if (from.kind === "map" && checked) return mapToObjectMismatch(from, to);
