@@ -1,6 +1,6 @@
 // Compares the engine with OpenTofu on random multi-step configurations. See docs/testing.md.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { setPriority, tmpdir } from "node:os";
+import { getPriority, setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { inventScenario } from "./invent.js";
@@ -58,7 +58,7 @@ async function work(): Promise<void> {
   for (let seed = seeds.shift(); seed !== undefined; seed = seeds.shift()) await trySeed(seed);
 }
 
-setPriority(19);
+setPriority(Math.max(getPriority(), 10));
 await Promise.all(Array.from({ length: Number(flags.jobs) }, work));
 console.log(
   `Compared ${tally.steps} steps, of which ${tally.failingSteps} must fail, and ${tally.orderings} orderings.`,

@@ -14,11 +14,18 @@ interface Rule {
   matches(path: string): boolean;
 }
 
-/** A tar.gz of the directory, without what its `.terraformignore` names. Throws ArchiveError. */
-export async function packDirectory(directory: string): Promise<Buffer> {
+/**
+ * A tar.gz of the directory, without what its `.terraformignore` names and with the extra files, which are keyed by
+ * their paths in the archive. Throws ArchiveError.
+ */
+export async function packDirectory(
+  directory: string,
+  extraFiles: ReadonlyMap<string, Buffer> = new Map(),
+): Promise<Buffer> {
   try {
     // A data directory holds the service's keys, and the default one is made in the working directory.
-    const tree = readDirectory(directory, [".plinth/", ...readIgnoreFile(directory)]);
+    const tree = new Map(readDirectory(directory, [".plinth/", ...readIgnoreFile(directory)]));
+    for (const [path, content] of extraFiles) tree.set(path, { kind: "file", mode: 0o644, content });
     return await promisify(gzip)(writeTar(tree));
   } catch (error) {
     if (error instanceof ArchiveError) throw error;
