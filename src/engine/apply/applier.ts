@@ -47,7 +47,7 @@ export class Applier implements Phase {
     });
     const saved = Array.from(plan.variables, ([name, value]) => [name, { value, origin: "the plan" }] as const);
     this.inputs = new Map([...saved, ...fresh]);
-    this.goal = plan.mode === "normal" ? "converge" : "observe";
+    this.goal = plan.mode === "destroy" ? "observe" : "converge";
     this.toleratesUnknownInstances = plan.mode === "destroy";
     this.settledOutputs = new Map(
       plan.outputChanges.flatMap(({ name, after }) => (isWhollyKnown(after) ? [[name, after]] : [])),
@@ -101,7 +101,8 @@ export class Applier implements Phase {
   async resolve(node: ResourceNode, groups: readonly ResourceGroup[]): Promise<void> {
     const { schema, resource } = node;
     if (!schema) return;
-    const conditional = this.goal === "converge" && resource.preconditions.length + resource.postconditions.length > 0;
+    const conditional =
+      this.plan.mode === "normal" && resource.preconditions.length + resource.postconditions.length > 0;
     for (const { instances, values } of groups) {
       for (const instance of instances) {
         const change = this.changes.get(instance.text);

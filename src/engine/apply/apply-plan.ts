@@ -7,7 +7,7 @@ import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
 import { storedOutput } from "../plan/output-changes.js";
-import type { Plan } from "../plan/plan.js";
+import type { Plan, PlanMode } from "../plan/plan.js";
 import { configAddress, objectKey } from "../state/address.js";
 import type { State, StateEdit, StoredOutput } from "../state/state.js";
 import { Applier } from "./applier.js";
@@ -42,7 +42,8 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
   );
   const postponed = postponedNodes(graph, plan);
   const usable = (node: Node): boolean => selection.nodes.has(node) && !postponed.has(node);
-  if (plan.mode === "normal") await evaluator.checkAll(graph.nodes.filter((node) => usable(node) && isOutcome(node)));
+  const outcomes = graph.nodes.filter((node) => usable(node) && isOutcome(node, plan.mode));
+  await evaluator.checkAll(outcomes);
   await showRoot(evaluator, usable);
   const checks = plan.mode === "normal" ? evaluator.checks.results(graph) : plan.checks;
   const edits = plan.mode === "destroy" ? unusedData(journal.state, selection) : [];
@@ -66,7 +67,8 @@ function postponedNodes(graph: Graph, { deferred }: Plan): ReadonlySet<Node> {
 }
 
 /** What is evaluated even if no operation needs it. An ephemeral resource is opened only for what reads it. */
-function isOutcome(node: Node): boolean {
+function isOutcome(node: Node, mode: PlanMode): boolean {
+  if (mode !== "normal") return mode === "refresh-only" && node.kind === "output" && conditionsOf(node).length > 0;
   if (node.kind === "resource" && node.resource.mode === "ephemeral") return false;
   return conditionsOf(node).length > 0 || (node.kind === "output" && !node.namespace.call);
 }
@@ -93,9 +95,9 @@ function finalOutputs(plan: Plan, evaluator: Evaluator): StoredOutput[] {
   const outputs = new Map(plan.priorState.outputs.map((output) => [output.name, output]));
   for (const { name, action, after } of plan.outputChanges) {
     const node = root.namespace.outputs.get(name);
-    const evaluated = node && !evaluator.failed(node) ? root.values.get(node) : undefined;
+    const evaluated = node && root.values.get(node);
     const value = plan.mode === "normal" && action !== "delete" ? evaluated : after;
-    if (!value) continue;
+    if (!value || (node && evaluator.failed(node))) continue;
     const stored = storedOutput(name, value, node?.output.sensitive ?? false);
     if (stored) outputs.set(name, stored);
     else outputs.delete(name);

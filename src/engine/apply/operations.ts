@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { pathsWithMark, unmarkDeep } from "../../language/values/marks.js";
+import { unmarkDeep } from "../../language/values/marks.js";
 import { dynamicValue, integerValue, isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
 import { unknownAsNull } from "../../language/values/walk.js";
 import type { ApplyReply, ApplyRequest, RemoteObject } from "../../providers/provider.js";
@@ -68,7 +68,7 @@ export class Operations {
         config: unmarkDeep(config),
       };
       const result = decision.valueUnchanged ? remote : await this.callProvider(job, served, action, request);
-      const marked = markSensitive(served.schema.block, result.value, pathsWithMark(config, "sensitive"));
+      const marked = markSensitive(served.schema.block, result.value, decision.sensitivePaths);
       const provisioning = action === "create" && provisionersFor(resource, "create").length > 0;
       const object =
         marked.kind === "null"
@@ -168,6 +168,10 @@ export class Operations {
     });
     // The built-in provider changes nothing but the state, so a crash before the commit leaves nothing in doubt.
     if (connected.address.source !== BUILTIN_PROVIDER) await journal.durable();
+    if (this.evaluator.session.canceled()) {
+      journal.write({ kind: "result", operation, edits: [] });
+      work.skip();
+    }
     const reply = await connected.provider.apply({ type, meta, ...request });
     work.note(reply);
     return storable(work, served, request.planned, reply);

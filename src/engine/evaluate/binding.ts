@@ -2,6 +2,7 @@ import type { BlockSchema } from "../../language/expressions/schema.js";
 import type { Traversal, TraversalStep } from "../../language/syntax/ast.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
+import { friendlyTypeName, type Type } from "../../language/values/type.js";
 import type { ResourceMode } from "../../providers/provider.js";
 import type { Check, Repetition } from "../config/configuration.js";
 import type { Binding, ContextName, Namespace, ResourceNode } from "./nodes.js";
@@ -12,6 +13,8 @@ export interface Place {
   /** A `removed` block does not say how its resource was repeated. */
   readonly repetition?: Repetition["kind"] | "any" | undefined;
   readonly self?: ResourceNode | "untyped" | undefined;
+  /** A provisioner may also call its own resource by name. */
+  readonly provisioning?: boolean;
   readonly check?: Check | undefined;
 }
 
@@ -163,7 +166,9 @@ function resourceStepProblem(
 /** Holds the steps to the schema as far as its blocks go, so that a slip is found even with no instance to read. */
 export function attributeProblem(schema: BlockSchema, steps: readonly TraversalStep[]): Diagnostic | undefined {
   const [step, next] = steps;
-  if (step?.kind !== "attribute" || schema.attributes.has(step.name)) return undefined;
+  if (step?.kind !== "attribute") return undefined;
+  const attribute = schema.attributes.get(step.name);
+  if (attribute) return typeProblem(attribute.type, steps.slice(1));
   const nested = schema.blocks.get(step.name);
   if (!nested) {
     const hint = didYouMean(step.name, [...schema.attributes.keys(), ...schema.blocks.keys()]);
@@ -181,4 +186,19 @@ export function attributeProblem(schema: BlockSchema, steps: readonly TraversalS
     return errorAt(next.range, "Invalid operation", detail);
   }
   return attributeProblem(nested.block, steps.slice(2));
+}
+
+function typeProblem(type: Type, [step, ...rest]: readonly TraversalStep[]): Diagnostic | undefined {
+  if (!step || type.kind === "dynamic" || type.kind === "tuple") return undefined;
+  if (type.kind === "map" || (type.kind === "list" && step.kind === "index")) return typeProblem(type.element, rest);
+  if (type.kind !== "object") {
+    const [summary, lacks] =
+      step.kind === "index" ? ["Invalid index", "keys"] : ["Unsupported attribute", "attributes"];
+    return errorAt(step.range, summary, `This value is a ${friendlyTypeName(type)}, which has no ${lacks}.`);
+  }
+  if (step.kind === "index") return undefined;
+  const attribute = type.attributes.get(step.name);
+  if (attribute) return typeProblem(attribute, rest);
+  const detail = `This object has no attribute "${step.name}".${didYouMean(step.name, type.attributes.keys())}`;
+  return errorAt(step.range, "Unsupported attribute", detail);
 }

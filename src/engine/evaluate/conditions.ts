@@ -57,6 +57,16 @@ export async function evaluateConditions(
         failedCondition: true,
       };
       diagnostics.push(diagnostic);
+      if (isSecret(message)) {
+        const detail =
+          "It is built from a sensitive or ephemeral value, so it is not shown. Write it without that value.";
+        diagnostics.push({
+          severity,
+          summary: "Error message holds a secret",
+          detail,
+          subject: condition.errorMessage.range,
+        });
+      }
     }
   }
   return verdicts;
@@ -79,10 +89,12 @@ function judge(condition: Condition, result: Value, message: Value, diagnostics:
   return { status: "fail", problem: messageText(text.ok ? text.value : message) };
 }
 
+function isSecret({ marks }: Value): boolean {
+  return marks.sensitive || marks.ephemeral;
+}
+
 function messageText(message: Value): string {
-  if (message.marks.sensitive || message.marks.ephemeral) {
-    return "The condition does not hold. Its message is not shown, because it is built from a sensitive or ephemeral value.";
-  }
+  if (isSecret(message)) return "The condition does not hold.";
   return message.kind === "string"
     ? message.value.trim()
     : "The condition does not hold, and its message has no value yet.";

@@ -1,7 +1,7 @@
 import type { Expression } from "../../language/syntax/ast.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { convert } from "../../language/values/convert.js";
-import { containsMark, unmark } from "../../language/values/marks.js";
+import { unmark } from "../../language/values/marks.js";
 import { toSafeInteger } from "../../language/values/number.js";
 import { friendlyTypeName, types } from "../../language/values/type.js";
 import {
@@ -61,7 +61,7 @@ export function expand(
 }
 
 function read(kind: Kind, value: Value, options: ExpandOptions): Reading {
-  if (value.marks.ephemeral || (kind !== "for_each" && containsMark(value, "ephemeral"))) {
+  if (value.marks.ephemeral && kind !== "count") {
     return { problem: "is ephemeral, but the instances must stay the same from the plan to the apply" };
   }
   if (value.marks.sensitive && kind !== "count") {

@@ -131,7 +131,7 @@ export class Linker {
     this.expression(node, resource.provider.key, inside);
     this.conditions(node, resource.preconditions, inside);
     this.conditions(node, resource.postconditions, finished);
-    this.provisioners(node, resource, finished);
+    this.provisioners(node, resource, { ...finished, provisioning: true });
     for (const read of new Set(node.dependencies.slice(firstRead))) node.reads.push(read);
 
     this.linkLifecycle(node, inside);
@@ -237,9 +237,8 @@ export class Linker {
     }
   }
 
-  private selfReference(node: ResourceNode, traversal: Traversal, { namespace, self }: Place): void {
-    // Where `self` exists, a block with one instance may also call it by its name.
-    if (self && node.resource.repetition.kind === "single") {
+  private selfReference(node: ResourceNode, traversal: Traversal, { namespace, self, provisioning }: Place): void {
+    if (provisioning && node.resource.repetition.kind === "single") {
       namespace.bindings.set(traversal, {
         kind: "context",
         name: "self",

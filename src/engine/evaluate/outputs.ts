@@ -73,6 +73,9 @@ function convertToType(
 }
 
 function leakOf(output: Output, value: Value, isRoot: boolean): Diagnostic | undefined {
+  if (isRoot && output.ephemeral) {
+    return errorAt(output.range, "Ephemeral output not allowed", "A root module's outputs are stored in the state.");
+  }
   if (containsMark(value, "ephemeral") && (isRoot || !output.ephemeral)) {
     const detail = isRoot
       ? "The value is ephemeral, but a root module's outputs are stored in the state."

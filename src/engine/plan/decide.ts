@@ -1,7 +1,8 @@
 import { knownEquality } from "../../language/values/equality.js";
 import { pathsWithMark, unmarkDeep } from "../../language/values/marks.js";
-import { type Path, pathKey } from "../../language/values/path.js";
+import { type Path, pathKey, pathStartsWith } from "../../language/values/path.js";
 import type { Value } from "../../language/values/value.js";
+import { valueAtPath } from "../../language/values/walk.js";
 import type { PlanReply, RemoteObject } from "../../providers/provider.js";
 import type { Resource } from "../config/configuration.js";
 import type { Served } from "../evaluate/provider-instances.js";
@@ -19,6 +20,8 @@ export interface Decision {
   readonly planned: RemoteObject;
   /** The planned value with its sensitive marks. */
   readonly after: Value;
+  /** Where the configuration makes the object sensitive, also inside what the plan does not know yet. */
+  readonly sensitivePaths: readonly Path[];
   readonly replacePaths: readonly Path[];
   /** Only marks differ, so the provider has nothing to do. */
   readonly valueUnchanged: boolean;
@@ -37,12 +40,13 @@ export async function decide(work: Work, served: Served, question: Question): Pr
   const { resource, config, prior, forceReplace } = question;
   const { block } = served.schema;
   const bare = unmarkDeep(config);
-  const marked = ({ value }: RemoteObject): Value => markSensitive(block, value, pathsWithMark(config, "sensitive"));
+  const configured = pathsWithMark(config, "sensitive");
+  const outcome = (planned: RemoteObject, sensitivePaths: readonly Path[]) => {
+    const after = markSensitive(block, planned.value, sensitivePaths);
+    return { planned, after, sensitivePaths, replacePaths: [], valueUnchanged: false };
+  };
   const nothing = noObject(served.schema);
-  if (!prior) {
-    const { planned } = await propose(work, served, nothing, bare);
-    return { action: "create", planned, after: marked(planned), replacePaths: [], valueUnchanged: false };
-  }
+  if (!prior) return { action: "create", ...outcome((await propose(work, served, nothing, bare)).planned, configured) };
 
   const before = prior.remote.value;
   const ignored: IgnoredChanges =
@@ -55,23 +59,19 @@ export async function decide(work: Work, served: Served, question: Question): Pr
   work.blameProvider("Provider produced an invalid plan", problems);
   work.stopIfFailed();
 
+  // An ignored value keeps its marks along with its content.
+  const isIgnored = (path: Path): boolean =>
+    ignored === "all" || ignored.some((prefix) => pathStartsWith(path, prefix) && valueAtPath(before, prefix));
+  const kept = ignored.length > 0 ? pathsWithMark(prior.marked, "sensitive").filter(isIgnored) : [];
   if (forceReplace || replacePaths.length > 0) {
     // The new object owes nothing to the old one, so what was ignored counts again.
     const fresh = await propose(work, served, { ...nothing, private: planned.private }, bare);
-    return {
-      action: "replace",
-      planned: fresh.planned,
-      after: marked(fresh.planned),
-      replacePaths,
-      valueUnchanged: false,
-    };
+    return { action: "replace", ...outcome(fresh.planned, [...configured, ...kept]), replacePaths };
   }
-  const after = marked(planned);
+  const update = outcome(planned, [...configured.filter((path) => !isIgnored(path)), ...kept]);
   const valueUnchanged = before === planned.value || knownEquality(before, planned.value) === true;
-  if (valueUnchanged && sameMarks(prior.marked, after)) {
-    return { action: "no-op", planned, after: prior.marked, replacePaths, valueUnchanged };
-  }
-  return { action: "update", planned, after, replacePaths, valueUnchanged };
+  if (!valueUnchanged || !sameMarks(prior.marked, update.after)) return { action: "update", ...update, valueUnchanged };
+  return { action: "no-op", ...update, after: prior.marked, valueUnchanged };
 }
 
 async function propose(work: Work, served: Served, prior: RemoteObject, config: Value): Promise<PlanReply> {

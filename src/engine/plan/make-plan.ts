@@ -73,6 +73,8 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
       provider: (source) => environment.providers.get(source)?.schema.config,
       resource: (source, resourceMode, type) =>
         environment.providers.get(source)?.schema.resource(resourceMode, type)?.block,
+      resourceVersion: (source, resourceMode, type) =>
+        environment.providers.get(source)?.schema.resource(resourceMode, type)?.version,
       provisioner: (type) => environment.provisioners.get(type)?.schema,
     }),
     graph: steps,

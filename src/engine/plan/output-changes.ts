@@ -11,8 +11,8 @@ import type { OutputChange, PlanMode } from "./plan.js";
 
 /** Nothing for a null output, which a state does not hold. */
 export function storedOutput(name: string, marked: Value, sensitive: boolean): StoredOutput | undefined {
+  if (marked.kind === "null") return undefined;
   const value = unknownAsNull(unmarkDeep(marked));
-  if (value.kind === "null") return undefined;
   return {
     name,
     valueJson: stringifyJson(valueToJson(value)),

@@ -84,8 +84,10 @@ export class Planner implements Phase {
     if (this.defers) this.holdStrays(strays);
     await this.withProviders(strays, (object) => this.planUnclaimed(object, object.provider));
     if (options.mode !== "destroy" || session.failed) return;
-    const managed = [...draft.objects.values()].filter(({ address }) => address.mode === "managed");
-    await this.withProviders(objectsToDestroy(managed, selection), (object) => this.planDestruction(object));
+    const doomed = objectsToDestroy([...draft.objects.values()], selection).filter(
+      ({ address }) => address.mode === "managed",
+    );
+    await this.withProviders(doomed, (object) => this.planDestruction(object));
   }
 
   async resolve(
@@ -243,7 +245,15 @@ export class Planner implements Phase {
       if (!existing || this.goal === "observe") return existing?.marked;
       const action = this.removedBlockFor(address)?.block.destroy === false ? "forget" : "delete";
       const reason = deposed === undefined ? orphanReason(evaluator, draft, node, address) : undefined;
-      await planRemoval(work, served, draft, { node, existing, action, reason, configuredDependencies: [] });
+      const previousAddress = draft.previousAddress(address, deposed);
+      await planRemoval(work, served, draft, {
+        node,
+        existing,
+        action,
+        reason,
+        previousAddress,
+        configuredDependencies: [],
+      });
       return undefined;
     });
     if (work.deferred && this.options.mode === "normal") this.deferrals.removal(node, object, work.deferred);
@@ -265,7 +275,16 @@ export class Planner implements Phase {
       work.protect(existing.marked);
       const configuredDependencies = node && known ? this.dependencies.stored(evaluator, node) : [];
       const action = this.options.forget ? "forget" : "delete";
-      await planRemoval(work, served, draft, { node, existing, action, reason: undefined, configuredDependencies });
+      // A destroy's moves belong to the refresh before it.
+      const previousAddress = this.options.refresh ? undefined : draft.previousAddress(address, deposed);
+      await planRemoval(work, served, draft, {
+        node,
+        existing,
+        action,
+        previousAddress,
+        reason: undefined,
+        configuredDependencies,
+      });
     });
     if (work.deferred) this.deferrals.removal(node, object, work.deferred);
   }

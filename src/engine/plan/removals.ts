@@ -19,6 +19,7 @@ export interface Removal {
   readonly existing: Existing;
   readonly action: "delete" | "forget";
   readonly reason: ActionReason | undefined;
+  readonly previousAddress: InstanceAddress | undefined;
   /** What the object's block depends on, if it is still declared. */
   readonly configuredDependencies: readonly string[];
 }
@@ -54,7 +55,7 @@ export async function planRemoval(work: Work, served: Served, draft: Draft, remo
     change: {
       address,
       deposed,
-      previousAddress: draft.previousAddress(address, deposed),
+      previousAddress: removal.previousAddress,
       provider: connected.address,
       schema,
       action,
