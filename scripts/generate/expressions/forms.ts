@@ -274,6 +274,8 @@ export const byShape: Readonly<Record<string, readonly string[]>> = {
     («bool» ? [«T», «U»] : [«U»])
     («bool» ? { a = «T», b = «U» } : { a = «U» })
     coalesce(«T», «U»)
+    («bool» ? «sequence T» : tolist([]))
+    («bool» ? tomap({}) : «mapping T»)
     («bool» ? «sequence T» : «sequence U»)
     («bool» ? «mapping T» : «mapping U»)
     («bool» ? «sequence mapping T» : [{ a = null }, {}])

@@ -1,13 +1,13 @@
 import type { ConditionalExpression } from "../syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import { rangeBetween } from "../syntax/source.js";
-import { convert } from "../values/convert.js";
+import { type Conversion, convert } from "../values/convert.js";
 import { deepMarks, noMarks, unionMarks, withMarks } from "../values/marks.js";
 import { PairMemo } from "../values/memo.js";
 import { compareNumbers } from "../values/number.js";
 import { rangeOf, refine } from "../values/refinements.js";
 import { friendlyTypeName, type Type, typeEquals, types } from "../values/type.js";
-import { unify } from "../values/unify.js";
+import { memberTypes, unify } from "../values/unify.js";
 import { type Bound, dynamicValue, nullValue, unknownValue, type Value } from "../values/value.js";
 import { coerce, conversionProblem, type Role } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
@@ -38,12 +38,29 @@ export function evaluateConditional(expression: ConditionalExpression, frame: Fr
   if (condition?.kind !== "bool") return unknownValue(type);
 
   appendDiagnostics(diagnostics, condition.value ? trueDiagnostics : falseDiagnostics);
-  const result = convert(condition.value ? whenTrue : whenFalse, type);
+  const result = condition.value
+    ? convertResult(whenTrue, whenFalse.type, type)
+    : convertResult(whenFalse, whenTrue.type, type);
   if (result.ok) return withMarks(result.value, marks);
   const { range } = condition.value ? expression.whenTrue : expression.whenFalse;
   const detail = `This result does not fit the type of the other: ${conversionProblem(result.error, frame)}.`;
   diagnostics.push(errorAt(range, inconsistent, detail));
   return unknownValue(type);
+}
+
+/** Converts the chosen result to the common type, with two slips that the references make here. */
+function convertResult(chosen: Value, other: Type, type: Type): Conversion {
+  const result = convert(chosen, type);
+  if (!result.ok) return result;
+  if (chosen.kind === "set" && result.value.kind === "unknown") {
+    return { ok: true, value: unknownValue(types.list(chosen.type.element)) };
+  }
+  if ((type.kind !== "list" && type.kind !== "map") || other.kind !== type.kind || type.element.kind !== "dynamic")
+    return result;
+  const members = memberTypes(chosen.type).filter(({ kind }) => kind !== "dynamic");
+  if (members.every((member) => typeEquals(member, members[0] ?? member))) return result;
+  const reason = `beside a ${friendlyTypeName(other)}, all elements must have exactly the same type`;
+  return { ok: false, error: { path: [], reason, message: reason } };
 }
 
 function isBareNull(value: Value): boolean {

@@ -102,11 +102,10 @@ function combine(operator: BinaryOperator, left: Operand, right: Operand): Opera
   const { diagnostics } = left;
   appendDiagnostics(diagnostics, right.diagnostics);
   appendDiagnostics(diagnostics, unsuitable);
-  const value =
-    a === undefined || b === undefined || hasErrors(diagnostics)
-      ? undefined
-      : operate(operator, a, b, range, diagnostics);
-  return { value: value ?? unknownValue(isArithmetic(operator) ? types.number : types.bool), range, diagnostics };
+  const failed = unknownValue(isArithmetic(operator) ? types.number : types.bool);
+  if (a === undefined || b === undefined) return { value: failed, range, diagnostics };
+  if (hasErrors(diagnostics)) return { value: withMarks(failed, unionMarks(a.marks, b.marks)), range, diagnostics };
+  return { value: operate(operator, a, b, range, diagnostics) ?? failed, range, diagnostics };
 }
 
 /** Either side alone can decide `&&` or `||`, and then the other side's errors do not count. */

@@ -1,7 +1,7 @@
 import { knownEquality } from "../values/equality.js";
 import { type Marks, noMarks, unionMarks } from "../values/marks.js";
 import { lengthRange } from "../values/refinements.js";
-import { valueKey } from "../values/set.js";
+import { equalityKey } from "../values/set.js";
 import { isCollectionType, type Type, types } from "../values/type.js";
 import { isMapping, isWhollyKnown, type SequenceValue, type Value } from "../values/value.js";
 import { readSequence } from "./parameter.js";
@@ -48,7 +48,7 @@ function indexOf(elements: readonly Value[]): ElementIndex {
       uncertain.push(position);
       continue;
     }
-    const key = valueKey(element);
+    const key = equalityKey(element);
     const positions = byKey.get(key);
     if (positions === undefined) byKey.set(key, [position]);
     else positions.push(position);
@@ -78,7 +78,7 @@ export function search({ elements }: SequenceValue, wanted: Value): Search {
     return { found: undefined, uncertain };
   }
   const index = indexOf(elements);
-  const found = index.byKey.get(valueKey(wanted))?.find(equalityAt);
+  const found = index.byKey.get(equalityKey(wanted))?.find(equalityAt);
   const end = found ?? elements.length;
   return { found, uncertain: index.uncertain.some((position) => position < end && equalityAt(position) === undefined) };
 }

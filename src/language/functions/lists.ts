@@ -1,7 +1,7 @@
 import { inferSequence } from "../values/collection.js";
 import { type Marks, noMarks, unionMarks, withMarks } from "../values/marks.js";
 import { lengthRange, refine } from "../values/refinements.js";
-import { valueKey } from "../values/set.js";
+import { equalityKey } from "../values/set.js";
 import { compareText } from "../values/text.js";
 import { type Type, types } from "../values/type.js";
 import { unify } from "../values/unify.js";
@@ -116,7 +116,7 @@ export const listFunctions = {
       if (!isWhollyKnown(list)) return unknownValue(type);
       const firsts = new Map<string, Value>();
       for (const element of list.elements) {
-        const key = valueKey(element);
+        const key = equalityKey(element);
         if (!firsts.has(key)) firsts.set(key, element);
       }
       return sequenceOf(type, [...firsts.values()]);

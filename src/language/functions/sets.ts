@@ -1,6 +1,7 @@
 import { inferSequence } from "../values/collection.js";
 import { withMarks } from "../values/marks.js";
 import { lengthRange, rangeOf, refine } from "../values/refinements.js";
+import { valueKey } from "../values/set.js";
 import { type Type, types } from "../values/type.js";
 import { unify } from "../values/unify.js";
 import {
@@ -11,7 +12,7 @@ import {
   unknownValue,
   type Value,
 } from "../values/value.js";
-import { elementTypeOf, hasKnownLength, outerMarks, search } from "./elements.js";
+import { elementTypeOf, hasKnownLength, outerMarks } from "./elements.js";
 import { defineFunction, type FunctionTable } from "./function.js";
 import { badArgument, FunctionError } from "./function-error.js";
 import { convertArgument, param, readSequence, wrongType } from "./parameter.js";
@@ -36,9 +37,8 @@ function select(first: Value, others: readonly Value[], type: Type, inside: bool
   const source = convertSet(first, type, 0);
   const filters = others.map((set, i) => convertSet(set, type, i + 1));
   if (!isWhollyKnown(source) || !filters.every(isWhollyKnown)) return unknownValue(type);
-  const kept = source.elements.filter((element) =>
-    filters.every((set) => (search(set, element).found !== undefined) === inside),
-  );
+  const keySets = filters.map(({ elements }) => new Set(elements.map(valueKey)));
+  const kept = source.elements.filter((element) => keySets.every((keys) => keys.has(valueKey(element)) === inside));
   return orderedSetValue(elementTypeOf(source.type), kept);
 }
 

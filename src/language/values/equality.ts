@@ -1,5 +1,5 @@
 import { deepMarks, type Marks, unionMarks, withMarks } from "./marks.js";
-import { numbersEqual } from "./number.js";
+import { isInfinite, isNegative, numbersEqual } from "./number.js";
 import { mayBecome, unknownBool } from "./refinements.js";
 import { conformsTo, typeEquals } from "./type.js";
 import {
@@ -11,6 +11,7 @@ import {
   isWhollyKnown,
   type Refinements,
   type UnknownValue,
+  unrefined,
   type Value,
 } from "./value.js";
 
@@ -37,10 +38,16 @@ export function knownEquality(a: Value, b: Value): boolean | undefined {
 }
 
 function equalsUnknown(known: Value, unknown: UnknownValue): false | undefined {
-  if (!mayBecome(unknown, known)) return false;
+  if (!mayBecome(unknown, known) || isBeyondOpenEnd(known, unknown)) return false;
   if (known.kind === "null" || unknown.type.hasDynamic) return undefined;
   const mayMatch = hasUnknownType(known) ? conformsTo : typeEquals;
   return mayMatch(unknown.type, known.type) ? undefined : false;
+}
+
+/** To the references a number about which anything is known is finite, unless a bound says otherwise. */
+function isBeyondOpenEnd(known: Value, { refinements }: UnknownValue): boolean {
+  if (known.kind !== "number" || !isInfinite(known.value) || refinements === unrefined) return false;
+  return (isNegative(known.value) ? refinements.lower : refinements.upper) === undefined;
 }
 
 function hasUnknownElement(value: Value): boolean {

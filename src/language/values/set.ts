@@ -49,6 +49,11 @@ export function valueKey(value: Value): string {
   return describe(value, identityStyle);
 }
 
+/** As `valueKey`, for the language's `==`, which unlike a set takes 0 and -0 for the same. */
+export function equalityKey(value: Value): string {
+  return describe(value, equalityStyle);
+}
+
 interface Style {
   readonly string: (text: string) => string;
   readonly number: typeof formatNumber;
@@ -58,6 +63,8 @@ const identityStyle: Style = {
   string: (text) => `${text.length}"${text}`,
   number: formatNumber,
 };
+
+const equalityStyle: Style = { ...identityStyle, number: (number) => (number === 0 ? "0" : formatNumber(number)) };
 
 // Users see the order of a set of structures (`tolist`, `for`, dynamic blocks), and the reference implementations
 // order it by the bytes of this description, in which numbers have ten significant digits.
