@@ -5,6 +5,8 @@ import type { Provider, ProviderFactory } from "../providers/provider.js";
 import type { Provisioner } from "../providers/provisioner.js";
 import type { Configuration } from "./config/configuration.js";
 import type { InputValue } from "./config/inputs.js";
+import type { ProviderPool } from "./evaluate/provider-pool.js";
+import type { Limiter } from "./limiter.js";
 import type { Observer } from "./observer.js";
 import type { Plan, PlanMode } from "./plan/plan.js";
 import type { ResourceAddress } from "./state/address.js";
@@ -35,6 +37,10 @@ export interface Environment {
 
 /** A caller that takes part in the evaluation, as a stack or a module test does. */
 export interface Host {
+  /** Shared with the other calls of the engine in this run: the limit on operations, and providers that only validate. */
+  readonly shared?: { readonly limiter: Limiter; readonly providers: ProviderPool };
+  /** Makes `terraform.workspace` an error. */
+  readonly refusesWorkspace?: boolean;
   /**
    * Stands in for one of the root module's provider configurations, declared or only named in
    * `configuration_aliases`. The caller has configured it and closes it. "unknown" defers its resources.

@@ -139,7 +139,7 @@ export class EarlyEvaluator {
       case "path.module":
         return stringValue(node.directory);
       case "path.root":
-        return stringValue(".");
+        return node.parent ? this.contextValue(name, node.parent) : stringValue(node.directory);
       case "path.cwd":
         return stringValue(this.environment.context.workingDirectory);
       case "terraform.workspace":

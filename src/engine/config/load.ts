@@ -30,6 +30,8 @@ export interface LoadOptions {
   readonly root: string;
   /** The root module, relative to `root`. */
   readonly directory?: string | undefined;
+  /** Loads this module instead, as a component of the stack in `directory`. It has no variable files. */
+  readonly component?: Pick<Place, "source" | "path"> | undefined;
   readonly inputs?: InputSources | undefined;
   /** The value of `terraform.workspace`. */
   readonly workspace?: string | undefined;
@@ -50,6 +52,16 @@ const MAX_MODULES = 100_000;
 
 export function loadConfiguration(options: LoadOptions): Promise<LoadResult> {
   return new Loader(options).load();
+}
+
+/** Throws `FileError`. */
+export async function fetchModule({ resolveModule }: LoadOptions, request: ModuleRequest): Promise<ResolvedModule> {
+  if (!resolveModule) throw new FileError("Only local sources, which start with ./ or ../, are available here.");
+  try {
+    return await resolveModule(request);
+  } catch (cause) {
+    throw new FileError(cause instanceof Error ? cause.message : String(cause), { cause });
+  }
 }
 
 interface Place {
@@ -82,10 +94,13 @@ class Loader {
 
   async load(): Promise<LoadResult> {
     const { bundle, diagnostics, options } = this;
+    const { component } = options;
     let place: Place;
     let loaded: LoadedDirectory;
     try {
-      place = { source: bundle, path: bundle.resolve(this.workingDirectory), directory: "." };
+      place = component
+        ? { ...component, directory: relativePath(this.workingDirectory, component.path) }
+        : { source: bundle, path: bundle.resolve(this.workingDirectory), directory: "." };
       loaded = this.read(place);
       if (!loaded.hasFiles) {
         throw new FileError(`The directory "${bundle.nameOf(place.path)}" of the bundle holds no .tf or .tofu files.`);
@@ -97,18 +112,16 @@ class Loader {
     if (loaded.broken) return { configuration: undefined, inputs: new Map(), diagnostics };
 
     const { module } = loaded;
-    const inputs = gatherInputs(
-      { bundle, directory: place.path, variables: module.variables },
-      options.inputs ?? {},
-      diagnostics,
-    );
+    const inputs = component
+      ? new Map<string, InputValue>()
+      : gatherInputs({ bundle, directory: place.path, variables: module.variables }, options.inputs ?? {}, diagnostics);
     const root: OpenNode = {
       path: [],
       parent: undefined,
       call: undefined,
       source: undefined,
       version: undefined,
-      directory: ".",
+      directory: place.directory,
       module,
       children: new Map(),
     };
@@ -199,14 +212,7 @@ class Loader {
   }
 
   private async fetch({ source, version }: CallSource, callPath: readonly string[]): Promise<Place> {
-    const { resolveModule } = this.options;
-    if (!resolveModule) throw new FileError("Only local sources, which start with ./ or ../, are available here.");
-    let resolved: ResolvedModule;
-    try {
-      resolved = await resolveModule({ source, version, callPath });
-    } catch (cause) {
-      throw new FileError(cause instanceof Error ? cause.message : String(cause), { cause });
-    }
+    const resolved = await fetchModule(this.options, { source, version, callPath });
     const top = realpathSync.native(resolved.packageDirectory);
     this.readableDirectories.push(top);
     const fetched = new Package(top, this.bundle.directory);

@@ -122,7 +122,7 @@ function pairWithOverrides(
   return declarations;
 }
 
-function decodeLocals(
+export function decodeLocals(
   blocks: readonly Block[],
   overrides: readonly Block[],
   diagnostics: Diagnostic[],
@@ -142,7 +142,7 @@ function decodeLocals(
   return locals;
 }
 
-function duplicate(what: string, name: string, first: Range, again: Range): Diagnostic {
+export function duplicate(what: string, name: string, first: Range, again: Range): Diagnostic {
   const remedy = what === "provider" ? "Give one an alias of its own." : "Rename or remove one.";
   return errorAt(
     again,

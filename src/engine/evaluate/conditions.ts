@@ -5,7 +5,7 @@ import { types } from "../../language/values/type.js";
 import type { Value } from "../../language/values/value.js";
 import type { Condition } from "../config/configuration.js";
 import type { CheckStatus } from "../state/state.js";
-import type { InstanceScope } from "./scope.js";
+import type { SettlingScope } from "./settling-scope.js";
 
 export interface Verdict {
   readonly status: CheckStatus;
@@ -34,7 +34,7 @@ export function isConditionFailure(diagnostic: Diagnostic): diagnostic is Condit
 /** Evaluates every condition. One whose result is not known yet is left for the apply. */
 export async function evaluateConditions(
   conditions: readonly Condition[],
-  scope: InstanceScope,
+  scope: SettlingScope,
   failure: Failure,
   diagnostics: Diagnostic[],
 ): Promise<Map<Condition, Verdict>> {

@@ -217,6 +217,15 @@ export class Linker {
         node.problems.push(binding);
         continue;
       }
+      if (
+        binding.kind === "context" &&
+        binding.name === "terraform.workspace" &&
+        this.environment.host?.refusesWorkspace
+      ) {
+        node.problems.push(
+          errorAt(traversal.range, "Invalid reference", "A component has no workspace. Pass it a name in its inputs."),
+        );
+      }
       place.namespace.bindings.set(traversal, binding);
       if (binding.kind === "module") {
         const { call, outputs } = binding;

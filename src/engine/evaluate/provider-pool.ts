@@ -9,18 +9,22 @@ export class ProviderPool {
   private readonly cleanups: (Provider | (() => Promise<void>))[] = [];
   private readonly stopAll = (): void => void this.forAll((provider) => provider.stop());
 
-  constructor(private readonly signal: AbortSignal) {
+  /** The unconfigured instances come from `outer` if there is one, and end with it. */
+  constructor(
+    private readonly signal: AbortSignal,
+    private readonly outer?: ProviderPool,
+  ) {
     signal.addEventListener("abort", this.stopAll);
   }
 
   /** For validation and functions, which need no configuration. */
   unconfigured(factory: ProviderFactory): Promise<Provider> {
-    return remember(this.shared, factory, () => this.start(factory));
+    return this.outer?.unconfigured(factory) ?? remember(this.shared, factory, () => this.start(factory));
   }
 
   /** An instance for the caller to configure. The first is the one that validates, which saves a process. */
   async take(factory: ProviderFactory): Promise<Provider> {
-    const first = !this.taken.has(factory);
+    const first = !this.outer && !this.taken.has(factory);
     this.taken.add(factory);
     const provider = await (first ? this.unconfigured(factory) : this.start(factory));
     this.cleanups.push(provider);

@@ -21,7 +21,7 @@ export function storedOutput(name: string, marked: Value, sensitive: boolean): S
   };
 }
 
-function outputValue({ valueJson, typeJson }: StoredOutput): Value {
+export function outputValue({ valueJson, typeJson }: StoredOutput): Value {
   return valueFromJson(parseJson(valueJson), typeFromJson(parseJson(typeJson)));
 }
 
@@ -36,29 +36,37 @@ export function outputChanges(
   const changes: OutputChange[] = [];
   for (const [name, node] of mode === "destroy" ? [] : declared) {
     const after = selection.nodes.has(node) && root.values.get(node);
-    if (!after) continue;
-    const old = storedByName.get(name);
-    const before = old ? outputValue(old) : dynamicNull;
-    const beforeSensitive = old?.sensitive ?? false;
-    const unchanged = old
-      ? knownEquality(before, after) === true && beforeSensitive === node.output.sensitive
-      : after.kind === "null";
-    const action = unchanged ? "no-op" : old ? "update" : "create";
-    // What was secret a moment ago is not shown in the plan that makes it public.
-    const sensitive = beforeSensitive || node.output.sensitive;
-    changes.push({ name, action, before, after, beforeSensitive: sensitive, afterSensitive: sensitive });
+    if (after) changes.push(outputChange(name, storedByName.get(name), after, node.output.sensitive));
   }
   for (const old of selection.partial ? [] : stored) {
-    if (mode !== "destroy" && declared.has(old.name)) continue;
-    const { name, sensitive } = old;
-    changes.push({
-      name,
-      action: "delete",
-      before: outputValue(old),
-      after: dynamicNull,
-      beforeSensitive: sensitive,
-      afterSensitive: sensitive,
-    });
+    if (mode === "destroy" || !declared.has(old.name)) changes.push(outputDeletion(old));
   }
   return changes.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function outputChange(
+  name: string,
+  old: StoredOutput | undefined,
+  after: Value,
+  isSensitive: boolean,
+): OutputChange {
+  const before = old ? outputValue(old) : dynamicNull;
+  const wasSensitive = old?.sensitive ?? false;
+  const unchanged = old ? knownEquality(before, after) === true && wasSensitive === isSensitive : after.kind === "null";
+  const action = unchanged ? "no-op" : old ? "update" : "create";
+  // What was secret a moment ago is not shown in the plan that makes it public.
+  const sensitive = wasSensitive || isSensitive;
+  return { name, action, before, after, beforeSensitive: sensitive, afterSensitive: sensitive };
+}
+
+export function outputDeletion(old: StoredOutput): OutputChange {
+  const { name, sensitive } = old;
+  return {
+    name,
+    action: "delete",
+    before: outputValue(old),
+    after: dynamicNull,
+    beforeSensitive: sensitive,
+    afterSensitive: sensitive,
+  };
 }

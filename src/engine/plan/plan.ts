@@ -109,4 +109,6 @@ export interface Plan {
   readonly configuration: { readonly revealed: string; readonly masked: string };
   /** The execution graph, proved acyclic. */
   readonly graph: readonly Step[];
+  /** Set on the merged view of a stack's plan, where a block can be postponed without any deferred change. */
+  readonly stack?: { readonly complete: boolean };
 }

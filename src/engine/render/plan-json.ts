@@ -64,8 +64,8 @@ function* planPieces(plan: Plan, view: View): Generator<string> {
     yield ',"checks":';
     yield* writeChecks(view.reveal ? plan.checks : maskChecks(plan.checks, () => planSecrets(plan)));
   }
-  const complete = plan.deferred.length === 0 && plan.targets.length === 0 && plan.excludes.length === 0;
-  const applyable = summarizePlan(plan).hasChanges;
+  const complete = plan.stack?.complete ?? plan.deferred.length + plan.targets.length + plan.excludes.length === 0;
+  const applyable = plan.stack !== undefined || summarizePlan(plan).hasChanges;
   yield `,"timestamp":${JSON.stringify(plan.timestamp)},"applyable":${applyable},"complete":${complete},"errored":false}`;
 }
 

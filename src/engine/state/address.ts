@@ -11,6 +11,8 @@ export type InstanceKey = string | number | undefined;
 export const UNKNOWN_KEY = -1;
 
 export interface ModuleStep {
+  /** In a stack's state and plan, an address starts with the steps that lead to its component. */
+  readonly kind?: "stack" | "component" | undefined;
   readonly name: string;
   readonly key?: InstanceKey;
 }
@@ -65,7 +67,7 @@ export function formatKey(key: InstanceKey): string {
 
 /** Empty for the root module. */
 export function formatModule(module: ModuleAddress): string {
-  return module.map(({ name, key }) => `module.${name}${formatKey(key)}`).join(".");
+  return module.map(({ kind = "module", name, key }) => `${kind}.${name}${formatKey(key)}`).join(".");
 }
 
 function formatWithinModule({ mode, type, name }: ResourceAddress): string {
@@ -83,7 +85,10 @@ export function formatInstance(instance: InstanceAddress): string {
 
 /** The address of the resource's block: no module has a key. Stored dependencies have this form. */
 export function configAddress(resource: ResourceAddress): string {
-  return resource.module.map(({ name }) => `module.${name}.`).join("") + formatWithinModule(resource);
+  const steps = resource.module.map(({ kind, name, key }) =>
+    kind ? `${kind}.${name}${formatKey(key)}.` : `module.${name}.`,
+  );
+  return steps.join("") + formatWithinModule(resource);
 }
 
 /** Names one object of a state. */
@@ -135,10 +140,11 @@ export type ParsedAddress =
 
 const EXPECTED_FORM = 'An address looks like module.NAME, TYPE.NAME or data.TYPE.NAME, with keys such as [0] or ["a"].';
 
-export function parseAddress(text: string): ParsedAddress {
+/** With `inStack`, the address may start with `stack.NAME` and `component.NAME`. */
+export function parseAddress(text: string, inStack = false): ParsedAddress {
   const { expression, diagnostics } = parseExpression({ name: "address", text });
   if (hasErrors(diagnostics) || expression.kind !== "traversal") return { kind: "invalid", problem: EXPECTED_FORM };
-  return addressFromTraversal(expression);
+  return addressFromTraversal(expression, inStack);
 }
 
 const MODE_PREFIXES: ReadonlyMap<string, ResourceMode> = new Map([
@@ -147,11 +153,16 @@ const MODE_PREFIXES: ReadonlyMap<string, ResourceMode> = new Map([
   ["ephemeral", "ephemeral"],
 ]);
 
-export function addressFromTraversal(traversal: Pick<Traversal, "root" | "steps">): ParsedAddress {
+export function addressFromTraversal(traversal: Pick<Traversal, "root" | "steps">, inStack = false): ParsedAddress {
   const parts = keyedNames(traversal.root, traversal.steps);
   if (typeof parts === "string") return { kind: "invalid", problem: parts };
   const module: ModuleStep[] = [];
   let position = 0;
+  for (; inStack && module.at(-1)?.kind !== "component"; position += 2) {
+    const [kind, call] = [parts[position]?.name, parts[position + 1]];
+    if ((kind !== "stack" && kind !== "component") || call === undefined) break;
+    module.push({ kind, ...call });
+  }
   for (; parts[position]?.name === "module"; position += 2) {
     const call = parts[position + 1];
     if (call === undefined || parts[position]?.key !== undefined) {

@@ -11,7 +11,7 @@ export function writeChecks(checks: readonly CheckResult[]): Iterable<string> {
 
 /** `var.x`, `output.x` and `check.x` have the form of a resource's address. */
 function partsOf(address: string): InstanceAddress | undefined {
-  const parsed = parseAddress(address);
+  const parsed = parseAddress(address, /^(stack|component)\..+\./.test(address));
   return parsed.kind === "resource" ? parsed.resource : undefined;
 }
 

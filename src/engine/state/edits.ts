@@ -34,8 +34,9 @@ export function applyEdits(state: State, edits: Iterable<StateEdit>): State {
 
 type Selector = Exclude<ParsedAddress, { kind: "invalid" }>;
 
-function readSelector(address: string): Selector {
-  const parsed = parseAddress(address);
+function readSelector(state: State, address: string): Selector {
+  const [sample] = state.objects.values();
+  const parsed = parseAddress(address, sample?.address.module[0]?.kind !== undefined);
   if (parsed.kind === "invalid")
     throw new StateError(`${JSON.stringify(address)} is not an address. ${parsed.problem}`);
   return parsed;
@@ -43,9 +44,9 @@ function readSelector(address: string): Selector {
 
 /** A last call without a key stands for each of its instances. */
 function isWithin(module: ModuleAddress, outer: ModuleAddress): boolean {
-  return outer.every(({ name, key }, depth) => {
+  return outer.every(({ kind, name, key }, depth) => {
     const anyKey = key === undefined && depth === outer.length - 1;
-    return module[depth]?.name === name && (anyKey || module[depth]?.key === key);
+    return module[depth]?.kind === kind && module[depth]?.name === name && (anyKey || module[depth]?.key === key);
   });
 }
 
@@ -64,12 +65,12 @@ function selectObjects(state: State, selector: Selector, text: string): [string,
 
 /** Forgets every object of a module, a resource or an instance. Throws StateError if there is none. */
 export function removeEdits(state: State, address: string): StateEdit[] {
-  return selectObjects(state, readSelector(address), address).map(([key]) => ({ kind: "remove", key }));
+  return selectObjects(state, readSelector(state, address), address).map(([key]) => ({ kind: "remove", key }));
 }
 
 /** Sets whether the next plan replaces one instance. Throws StateError if the address names no such instance. */
 export function taintEdits(state: State, address: string, tainted: boolean): StateEdit[] {
-  const selector = readSelector(address);
+  const selector = readSelector(state, address);
   if (selector.kind === "module" || selector.resource.mode !== "managed") {
     throw new StateError(`Only an instance of a managed resource can be tainted, and ${address} is none.`);
   }
@@ -82,8 +83,8 @@ export function taintEdits(state: State, address: string, tainted: boolean): Sta
 
 /** Renames a module, a resource or an instance. Throws StateError rather than overwrite or merge objects. */
 export function moveEdits(state: State, from: string, to: string): StateEdit[] {
-  const source = readSelector(from);
-  const target = readSelector(to);
+  const source = readSelector(state, from);
+  const target = readSelector(state, to);
   const moving = new Map(selectObjects(state, source, from));
   const staying = [...state.objects].filter(([key]) => !moving.has(key)).map(([, object]) => object);
   const occupied = new Set(staying.map(({ address }) => objectKey(address)));

@@ -102,7 +102,7 @@ function orderedObject(object: StoredObject): Whole<StoredObject> {
   const { address, provider } = object;
   return {
     address: {
-      module: address.module.map(({ name, key }) => ({ name, key })),
+      module: address.module.map(({ kind, name, key }) => ({ kind, name, key })),
       mode: address.mode,
       type: address.type,
       name: address.name,

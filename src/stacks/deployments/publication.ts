@@ -1,0 +1,38 @@
+import { storedOutput } from "../../engine/plan/output-changes.js";
+import type { StoredOutput } from "../../engine/state/state.js";
+import type { Diagnostic } from "../../language/syntax/diagnostic.js";
+import { containsMark } from "../../language/values/marks.js";
+import { isWhollyKnown } from "../../language/values/value.js";
+import { type DeploymentEnvironment, DeploymentEvaluator } from "./evaluator.js";
+import { reachedTargets } from "./references.js";
+
+/** What an apply does to the stack's published outputs. Those that it does not mention are withdrawn. */
+export interface Publication {
+  readonly outputs: readonly StoredOutput[];
+  /** Those that stay as they are: only other deployments decide them, or they could not be evaluated. */
+  readonly kept: readonly string[];
+}
+
+/** The objects have been applied by now, so a mistake is only a warning. */
+export async function publishOutputs(
+  environment: DeploymentEnvironment,
+  applied: string,
+  diagnostics: Diagnostic[],
+): Promise<Publication> {
+  const { files } = environment;
+  const outputs: StoredOutput[] = [];
+  const kept: string[] = [];
+  for (const [name, expression] of files.publishedOutputs) {
+    const read = reachedTargets(expression, files).filter(({ kind }) => kind === "deployment");
+    const evaluator = new DeploymentEvaluator(environment);
+    const concerned = read.length === 0 || read.some((target) => target.name === applied);
+    const value = concerned ? await evaluator.evaluate(expression) : undefined;
+    for (const problem of evaluator.diagnostics) {
+      diagnostics.push({ ...problem, severity: "warning", detail: `${problem.detail} "${name}" was not published.` });
+    }
+    const stored = value && isWhollyKnown(value) && storedOutput(name, value, containsMark(value, "sensitive"));
+    if (stored) outputs.push(stored);
+    else if (!concerned || evaluator.diagnostics.length > 0) kept.push(name);
+  }
+  return { outputs, kept };
+}
