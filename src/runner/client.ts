@@ -1,5 +1,6 @@
 import type { BatchItem, PhaseRequest, PhaseResult, SharedOutputs } from "./messages.js";
 import type { IsolationLevel } from "./settings.js";
+import type { DeploymentCalls } from "./stack-messages.js";
 
 export interface PhaseCallbacks {
   /**
@@ -9,6 +10,8 @@ export interface PhaseCallbacks {
   record(batch: readonly BatchItem[]): Promise<void>;
   /** For `terraform_remote_state`. */
   sharedOutputs(workspace: string): Promise<SharedOutputs>;
+  /** For a run that names a deployment. */
+  readonly deployment?: DeploymentCalls | undefined;
 }
 
 export interface RunningPhase {

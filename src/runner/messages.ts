@@ -3,6 +3,7 @@ import type { PlanMode } from "../engine/plan/plan.js";
 import type { PlanSummary } from "../engine/render/summary.js";
 import type { StoredOutput } from "../engine/state/state.js";
 import type { DiagnosticDocument } from "../language/syntax/diagnostic-document.js";
+import type { DeploymentReport, DeploymentRequest } from "./stack-messages.js";
 
 export type { PlanSummary };
 
@@ -48,6 +49,8 @@ interface PhaseInputs {
   /** JSON text: root provider configuration (`aws`, `aws.alias`) → argument → value. */
   readonly providerInputs?: string | undefined;
   readonly parallelism: number;
+  /** Set when the run names a deployment of a stack. */
+  readonly deployment?: DeploymentRequest | undefined;
 }
 
 interface ProviderChoice {
@@ -71,6 +74,8 @@ export interface PlanRequest extends PhaseInputs, ProviderChoice {
   readonly excludes: readonly string[];
   readonly replace: readonly string[];
   readonly forget: boolean;
+  /** Postpone what cannot be planned yet instead of failing. A stack always does. */
+  readonly defer?: boolean | undefined;
 }
 
 /** `bundle`, `directory` and `varFiles` must be those of the plan. */
@@ -96,12 +101,25 @@ export interface PlanOutcome {
   readonly hasChanges: boolean;
 }
 
+/** What a plan leaves for the next round. */
+export interface RemainingWork {
+  /** Equal for two plans that defer the same things for the same reasons. */
+  readonly digest: string;
+  /** The first of them, for a message. */
+  readonly example: string;
+  /** The addresses of `replace` that this round did not get to. */
+  readonly replace: readonly string[];
+}
+
 export interface PhaseResult {
   /** A runner that crashed or passed a limit has `failed`, with a diagnostic that gives the cause. */
   readonly status: "succeeded" | "failed" | "canceled";
   readonly diagnostics: readonly DiagnosticDocument[];
   /** Set when a plan succeeded. */
   readonly plan?: PlanOutcome | undefined;
+  /** Set when that plan is incomplete. */
+  readonly remaining?: RemainingWork | undefined;
+  readonly deployment?: DeploymentReport | undefined;
   /** The versions that were used; empty if the phase ended before it chose any. */
   readonly providers: readonly ProviderSelection[];
   /** Milliseconds by step: `start`, `unpack`, `load`, `providers`, `engine`, `save`, `total`. */

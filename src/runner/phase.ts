@@ -3,18 +3,20 @@ import type { Sources } from "../sources/sources.js";
 import { ChannelClosedError } from "./channel.js";
 import type { PhaseCallbacks, RunningPhase } from "./client.js";
 import type { PhaseRequest, PhaseResult } from "./messages.js";
-import type { Report, WorkerCalls } from "./protocol.js";
+import type { ProviderConfigDigest, Report, WorkerCalls } from "./protocol.js";
 import { Recorder } from "./recorder.js";
 import { redactorOf } from "./redactor.js";
-import { type RunnerProcess, systemPath } from "./runner-process.js";
-import { schemaOf } from "./schemas.js";
+import { baseEnvironment, type RunnerProcess } from "./runner-process.js";
+import { schemaFileOf } from "./schemas.js";
 import type { RunnerSettings } from "./settings.js";
 import type { Spares } from "./spares.js";
+import type { ValidConfigs } from "./valid-configs.js";
 
 export interface PhaseContext {
   readonly settings: RunnerSettings;
   readonly sources: Sources;
   readonly spares: Spares;
+  readonly validConfigs: ValidConfigs;
 }
 
 const longestTimerMs = 2 ** 31 - 1;
@@ -25,6 +27,8 @@ export class Phase implements RunningPhase {
   readonly result: Promise<PhaseResult>;
   private readonly recorder: Recorder;
   private readonly timers: NodeJS.Timeout[] = [];
+  /** Of the providers given to the runner, by source. */
+  private readonly checksums = new Map<string, string>();
   private runner: RunnerProcess | undefined;
   private stage: "starting" | "running" | "ended" = "starting";
   private stoppedBy: "request" | "time" | undefined;
@@ -76,11 +80,11 @@ export class Phase implements RunningPhase {
     this.stage = "ended";
     for (const timer of this.timers) clearTimeout(timer);
     this.runner?.channel.serve({});
-    this.runner?.kill();
-    // A runner that reported has closed its providers. Any other may still be at work until it is gone.
+    // A runner that reported has no call in flight. Any other may still be at work until it is gone.
+    if (outcome.report) this.runner?.retire();
+    else this.runner?.kill();
     const ending = outcome.report ? undefined : await this.runner?.ended;
     await this.recorder.drained();
-    this.context.spares.refill();
 
     const result = outcome.report ? this.fromReport(outcome.report) : this.fromLoss(outcome.error, ending);
     const total = Math.round(performance.now() - began);
@@ -97,20 +101,36 @@ export class Phase implements RunningPhase {
     if (this.killed) throw new ChannelClosedError("The runner was killed.");
     this.stage = "running";
     runner.channel.serve(this.handlers());
-    const path = [systemPath, ...settings.sandboxPaths.flatMap((added) => [`${added}/bin`, added])].join(":");
-    const baseEnv = { PATH: path, ...settings.passedEnv, HOME: paths.home, TMPDIR: paths.temporary };
+    const baseEnv = baseEnvironment(settings, paths);
     return runner.channel.call("run", { ...this.request, paths, baseEnv, limits: settings.sources.limits });
   }
 
-  private handlers(): WorkerCalls {
-    const { sources, spares } = this.context;
+  private handlers(): Partial<WorkerCalls> {
+    const { sources, spares, validConfigs } = this.context;
     return {
+      ...this.callbacks.deployment,
       module: ({ source, version }) => this.fetch(() => sources.module(source, version)),
       provider: (wish) =>
         this.fetch(async () => {
           const installed = await sources.provider(wish);
-          return { ...installed, schema: await schemaOf(installed, sources.cache, spares) };
+          const { executable, checksum, isTrusted } = installed;
+          const files = {
+            source: wish.source,
+            executable,
+            schemaFile: await schemaFileOf(installed, sources.cache, spares),
+          };
+          this.checksums.set(wish.source, checksum);
+          // A spare shares its sandbox with whichever run comes next, and has neither its `env` nor its directory.
+          if (isTrusted && this.request.env.length === 0 && this.request.directory === ".") spares.expect(files);
+          return { ...installed, ...files };
         }),
+      validity: async (config) => ({
+        known: this.request.phase !== "validate" && validConfigs.has(this.validationInputs(config)),
+      }),
+      valid: async (config) => {
+        validConfigs.add(this.validationInputs(config));
+        return {};
+      },
       record: async ({ items }) => {
         // A plan runs the bundle's code beside the runner, and must not be able to change the state through it.
         if (this.request.phase !== "apply" && items.some((item) => item.kind !== "event")) {
@@ -121,6 +141,12 @@ export class Phase implements RunningPhase {
       },
       outputs: ({ workspace }) => this.callbacks.sharedOutputs(workspace),
     };
+  }
+
+  /** What a validation depends on. Arguments can be secret, so one workspace cannot ask about another's. */
+  private validationInputs({ source, digest }: ProviderConfigDigest): string {
+    const { env, workspaceKey } = this.request;
+    return JSON.stringify([this.checksums.get(source), env, digest === undefined ? [] : [workspaceKey, digest]]);
   }
 
   private async fetch<Result>(work: () => Promise<Result>): Promise<Result> {

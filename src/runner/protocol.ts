@@ -3,6 +3,7 @@ import type { ModulePackage } from "../sources/modules/fetcher.js";
 import type { InstalledProvider, ProviderWish } from "../sources/providers/installer.js";
 import type { Channel } from "./channel.js";
 import type { BatchItem, PhaseRequest, PhaseResult, PlanOutcome, SharedOutputs } from "./messages.js";
+import type { DeploymentCalls } from "./stack-messages.js";
 
 // The calls between a worker and its runner. They talk over descriptor 3, which the runner's children do not inherit.
 
@@ -24,21 +25,45 @@ export type Assignment = PhaseRequest & {
 
 export type Report = Omit<PhaseResult, "plan"> & Partial<PlanOutcome>;
 
+/** What a runner needs to start a provider. It can read both files. */
+export interface PluginFiles {
+  readonly source: string;
+  readonly executable: string;
+  readonly schemaFile: string;
+}
+
+/** A configuration of one of the run's providers. An empty one has no digest. */
+export interface ProviderConfigDigest {
+  readonly source: string;
+  readonly digest: string | undefined;
+}
+
 type Nothing = Record<never, never>;
 
 export interface RunnerCalls {
   /** Answers once the runner has loaded, with those of the paths that it cannot read. */
   greet(argument: { readonly paths: readonly string[] }): Promise<{ readonly unreadable: readonly string[] }>;
-  /** Runs a small plan of its own, so that the real one finds the code compiled. */
+  /** Plans and applies a sample, so that the real run finds the code compiled. Each call compiles more. */
   warm(argument: Nothing): Promise<Nothing>;
+  /** Keeps a spare process of each provider, and of no other. Answers with the bytes that each holds. */
+  stock(argument: {
+    readonly plugins: readonly PluginFiles[];
+    readonly paths: RunPaths;
+    readonly baseEnv: Assignment["baseEnv"];
+  }): Promise<{ readonly sizes: readonly number[] }>;
   run(assignment: Assignment): Promise<Report>;
+  /** Answers once the run's providers have exited. */
+  finish(argument: Nothing): Promise<Nothing>;
   cancel(argument: Nothing): Promise<Nothing>;
   describe(argument: { readonly executable: string; readonly paths: RunPaths }): Promise<{ readonly schema: Buffer }>;
 }
 
-export interface WorkerCalls {
+export interface WorkerCalls extends DeploymentCalls {
   module(argument: { readonly source: string; readonly version: string | undefined }): Promise<ModulePackage>;
-  provider(wish: ProviderWish): Promise<InstalledProvider & { readonly schema: Buffer }>;
+  provider(wish: ProviderWish): Promise<InstalledProvider & PluginFiles>;
+  /** Whether the provider is known to accept the configuration without a word. */
+  validity(config: ProviderConfigDigest): Promise<{ readonly known: boolean }>;
+  valid(config: ProviderConfigDigest): Promise<Nothing>;
   /** Answers once the items are durable. */
   record(argument: { readonly items: readonly BatchItem[] }): Promise<Nothing>;
   outputs(argument: { readonly workspace: string }): Promise<SharedOutputs>;

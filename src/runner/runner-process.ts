@@ -8,16 +8,24 @@ import { Channel } from "./channel.js";
 import { channelDescriptor, type RunnerChannel, type RunPaths } from "./protocol.js";
 import { memoryInUse } from "./sandbox/memory.js";
 import type { Launch, Sandbox } from "./sandbox/sandbox.js";
+import type { RunnerSettings } from "./settings.js";
 
 /** The same file whether this module runs from `src` or from `dist`. */
 export const runnerProgram = fileURLToPath(new URL("../../dist/runner/child/main.js", import.meta.url));
 
-export const systemPath = `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${dirname(process.execPath)}`;
+const systemPath = `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${dirname(process.execPath)}`;
 
 const megabyte = 1024 * 1024;
 const memoryCheckMs = 500;
 const drainLimitMs = 2000;
+const finishLimitMs = 5000;
 const keptOutput = 16 * 1024;
+
+/** The environment of providers and provisioners, before the run's own is added. */
+export function baseEnvironment(settings: RunnerSettings, paths: RunPaths): Record<string, string> {
+  const path = [systemPath, ...settings.sandboxPaths.flatMap((added) => [`${added}/bin`, added])].join(":");
+  return { PATH: path, ...settings.passedEnv, HOME: paths.home, TMPDIR: paths.temporary };
+}
 
 /** One child process. It serves one task, and is then killed. */
 export class RunnerProcess {
@@ -80,6 +88,12 @@ export class RunnerProcess {
     this.gone.signal.throwIfAborted();
     this.checkMemoryLater();
     return this.launch.prepare(key, this.gone.signal);
+  }
+
+  /** Lets its providers exit in their own way, and then kills it. */
+  retire(): void {
+    const finished = this.channel.call("finish", {}).catch(() => {});
+    withinTime(finishLimitMs, finished).then(() => this.kill());
   }
 
   kill(): void {

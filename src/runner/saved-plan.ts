@@ -2,7 +2,9 @@ import { decodePlan } from "../engine/plan/codec.js";
 import type { Plan } from "../engine/plan/plan.js";
 import type { TreeEntry } from "../sources/bundles/archive.js";
 import type { ModulePackage } from "../sources/modules/fetcher.js";
+import { mergedPlan } from "../stacks/plan/stack-plan.js";
 import { decodeFrame, encodeFrame } from "./frame.js";
+import { decodeStackPlan } from "./stack-plan-codec.js";
 
 export interface PinnedProvider {
   readonly source: string;
@@ -16,8 +18,9 @@ export type FileChange = TreeEntry | { readonly kind: "removed" };
 
 /** With the bundle, all that an apply needs on any worker. */
 export interface SavedPlan {
-  /** From `encodePlan`. */
+  /** From `encodePlan`, or with `stack` from `encodeStackPlan`. */
   readonly plan: Buffer;
+  readonly stack?: boolean | undefined;
   readonly providers: readonly PinnedProvider[];
   /** By the path of the call, as in `network.subnets`. The packages themselves are kept, so no source can move. */
   readonly modules: ReadonlyMap<string, ModulePackage>;
@@ -31,6 +34,7 @@ const format = 1;
 interface Header {
   readonly format: number;
   readonly plan: number;
+  readonly stack?: boolean | undefined;
   readonly providers: readonly PinnedProvider[];
   readonly modules: readonly (readonly [call: string, subdirectory: string, archive: number])[];
   readonly files: readonly (readonly [path: string, change: StoredChange])[];
@@ -39,7 +43,7 @@ interface Header {
 type StoredChange =
   Exclude<FileChange, { kind: "file" }> | { readonly kind: "file"; readonly mode: number; readonly content: number };
 
-export function encodeSavedPlan({ plan, providers, modules, files }: SavedPlan): Buffer {
+export function encodeSavedPlan({ plan, stack, providers, modules, files }: SavedPlan): Buffer {
   const indexes = new Map<Buffer, number>();
   const keep = (bytes: Buffer): number => {
     const index = indexes.get(bytes) ?? indexes.size;
@@ -49,6 +53,7 @@ export function encodeSavedPlan({ plan, providers, modules, files }: SavedPlan):
   const header: Header = {
     format,
     plan: keep(plan),
+    stack,
     providers,
     modules: Array.from(modules, ([call, { subdirectory, archive }]) => [call, subdirectory, keep(archive)]),
     files: Array.from(files, ([path, change]) => [
@@ -69,6 +74,7 @@ export function decodeSavedPlan(bytes: Buffer): SavedPlan {
   };
   return {
     plan: part(header.plan),
+    stack: header.stack,
     providers: header.providers,
     modules: new Map(
       header.modules.map(([call, subdirectory, index]) => [call, { subdirectory, archive: part(index) }]),
@@ -83,5 +89,6 @@ export function decodeSavedPlan(bytes: Buffer): SavedPlan {
 }
 
 export function readPlan(saved: Buffer): Plan {
-  return decodePlan(decodeSavedPlan(saved).plan);
+  const { plan, stack } = decodeSavedPlan(saved);
+  return stack ? mergedPlan(decodeStackPlan(plan)) : decodePlan(plan);
 }

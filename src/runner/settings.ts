@@ -17,6 +17,8 @@ export interface RunnerSettings {
   /** The worker's variables that every run's providers and provisioners get. */
   readonly passedEnv: Readonly<Record<string, string>>;
   readonly spares: number;
+  /** For the providers that wait in all spare runners together. */
+  readonly spareProviderMegabytes: number;
   readonly timeoutSeconds: number;
   readonly cancelGraceSeconds: number;
   readonly memoryMegabytes: number;
@@ -34,6 +36,7 @@ export function readRunnerSettings(env: Variables, dataDirectory: string): Runne
     sandboxPaths: readPaths(env, "PLINTH_SANDBOX_PATHS"),
     passedEnv: pick(env, [...alwaysPassed, ...readList(env, "PLINTH_PASS_ENV")]),
     spares: readInteger(env, "PLINTH_SPARE_RUNNERS", 2, 0),
+    spareProviderMegabytes: readInteger(env, "PLINTH_SPARE_PROVIDER_MB", 512, 0),
     timeoutSeconds: readInteger(env, "PLINTH_RUN_TIMEOUT_SECONDS", 4 * 3600),
     cancelGraceSeconds: readInteger(env, "PLINTH_CANCEL_GRACE_SECONDS", 120),
     memoryMegabytes: readInteger(env, "PLINTH_RUN_MEMORY_MB", 4096, 64),

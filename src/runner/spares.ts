@@ -1,16 +1,33 @@
-import { RunnerProcess } from "./runner-process.js";
+import { withinTime } from "../providers/time-limit.js";
+import type { PluginFiles, RunPaths } from "./protocol.js";
+import { RecentPlugins } from "./recent-plugins.js";
+import { baseEnvironment, RunnerProcess } from "./runner-process.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import type { RunnerSettings } from "./settings.js";
 
-/** A short run ends before its replacement starts to compete with it for the processors. */
-const refillDelayMs = 250;
+/** A run has the processors to itself for so long. One that takes longer is most likely waiting for a cloud. */
+const rightOfWayMs = 5000;
+/** Time for a finished run to be stored and for its client to be told. */
+const settleMs = 100;
+const reviewMs = 60_000;
+const stepLimitMs = 10_000;
+const warmingRounds = 8;
 
-/** Starts runners, and keeps some loaded ahead of need. None is ever given out twice. */
+interface Spare {
+  readonly runner: RunnerProcess;
+  rounds: number;
+  /** The executables of the providers that it has started. */
+  stock: ReadonlySet<string>;
+}
+
+/** Starts runners, and keeps some ready ahead of need. None is ever given out twice. */
 export class Spares {
-  private readonly idle: RunnerProcess[] = [];
+  private readonly idle: Spare[] = [];
   private readonly all = new Set<RunnerProcess>();
-  private timer: NodeJS.Timeout | undefined;
-  private refilling: Promise<void> | undefined;
+  private readonly withRightOfWay = new Set<RunnerProcess>();
+  private readonly plugins: RecentPlugins;
+  private readonly review = setInterval(() => this.tend(), reviewMs).unref();
+  private tending: Promise<void> | undefined;
   private closed = false;
 
   constructor(
@@ -18,46 +35,97 @@ export class Spares {
     private readonly settings: RunnerSettings,
     first: RunnerProcess,
   ) {
+    this.plugins = new RecentPlugins((settings.spareProviderMegabytes * 1024 * 1024) / Math.max(settings.spares, 1));
     this.track(first);
     this.keep(first);
-    this.refill();
+    this.tend();
   }
 
   async take(): Promise<RunnerProcess> {
-    const spare = this.idle.shift();
-    this.timer ??= setTimeout(() => this.refill(), refillDelayMs).unref();
-    return spare ?? this.start();
+    return this.lend(this.idle.shift()?.runner ?? (await this.start()));
   }
 
-  refill(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    this.refilling ??= this.startMissing().finally(() => {
-      this.refilling = undefined;
-    });
+  /** Says that later runs may well want this provider. */
+  expect(files: PluginFiles): void {
+    this.plugins.used(files);
   }
 
   async close(): Promise<void> {
     this.closed = true;
-    clearTimeout(this.timer);
-    await this.refilling;
+    clearInterval(this.review);
+    // A spare is left to finish its step, which may have files to remove.
+    const lent = [...this.all].filter((runner) => !this.idle.some((spare) => spare.runner === runner));
+    for (const runner of lent) runner.kill();
+    await this.tending;
     for (const runner of this.all) runner.kill();
     await Promise.all(Array.from(this.all, (runner) => runner.released));
   }
 
-  private async startMissing(): Promise<void> {
+  private lend(runner: RunnerProcess): RunnerProcess {
+    this.withRightOfWay.add(runner);
+    withinTime(rightOfWayMs, runner.ended).then(() => {
+      this.withRightOfWay.delete(runner);
+      setTimeout(() => this.tend(), settleMs).unref();
+    });
+    if (this.idle.length === 0) this.tend();
+    return runner;
+  }
+
+  private tend(): void {
+    this.tending ??= this.prepareAll().finally(() => {
+      this.tending = undefined;
+    });
+  }
+
+  /** One short step at a time, so that a run which arrives meanwhile soon has the machine to itself. */
+  private async prepareAll(): Promise<void> {
     try {
-      while (this.idle.length < this.settings.spares) this.keep(await this.start());
+      for (let step = this.nextStep(); step; step = this.nextStep()) await withinTime(stepLimitMs, step);
     } catch {
       // The next run starts a runner of its own, and reports it if that fails too.
     }
   }
 
+  private nextStep(): Promise<void> | undefined {
+    if (this.closed) return undefined;
+    const isQuiet = this.withRightOfWay.size === 0;
+    // Runs that follow each other closely would otherwise each wait for a runner to load.
+    if (this.idle.length < this.settings.spares && (isQuiet || this.idle.length === 0)) return this.load();
+    if (!isQuiet) return undefined;
+    const { fixedPaths } = this.sandbox;
+    const wanted = this.plugins.choose();
+    for (const spare of this.idle) {
+      const isStocked =
+        wanted.length === spare.stock.size && wanted.every(({ executable }) => spare.stock.has(executable));
+      if (fixedPaths && !isStocked) return this.stock(spare, wanted, fixedPaths);
+      if (spare.rounds < warmingRounds) return this.warm(spare);
+    }
+    return undefined;
+  }
+
+  private async load(): Promise<void> {
+    const runner = await this.start();
+    this.keep(runner);
+    await runner.channel.call("greet", { paths: [] });
+  }
+
+  private async stock(spare: Spare, plugins: readonly PluginFiles[], paths: RunPaths): Promise<void> {
+    spare.stock = new Set(plugins.map(({ executable }) => executable));
+    const baseEnv = baseEnvironment(this.settings, paths);
+    const { sizes } = await spare.runner.channel.call("stock", { plugins, paths, baseEnv });
+    for (const [index, files] of plugins.entries()) this.plugins.measured(files, sizes[index] ?? 0);
+  }
+
+  private async warm(spare: Spare): Promise<void> {
+    spare.rounds++;
+    await spare.runner.channel.call("warm", {});
+  }
+
   private keep(runner: RunnerProcess): void {
-    this.idle.push(runner);
-    runner.channel.call("warm", {}).catch(() => runner.kill());
+    const spare: Spare = { runner, rounds: 0, stock: new Set() };
+    this.idle.push(spare);
     runner.channel.closed.then(() => {
-      if (this.idle.includes(runner)) this.idle.splice(this.idle.indexOf(runner), 1);
+      if (this.idle.includes(spare)) this.idle.splice(this.idle.indexOf(spare), 1);
     });
   }
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ignoreMissing } from "./source-error.js";
 
-export type Shelf = "digests" | "schemas" | "downloads" | "modules" | "lookups";
+export type Shelf = "digests" | "downloads" | "modules" | "lookups";
 
 const abandonedAfterMs = 24 * 3600 * 1000;
 
@@ -28,6 +28,7 @@ export class Cache {
   /** The only part that runs can read. */
   readonly providerDirectory: string;
   private readonly work = new SharedWork<Buffer>();
+  private readonly sharing = new SharedWork<void>();
   private readonly digests = new Map<string, string>();
 
   private constructor(private readonly directory: string) {
@@ -53,10 +54,7 @@ export class Cache {
 
   async write(shelf: Shelf, key: string, bytes: Buffer | string): Promise<void> {
     await mkdir(join(this.directory, shelf), { recursive: true, mode: 0o700 });
-    await this.withScratch(async (scratch) => {
-      await writeFile(join(scratch, "entry"), bytes, { flush: true });
-      await rename(join(scratch, "entry"), join(this.directory, shelf, sha256(key)));
-    });
+    await this.place(join(this.directory, shelf, sha256(key)), bytes, 0o644);
   }
 
   /** For what never changes under its key. */
@@ -68,6 +66,13 @@ export class Cache {
       await this.write(shelf, key, bytes);
       return bytes;
     });
+  }
+
+  /** Like `remember`, but gives the path of a file that runs can read. */
+  async share(key: string, produce: () => Promise<Buffer>): Promise<string> {
+    const path = join(this.providerDirectory, `${sha256(key)}.entry`);
+    if (!existsSync(path)) await this.sharing.run(path, async () => this.place(path, await produce(), 0o444));
+    return path;
   }
 
   /** SHA-256 in hex. A provider can take a gigabyte, so a file is read again only if it seems to have changed. */
@@ -87,6 +92,15 @@ export class Cache {
     } finally {
       await removeTree(scratch);
     }
+  }
+
+  private place(path: string, bytes: Buffer | string, mode: number): Promise<void> {
+    return this.withScratch(async (scratch) => {
+      const staged = join(scratch, "entry");
+      await writeFile(staged, bytes, { flush: true });
+      await chmod(staged, mode);
+      await rename(staged, path);
+    });
   }
 }
 

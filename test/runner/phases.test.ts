@@ -42,7 +42,7 @@ test("validates, plans, applies and plans again with a real provider, whose sche
   const providers = [{ source: "registry.opentofu.org/hashicorp/random", version: expect.stringMatching(/^3\./) }];
   const validated = await Promise.all([1, 2].map(() => perform(pool, { ...request, phase: "validate" })));
   expect(validated).toMatchObject([1, 2].map(() => ({ status: "succeeded", diagnostics: [], providers })));
-  expect(readdirSync(join(cache, "schemas"))).toHaveLength(1);
+  expect(readdirSync(join(cache, "providers")).filter((name) => name.endsWith(".entry"))).toHaveLength(1);
 
   const planned = await perform(pool, request);
   expect(planned).toMatchObject({ status: "succeeded", providers, plan: { hasChanges: true, summary: { add: 1 } } });

@@ -1,8 +1,9 @@
 // Takes conformance steps on the engine in this process: no HTTP, no database and no runner.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { InputValue } from "../../src/engine/config/inputs.js";
 import { loadConfiguration } from "../../src/engine/config/load.js";
+import { providerRequirements } from "../../src/engine/config/requirements.js";
 import { apply, plan, validate } from "../../src/engine/engine.js";
 import type { Environment } from "../../src/engine/environment.js";
 import type { EngineEvent, Observer } from "../../src/engine/observer.js";
@@ -128,7 +129,7 @@ async function prepare(
   };
   const readWorkspaceOutputs = (): Promise<never> => Promise.reject(new Error("There are no other workspaces."));
   const providers = new Map([[BUILTIN_PROVIDER_ADDRESS, builtinProvider({ ...surroundings, readWorkspaceOutputs })]]);
-  for (const need of providerNeeds(configuration, state, () => undefined)) {
+  for (const need of providerNeeds(providerRequirements(configuration), state, () => undefined)) {
     await findPlugin(need, surroundings, await mirrorSources()).then(
       (factory) => providers.set(need.wish.source, factory),
       (error) => diagnostics.push(errorAt(need.range, "Provider not available", messageOf(error))),
@@ -164,8 +165,8 @@ async function findPlugin(
   { provider, cache }: Sources,
 ): Promise<ProviderFactory> {
   const { executable, checksum } = await provider(wish);
-  const schema = await cache.remember("schemas", `${SCHEMA_FORMAT} ${checksum}`, () => fetchSchemaBytes(executable));
-  return pluginFactory({ ...surroundings, address: wish.source, executable, schema: readSchema(schema) });
+  const schema = await cache.share(`${SCHEMA_FORMAT} ${checksum}`, () => fetchSchemaBytes(executable));
+  return pluginFactory({ ...surroundings, address: wish.source, executable, schema: readSchema(readFileSync(schema)) });
 }
 
 function verdict(phase: Phase, diagnostics: readonly Diagnostic[]): StepResult {

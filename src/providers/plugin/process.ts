@@ -12,8 +12,9 @@ import type { RunContext } from "../run-context.js";
 import { withinTime } from "../time-limit.js";
 import { CrashOutput } from "./crash-output.js";
 import { type Protocol, parseHandshake, pluginEnvironment } from "./handshake.js";
+import { Http2Transport } from "./http2/client.js";
 import { encodeMessage, type Fields, Message } from "./protobuf.js";
-import { CallError, Http2Transport, type Transport } from "./transport.js";
+import { CallError, type Transport } from "./transport.js";
 
 export interface LaunchOptions extends RunContext {
   /** The provider's source address, which failures name. */
@@ -38,6 +39,7 @@ const PROTOCOL_5_NAMES: ReadonlyMap<string, string> = new Map([
 /** A running plugin. It knows nothing of schemas or runs, so it can be started before it is needed. */
 export class PluginProcess {
   private closing: Promise<void> | undefined;
+  private callsInFlight = 0;
 
   private constructor(
     readonly address: string,
@@ -59,7 +61,10 @@ export class PluginProcess {
       const { protocol, endpoint } = parseHandshake(line);
       const socket = connect(endpoint);
       await once(socket, "connect");
-      return new PluginProcess(options.address, protocol, child, socket, new Http2Transport(socket));
+      const transport = new Http2Transport(socket);
+      // What a plugin prints goes to this stream, and blocks the plugin once nobody reads it.
+      transport.drain("/plugin.GRPCStdio/StreamStdio");
+      return new PluginProcess(options.address, protocol, child, socket, transport);
     } catch (error) {
       await (child?.kill() ?? rm(socketDirectory, { recursive: true, force: true }));
       const reason = error instanceof Error ? error.message : String(error);
@@ -69,15 +74,30 @@ export class PluginProcess {
     }
   }
 
+  get pid(): number | undefined {
+    return this.child.process.pid;
+  }
+
+  get isRunning(): boolean {
+    return this.closing === undefined && !this.socket.destroyed;
+  }
+
+  get isBusy(): boolean {
+    return this.callsInFlight > 0;
+  }
+
   /** Calls a method by its name in protocol 6 and reads the reply. Throws ProviderFailure. */
   async call<T>(method: string, request: Fields, read: (reply: Message) => T): Promise<T> {
     const name = this.protocol === 5 ? (PROTOCOL_5_NAMES.get(method) ?? method) : method;
     const bytes = encodeMessage(request);
     let reply: Buffer;
+    this.callsInFlight++;
     try {
       reply = await this.transport.call(`/tfplugin${this.protocol}.Provider/${name}`, bytes);
     } catch (error) {
       throw new ProviderFailure(`Provider ${this.address} ${await this.explain(method, error)}`, { cause: error });
+    } finally {
+      this.callsInFlight--;
     }
     try {
       return read(new Message(reply));
@@ -117,7 +137,7 @@ class PluginChild {
   readonly firstLine: Promise<string>;
   /** How the process ended, as a clause. */
   readonly ended: Promise<string>;
-  private readonly process: ChildProcessByStdio<null, Readable, Readable>;
+  readonly process: ChildProcessByStdio<null, Readable, Readable>;
   private readonly group: ProcessGroup | undefined;
   private readonly output = new CrashOutput();
 

@@ -52,8 +52,8 @@ export class PluginProvider implements Provider {
   private capabilities: Fields = { 2: true };
 
   constructor(
-    private readonly plugin: PluginProcess,
-    private readonly schema: ProviderSchema,
+    protected readonly plugin: PluginProcess,
+    protected readonly schema: ProviderSchema,
   ) {}
 
   validateProviderConfig(config: Value): Promise<Reply> {

@@ -1,3 +1,4 @@
+import { fstatSync, openSync, readSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -10,7 +11,7 @@ import { readDiagnostics } from "./replies.js";
 import { CallError, STATUS_UNIMPLEMENTED } from "./transport.js";
 
 /** Rises whenever the layout of the bytes changes, so that a cache can tell old entries apart. */
-export const SCHEMA_FORMAT = 1;
+export const SCHEMA_FORMAT = 2;
 
 const FETCH_LIMIT_MS = 300_000;
 
@@ -29,8 +30,15 @@ export interface EncodedSchema {
 type IndexEntry = readonly [name: string, start: number, length: number];
 type Index = Readonly<Record<Section, readonly IndexEntry[]>>;
 
-// The stored form is itself a protobuf message.
-const STORED = { format: 1, protocol: 2, config: 3, meta: 4, capabilities: 5, index: 6, parts: 7 } as const;
+/** A Buffer, or a file that is read like one. */
+export interface StoredBytes {
+  readonly length: number;
+  subarray(start: number, end: number): Buffer;
+}
+
+// The stored form is the length of a head, the head as a protobuf message, and the parts that its index points to.
+const LENGTH_SIZE = 4;
+const STORED = { format: 1, protocol: 2, config: 3, meta: 4, capabilities: 5, index: 6, partsSize: 7 } as const;
 
 /** Runs a plugin, with no environment, for its schemas. The result is for `readSchema`. Throws ProviderFailure. */
 export async function fetchSchemaBytes(executable: string): Promise<Buffer> {
@@ -74,15 +82,18 @@ async function requestSchemas(plugin: PluginProcess): Promise<Buffer> {
     ephemeral: append(schema.messages(8)),
     identities: append(identities),
   };
-  return encodeMessage({
+  const head = encodeMessage({
     [STORED.format]: SCHEMA_FORMAT,
     [STORED.protocol]: plugin.protocol,
     [STORED.config]: schema.bytes(1),
     [STORED.meta]: schema.has(5) ? schema.bytes(5) : undefined,
     [STORED.capabilities]: schema.bytes(6),
     [STORED.index]: JSON.stringify(index),
-    [STORED.parts]: Buffer.concat(parts, size),
+    [STORED.partsSize]: size,
   });
+  const length = Buffer.alloc(LENGTH_SIZE);
+  length.writeUInt32BE(head.length);
+  return Buffer.concat([length, head, ...parts]);
 }
 
 function withoutErrors(reply: Message, field: number): Message {
@@ -91,14 +102,30 @@ function withoutErrors(reply: Message, field: number): Message {
   return reply;
 }
 
+/** Reads only what is asked for. The file stays open, since another worker may put a new one in its place. */
+export function openSchemaFile(path: string): StoredBytes {
+  const descriptor = openSync(path, "r");
+  return {
+    length: fstatSync(descriptor).size,
+    subarray(start, end): Buffer {
+      const bytes = Buffer.allocUnsafe(end - start);
+      return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+    },
+  };
+}
+
 /** Throws WireError if the bytes are not what this version of `fetchSchemaBytes` returns. */
-export function openSchemaBytes(bytes: Buffer): EncodedSchema {
-  const stored = new Message(bytes);
-  if (stored.integer(STORED.format) !== SCHEMA_FORMAT || !stored.has(STORED.parts)) {
+export function openSchemaBytes(bytes: StoredBytes): EncodedSchema {
+  const headLength = bytes.length < LENGTH_SIZE ? 0 : bytes.subarray(0, LENGTH_SIZE).readUInt32BE();
+  const partsStart = LENGTH_SIZE + headLength;
+  const stored = new Message(bytes.subarray(LENGTH_SIZE, partsStart > bytes.length ? LENGTH_SIZE : partsStart));
+  if (
+    stored.integer(STORED.format) !== SCHEMA_FORMAT ||
+    partsStart + stored.integer(STORED.partsSize) !== bytes.length
+  ) {
     throw new WireError("the stored provider schema is damaged or has another format");
   }
   const index: Index = JSON.parse(stored.string(STORED.index));
-  const parts = stored.bytes(STORED.parts);
   return {
     protocol: stored.integer(STORED.protocol) === 5 ? 5 : 6,
     config: stored.message(STORED.config),
@@ -108,7 +135,7 @@ export function openSchemaBytes(bytes: Buffer): EncodedSchema {
     find(section, name): Message | undefined {
       // A run uses few types, each once: searching costs less than building a map of thousands.
       const entry = index[section].find(([candidate]) => candidate === name);
-      return entry && new Message(parts.subarray(entry[1], entry[1] + entry[2]));
+      return entry && new Message(bytes.subarray(partsStart + entry[1], partsStart + entry[1] + entry[2]));
     },
   };
 }

@@ -19,7 +19,7 @@ import type {
 import { attribute, block, nestedAttributesType } from "../schema-builder.js";
 import type { Protocol } from "./handshake.js";
 import { type Message, WireError } from "./protobuf.js";
-import { openSchemaBytes } from "./schema-bytes.js";
+import { openSchemaBytes, type StoredBytes } from "./schema-bytes.js";
 
 export interface PluginSchema extends ProviderSchema {
   /** Whether each process has to be asked for its schema before it works. */
@@ -30,7 +30,7 @@ const ATTRIBUTE_NESTINGS = [undefined, "single", "list", "set", "map"] as const;
 const BLOCK_NESTINGS = [...ATTRIBUTE_NESTINGS, "group"] as const;
 
 /** Opens what `fetchSchemaBytes` returned, and throws if it is damaged. Each type is decoded when it is first used. */
-export function readSchema(bytes: Buffer): PluginSchema {
+export function readSchema(bytes: StoredBytes): PluginSchema {
   const encoded = openSchemaBytes(bytes);
   const { protocol, capabilities } = encoded;
   const resourcesOf = (mode: ResourceMode): ((type: string) => ResourceSchema | undefined) =>

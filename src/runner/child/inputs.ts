@@ -1,4 +1,4 @@
-import type { Configuration } from "../../engine/config/configuration.js";
+import type { Module } from "../../engine/config/configuration.js";
 import type { GivenInput, InputSources, InputValue } from "../../engine/config/inputs.js";
 import { isJsonObject, parseJson, stringifyJson } from "../../language/values/json.js";
 import { impliedValue, valueToJson } from "../../language/values/json-value.js";
@@ -54,7 +54,7 @@ export function readProviderInputs(text: string | undefined): ProviderInputs {
 export function addSecrets(
   redactor: Redactor,
   request: PhaseRequest,
-  configuration: Configuration,
+  variables: Module["variables"],
   inputs: ReadonlyMap<string, InputValue>,
 ): void {
   const flagged = new Set([
@@ -62,7 +62,7 @@ export function addSecrets(
     ...request.env.flatMap(({ name, sensitive }) => (sensitive && name.startsWith("TF_VAR_") ? [name.slice(7)] : [])),
   ]);
   for (const [name, { value }] of inputs) {
-    const declared = configuration.root.module.variables.get(name);
+    const declared = variables.get(name);
     if (flagged.has(name)) addStrings(redactor, value, 0);
     else if (declared?.sensitive || declared?.ephemeral) addStrings(redactor, value, shortestDeclaredSecret);
   }
@@ -74,7 +74,7 @@ export function addProviderSecrets(redactor: Redactor, providerInputs: ProviderI
   }
 }
 
-function addStrings(redactor: Redactor, value: Value, shortest: number): void {
+export function addStrings(redactor: Redactor, value: Value, shortest: number): void {
   walk(value, (inner) => {
     if (inner.kind === "string" && inner.value.length >= shortest) redactor.add(inner.value);
     return true;

@@ -1,8 +1,9 @@
-import { lstatSync } from "node:fs";
+import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { FileError, Package } from "../../engine/config/files.js";
+import { configurationFiles, FileError, Package } from "../../engine/config/files.js";
 import type { InputValue } from "../../engine/config/inputs.js";
 import { loadConfiguration } from "../../engine/config/load.js";
+import { providerRequirements } from "../../engine/config/requirements.js";
 import { apply, plan, validate } from "../../engine/engine.js";
 import type { Environment } from "../../engine/environment.js";
 import { decodePlan, encodePlan } from "../../engine/plan/codec.js";
@@ -18,15 +19,19 @@ import { writeTree } from "../../sources/bundles/unpack.js";
 import type { ProviderPin } from "../../sources/providers/installer.js";
 import { lockFileName, readLockFile } from "../../sources/providers/lock-file.js";
 import { messageOf } from "../../sources/source-error.js";
-import type { ApplyRequest, PlanOutcome, PlanRequest } from "../messages.js";
+import { isStackFile } from "../../stacks/config/file-names.js";
+import type { ApplyRequest, PlanRequest } from "../messages.js";
 import type { Assignment, Report, WorkerChannel } from "../protocol.js";
 import { type Redactor, redactorOf } from "../redactor.js";
 import { decodeSavedPlan, encodeSavedPlan, type PinnedProvider, type SavedPlan } from "../saved-plan.js";
 import { decodeState } from "../state-transfer.js";
 import { addProviderSecrets, addSecrets, inputSources, readProviderInputs } from "./inputs.js";
 import { emptyModules, ModuleInstaller } from "./modules.js";
+import type { Plugins } from "./plugins.js";
 import { obtainProviders, providerNeeds } from "./providers.js";
+import { remainingWork } from "./remaining-work.js";
 import { Reporter } from "./reporter.js";
+import type { Equipment, Workbench } from "./workbench.js";
 import { FileWatch, restoreFiles } from "./written-files.js";
 
 interface Prepared {
@@ -42,22 +47,29 @@ type Planned = Pick<SavedPlan, "providers" | "modules"> & Pick<Plan, "variables"
 export function performPhase(
   assignment: Assignment,
   worker: WorkerChannel,
+  plugins: Plugins,
   cancellation: AbortController,
 ): Promise<Report> {
-  return new Performance(assignment, worker, cancellation).run();
+  return new Performance(assignment, worker, plugins, cancellation).run();
 }
 
-class Performance {
-  private readonly diagnostics: Diagnostic[] = [];
+function holdsOnlyStack(directory: string): boolean {
+  const names = readdirSync(directory);
+  return names.some(isStackFile) && configurationFiles(directory, names).ordinary.length === 0;
+}
+
+class Performance implements Workbench {
+  readonly diagnostics: Diagnostic[] = [];
   private readonly timings: Record<string, number> = {};
-  private readonly redactor: Redactor;
+  readonly redactor: Redactor;
   private readonly reporter: Reporter;
   private lapStart = performance.now();
   private providers: readonly PinnedProvider[] = [];
 
   constructor(
-    private readonly assignment: Assignment,
-    private readonly worker: WorkerChannel,
+    readonly assignment: Assignment,
+    readonly worker: WorkerChannel,
+    private readonly plugins: Plugins,
     private readonly cancellation: AbortController,
   ) {
     this.redactor = redactorOf(assignment);
@@ -84,50 +96,59 @@ class Performance {
     };
   }
 
-  private async dispatch(): Promise<PlanOutcome | undefined> {
+  private async dispatch(): Promise<Partial<Report> | undefined> {
     const request = this.assignment;
-    if (request.phase === "plan") return this.plan(request);
-    await (request.phase === "apply" ? this.apply(request) : this.validate());
+    const directory = await this.unpack();
+    if (request.deployment || holdsOnlyStack(join(request.paths.bundle, directory))) {
+      const { StackPerformance } = await import("./stack-phase.js");
+      return new StackPerformance(this, directory).perform();
+    }
+    if (request.phase === "plan") return this.plan(directory, request);
+    await (request.phase === "apply" ? this.apply(directory, request) : this.validate(directory));
     return undefined;
   }
 
-  private async validate(): Promise<void> {
-    const prepared = await this.prepare(emptyState, undefined);
+  private async validate(directory: string): Promise<void> {
+    const prepared = await this.prepare(directory, emptyState, undefined);
     if (!prepared) return;
     appendDiagnostics(this.diagnostics, await validate(prepared.environment));
     this.lap("engine");
   }
 
-  private async plan(request: PlanRequest): Promise<PlanOutcome | undefined> {
+  private async plan(directory: string, request: PlanRequest): Promise<Partial<Report> | undefined> {
     const state = decodeState(request.state);
-    const prepared = await this.prepare(state, undefined);
+    const prepared = await this.prepare(directory, state, undefined);
     if (!prepared) return undefined;
-    const { paths, limits } = this.assignment;
-    // Only a plugin can write while planning.
-    const watch = this.providers.length > 0 ? new FileWatch(paths.bundle) : undefined;
+    const save = this.startSaving();
     const { mode, refresh, targets, excludes, replace, forget } = request;
     const options = { state, inputs: prepared.inputs, mode, refresh, targets, excludes, replace, forget };
-    const result = await plan(prepared.environment, options);
+    const result = await plan(prepared.environment, { ...options, deferral: request.defer ? "allowed" : undefined });
     appendDiagnostics(this.diagnostics, result.diagnostics);
     this.lap("engine");
     if (!result.plan) return undefined;
-
-    const files = watch?.changes(limits) ?? new Map();
-    const saved = encodeSavedPlan({
-      plan: encodePlan(result.plan),
-      providers: this.providers,
-      modules: prepared.modules,
-      files,
-    });
-    const outcome = { saved, ...summarizePlan(result.plan) };
-    this.lap("save");
-    return outcome;
+    const saved = save({ plan: encodePlan(result.plan), modules: prepared.modules });
+    return { saved, ...summarizePlan(result.plan), remaining: remainingWork(result.plan, request) };
   }
 
-  private async apply(request: ApplyRequest): Promise<void> {
+  startSaving(): ReturnType<Workbench["startSaving"]> {
+    const { paths, limits } = this.assignment;
+    // Only a plugin can write while planning.
+    const watch = this.providers.length > 0 ? new FileWatch(paths.bundle) : undefined;
+    return (planned) => {
+      const saved = encodeSavedPlan({
+        ...planned,
+        providers: this.providers,
+        files: watch?.changes(limits) ?? new Map(),
+      });
+      this.lap("save");
+      return saved;
+    };
+  }
+
+  private async apply(directory: string, request: ApplyRequest): Promise<void> {
     const saved = decodeSavedPlan(request.savedPlan);
     const planned = decodePlan(saved.plan);
-    const prepared = await this.prepare(planned.priorState, { ...saved, variables: planned.variables });
+    const prepared = await this.prepare(directory, planned.priorState, { ...saved, variables: planned.variables });
     if (!prepared) return;
     restoreFiles(this.assignment.paths.bundle, saved.files);
     const result = await apply(prepared.environment, { plan: planned, inputs: prepared.inputs });
@@ -136,12 +157,11 @@ class Performance {
   }
 
   /** Nothing if there is an error. */
-  private async prepare(state: State, saved: Planned | undefined): Promise<Prepared | undefined> {
+  private async prepare(directory: string, state: State, saved: Planned | undefined): Promise<Prepared | undefined> {
     const { assignment, diagnostics, worker } = this;
-    const { paths, limits, workspace, parallelism } = assignment;
+    const { paths, limits, workspace } = assignment;
     const providerInputs = readProviderInputs(assignment.providerInputs);
     addProviderSecrets(this.redactor, providerInputs);
-    const directory = await this.unpack();
     const workingDirectory = join(paths.bundle, directory);
 
     const modules = new ModuleInstaller(workingDirectory, limits, worker, saved?.modules);
@@ -156,36 +176,48 @@ class Performance {
     // The plan has given the warnings of loading already.
     if (!saved || hasErrors(loaded.diagnostics)) appendDiagnostics(diagnostics, loaded.diagnostics);
     if (configuration && !saved) appendDiagnostics(diagnostics, emptyModules(configuration, workingDirectory));
+    if (!configuration) return undefined;
+    addSecrets(this.redactor, assignment, configuration.root.module.variables, inputs);
+    const equipment = await this.equip(directory, { requirements: providerRequirements(configuration), state }, saved);
+    if (!equipment) return undefined;
+    return {
+      environment: { ...equipment, configuration, workspace, providerInputs },
+      inputs,
+      modules: modules.installed,
+    };
+  }
+
+  async equip(
+    ...[directory, { requirements, state }, saved]: Parameters<Workbench["equip"]>
+  ): Promise<Equipment | undefined> {
+    const { assignment, diagnostics, worker } = this;
+    const { paths, parallelism } = assignment;
     const pinOf = this.readPins(directory, saved);
     this.lap("load");
-    if (!configuration || hasErrors(diagnostics)) return undefined;
-    addSecrets(this.redactor, assignment, configuration, inputs);
+    if (hasErrors(diagnostics)) return undefined;
 
+    const workingDirectory = join(paths.bundle, directory);
     const env = {
       ...assignment.baseEnv,
       ...Object.fromEntries(assignment.env.map(({ name, value }) => [name, value])),
     };
     const surroundings = { workingDirectory, readableDirectories: [paths.bundle], env };
-    const needs = providerNeeds(configuration, state, pinOf);
-    const { factories, pins } = await obtainProviders(needs, surroundings, worker, diagnostics);
+    const needs = providerNeeds(requirements, state, pinOf);
+    const { factories, pins } = await obtainProviders(needs, surroundings, this.plugins, diagnostics);
     this.lap("providers");
     if (hasErrors(diagnostics)) return undefined;
     this.providers = pins;
 
-    const environment: Environment = {
-      configuration,
+    return {
       providers: factories,
       provisioners: builtinProvisioners(surroundings),
       workingDirectory,
       readableDirectories: surroundings.readableDirectories,
       homeDirectory: paths.home,
-      workspace,
-      providerInputs,
       parallelism,
       observer: this.reporter,
       signal: this.cancellation.signal,
     };
-    return { environment, inputs, modules: modules.installed };
   }
 
   /** Gives the root module's path in the bundle. */
@@ -201,7 +233,10 @@ class Performance {
     return opened.directory;
   }
 
-  private readPins(directory: string, saved: Planned | undefined): (source: string) => ProviderPin | undefined {
+  private readPins(
+    directory: string,
+    saved: Pick<Planned, "providers"> | undefined,
+  ): (source: string) => ProviderPin | undefined {
     const request = this.assignment;
     const pins = new Map<string, ProviderPin>();
     for (const { source, version, checksum, host } of saved?.providers ?? []) {
@@ -220,7 +255,7 @@ class Performance {
     return (source) => pins.get(source);
   }
 
-  private lap(step: string): void {
+  lap(step: string): void {
     const now = performance.now();
     this.timings[step] = Math.round(now - this.lapStart);
     this.lapStart = now;

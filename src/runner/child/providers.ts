@@ -1,19 +1,16 @@
-import type { Configuration } from "../../engine/config/configuration.js";
-import { providerRequirements } from "../../engine/config/requirements.js";
+import type { ProviderRequirement } from "../../engine/config/requirements.js";
+import { outputValue } from "../../engine/plan/output-changes.js";
 import type { State } from "../../engine/state/state.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import type { Range } from "../../language/syntax/source.js";
-import { parseJson } from "../../language/values/json.js";
-import { typeFromJson, valueFromJson } from "../../language/values/json-value.js";
 import type { Value } from "../../language/values/value.js";
 import { BUILTIN_PROVIDER_ADDRESS, builtinProvider } from "../../providers/builtin/provider.js";
-import { pluginFactory } from "../../providers/plugin/factory.js";
-import { readSchema } from "../../providers/plugin/schema.js";
 import type { ProviderFactory } from "../../providers/provider.js";
 import type { ProviderPin, ProviderWish } from "../../sources/providers/installer.js";
 import { messageOf } from "../../sources/source-error.js";
 import type { WorkerChannel } from "../protocol.js";
 import type { PinnedProvider } from "../saved-plan.js";
+import type { Plugins } from "./plugins.js";
 
 /** Where providers and provisioners run. */
 export interface Surroundings {
@@ -35,11 +32,10 @@ export interface Providers {
 
 /** The plugins that the configuration or the state names. */
 export function providerNeeds(
-  configuration: Configuration,
+  required: ReadonlyMap<string, ProviderRequirement>,
   state: State,
   pinOf: (source: string) => ProviderPin | undefined,
 ): Need[] {
-  const required = providerRequirements(configuration);
   const sources = new Set(required.keys());
   for (const object of state.objects.values()) sources.add(object.provider.source);
   sources.delete(BUILTIN_PROVIDER_ADDRESS);
@@ -54,9 +50,10 @@ export function providerNeeds(
 export async function obtainProviders(
   needs: readonly Need[],
   surroundings: Surroundings,
-  worker: WorkerChannel,
+  plugins: Plugins,
   diagnostics: Diagnostic[],
 ): Promise<Providers> {
+  const { worker } = plugins;
   const readWorkspaceOutputs = (workspace: string): Promise<Outputs> => sharedOutputs(worker, workspace);
   const factories = new Map([[BUILTIN_PROVIDER_ADDRESS, builtinProvider({ ...surroundings, readWorkspaceOutputs })]]);
   const pins: PinnedProvider[] = [];
@@ -65,11 +62,8 @@ export async function obtainProviders(
     const { source } = wish;
     const reply = replies[index];
     if (reply?.status === "fulfilled") {
-      const { executable, schema, version, checksum, host } = reply.value;
-      factories.set(
-        source,
-        pluginFactory({ ...surroundings, address: source, executable, schema: readSchema(schema) }),
-      );
+      const { version, checksum, host } = reply.value;
+      factories.set(source, plugins.factory(reply.value, surroundings));
       pins.push({ source, version, checksum, host });
     } else {
       const subject = range ? `The provider ${source}` : `The provider ${source}, which objects in the state need,`;
@@ -78,6 +72,8 @@ export async function obtainProviders(
       );
     }
   }
+  const found = replies.flatMap((reply) => (reply.status === "fulfilled" ? [reply.value] : []));
+  plugins.dismissOthers(found, surroundings);
   return { factories, pins };
 }
 
@@ -87,9 +83,6 @@ async function sharedOutputs(worker: WorkerChannel, workspace: string): Promise<
   const reply = await worker.call("outputs", { workspace });
   if ("refusal" in reply) throw new Error(reply.refusal);
   return new Map(
-    reply.outputs.map(({ name, valueJson, typeJson, sensitive }) => [
-      name,
-      { value: valueFromJson(parseJson(valueJson), typeFromJson(parseJson(typeJson))), sensitive },
-    ]),
+    reply.outputs.map((output) => [output.name, { value: outputValue(output), sensitive: output.sensitive }]),
   );
 }

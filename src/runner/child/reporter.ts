@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { EngineEvent, JournalEntry, Observer } from "../../engine/observer.js";
 import type { BatchItem } from "../messages.js";
 import type { WorkerChannel } from "../protocol.js";
@@ -7,9 +8,14 @@ import type { Redactor } from "../redactor.js";
 const mostUnstoredOutput = 16 * 1024 * 1024;
 const costOfALine = 200;
 
+/** Nothing waits for the news of a refresh, so many can share a commit. */
+const refreshDelayMs = 100;
+
 /** Sends what the engine reports to the worker as soon as the engine pauses, so that a crash loses none of it. */
 export class Reporter implements Observer {
   private next: { readonly items: BatchItem[]; readonly stored: Promise<void>; output: number } | undefined;
+  private refreshes: BatchItem[] = [];
+  private refreshTimer: NodeJS.Timeout | undefined;
   private unstoredOutput = 0;
   private dropping = false;
 
@@ -27,7 +33,13 @@ export class Reporter implements Observer {
     const shown = tooMuch
       ? { ...event, message: "(Some output is left out here: it came too fast to be stored.)" }
       : event;
-    this.add({ kind: "event", time: Date.now(), event: this.redactor.event(shown) }, output);
+    const item: BatchItem = { kind: "event", time: Date.now(), event: this.redactor.event(shown) };
+    if (event.type === "refresh_start" || event.type === "refresh_complete") {
+      this.refreshes.push(item);
+      this.refreshTimer ??= setTimeout(() => this.releaseRefreshes(), refreshDelayMs);
+    } else {
+      this.add(item, output);
+    }
   }
 
   record(entry: JournalEntry): Promise<void> {
@@ -36,12 +48,22 @@ export class Reporter implements Observer {
 
   /** Resolves once all that was reported is on its way. The worker stores it before it ends the phase. */
   sent(): Promise<void> {
-    return new Promise((resolve) => setImmediate(resolve));
+    this.releaseRefreshes();
+    return setImmediate();
+  }
+
+  private releaseRefreshes(): void {
+    const items = this.refreshes;
+    this.refreshes = [];
+    clearTimeout(this.refreshTimer);
+    this.refreshTimer = undefined;
+    for (const item of items) this.add(item, 0);
   }
 
   private add(item: BatchItem, output: number): Promise<void> {
+    if (this.refreshes.length > 0) this.releaseRefreshes();
     if (!this.next) {
-      this.next = { items: [], output: 0, stored: this.sent().then(() => this.flush()) };
+      this.next = { items: [], output: 0, stored: setImmediate().then(() => this.flush()) };
       this.next.stored.catch(this.onRefusal);
     }
     this.next.items.push(item);

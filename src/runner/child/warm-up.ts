@@ -1,73 +1,77 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { duplexPair } from "node:stream";
 import { gzipSync } from "node:zlib";
-import { loadConfiguration } from "../../engine/config/load.js";
-import { apply, plan } from "../../engine/engine.js";
-import type { Environment } from "../../engine/environment.js";
-import { decodePlan, encodePlan } from "../../engine/plan/codec.js";
-import { emptyState } from "../../engine/state/state.js";
-import { BUILTIN_PROVIDER_ADDRESS, builtinProvider } from "../../providers/builtin/provider.js";
-import { openBundle } from "../../sources/bundles/bundle.js";
+import { applyEdits } from "../../engine/state/edits.js";
+import { emptyState, type State, type StateEdit } from "../../engine/state/state.js";
 import { writeTar } from "../../sources/bundles/tar.js";
-import { writeTree } from "../../sources/bundles/unpack.js";
+import { Channel } from "../channel.js";
+import type { PhaseRequest, PlanRequest } from "../messages.js";
+import type { Report, RunnerChannel, WorkerChannel } from "../protocol.js";
+import { encodeState } from "../state-transfer.js";
+import { performPhase } from "./perform.js";
+import { Plugins } from "./plugins.js";
+import { sampleFiles } from "./warm-sample.js";
 
-const sample = `
-variable "names" {
-  type    = list(string)
-  default = ["a", "b", "c"]
-}
-locals {
-  items = { for index, name in var.names : name => merge({ index = index + 1 }, { name = upper(name) }) }
-}
-resource "terraform_data" "first" {
-  for_each = local.items
-  input    = each.value
-}
-resource "terraform_data" "second" {
-  count = length(var.names)
-  input = "\${terraform_data.first[var.names[count.index]].id}-\${count.index > 0 ? "x" : "y"}"
-}
-output "ids" {
-  value = terraform_data.second[*].output
-}
-`;
+const limits = { files: 100, unpackedBytes: 1024 * 1024 };
 
-/** Plans and applies a sample in memory. A function's first call costs far more than its second. */
-export async function warmUp(signal: AbortSignal): Promise<void> {
-  const root = mkdtempSync(join(tmpdir(), "plinth-warm-"));
-  const environment = await loadSample(root, signal).finally(() => rmSync(root, { recursive: true, force: true }));
-  if (!environment || signal.aborted) return;
-  const inputs = new Map();
-  const selection = { targets: [], excludes: [], replace: [] };
-  const result = await plan(environment, {
-    state: emptyState,
-    inputs,
+/**
+ * Plans, applies and plans again a sample, by the path that a real run takes but with no worker behind it. Code runs
+ * several times faster once it has been run often enough to be compiled. Gives the report of the last phase it did.
+ */
+export async function warmUp(cancellation: AbortController): Promise<Report> {
+  const edits: StateEdit[] = [];
+  const worker = standInWorker(edits);
+  const perform = async (request: PhaseRequest): Promise<Report> => {
+    const root = mkdtempSync(join(tmpdir(), "plinth-warm-"));
+    const assignment = { ...request, paths: { bundle: root, home: root, temporary: root }, limits, baseEnv: {} };
+    const report = await performPhase(assignment, worker, new Plugins(worker), cancellation);
+    rmSync(root, { recursive: true, force: true });
+    return report;
+  };
+  const request = planRequest(emptyState);
+  const planned = await perform(request);
+  if (!planned.saved) return planned;
+  const applied = await perform({ ...request, phase: "apply", savedPlan: planned.saved });
+  return cancellation.signal.aborted ? applied : perform(planRequest(applyEdits(emptyState, edits)));
+}
+
+function standInWorker(edits: StateEdit[]): WorkerChannel {
+  const [near, far] = duplexPair();
+  const runner: RunnerChannel = new Channel(far, Number.POSITIVE_INFINITY);
+  runner.serve({
+    async record({ items }) {
+      for (const item of items) if (item.kind === "journal" && "edits" in item.entry) edits.push(...item.entry.edits);
+      return {};
+    },
+  });
+  return new Channel(near, Number.POSITIVE_INFINITY);
+}
+
+function planRequest(state: State): PlanRequest {
+  const files = Array.from(
+    sampleFiles,
+    ([path, text]) => [path, { kind: "file", mode: 0o644, content: Buffer.from(text) }] as const,
+  );
+  return {
+    phase: "plan",
+    workspaceKey: "",
+    workspace: "default",
+    bundle: gzipSync(writeTar(new Map(files))),
+    directory: ".",
+    varFiles: [],
+    variables: [],
+    env: [],
+    parallelism: 10,
+    providers: [],
+    upgrade: false,
+    state: encodeState(state),
     mode: "normal",
     refresh: true,
+    targets: [],
+    excludes: [],
+    replace: [],
     forget: false,
-    ...selection,
-  });
-  if (result.plan && !signal.aborted) await apply(environment, { plan: decodePlan(encodePlan(result.plan)), inputs });
-}
-
-async function loadSample(root: string, signal: AbortSignal): Promise<Environment | undefined> {
-  const archive = writeTar(new Map([["main.tf", { kind: "file", mode: 0o644, content: Buffer.from(sample) }]]));
-  writeTree((await openBundle(gzipSync(archive), ".", { files: 1, unpackedBytes: archive.length })).tree, root);
-  const { configuration } = await loadConfiguration({ root, directory: ".", workspace: "default", inputs: {} });
-  const surroundings = { workingDirectory: root, readableDirectories: [] };
-  return (
-    configuration && {
-      ...surroundings,
-      configuration,
-      providers: new Map([[BUILTIN_PROVIDER_ADDRESS, builtinProvider({ ...surroundings, env: {} })]]),
-      provisioners: new Map(),
-      homeDirectory: root,
-      workspace: "default",
-      providerInputs: new Map(),
-      parallelism: 10,
-      observer: { event: () => {}, record: async () => {} },
-      signal,
-    }
-  );
+  };
 }

@@ -58,6 +58,7 @@ export function bubblewrapSandbox(visible: readonly string[], hidden: readonly s
     ...added.filter((path) => isInside(exposed, dirname(path))).flatMap(bind),
   ];
   return {
+    fixedPaths: paths,
     launch: async (command, args) => ({
       command: findProgram("bwrap"),
       args: [...options, "--", command, ...args],

@@ -12,5 +12,7 @@ export interface Launch {
 }
 
 export interface Sandbox {
+  /** Set if every runner has these directories from its start. */
+  readonly fixedPaths?: RunPaths;
   launch(command: string, args: readonly string[]): Promise<Launch>;
 }

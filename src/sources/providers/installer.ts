@@ -5,6 +5,7 @@ import {
   parseVersionConstraint,
   type VersionConstraint,
 } from "../../engine/config/version-constraint.js";
+import { publicRegistries } from "../registry.js";
 import { SourceError } from "../source-error.js";
 import { hasChecksum } from "./downloads.js";
 import { type ProviderName, type ProviderOrigin, parseProviderName, platform } from "./package.js";
@@ -31,6 +32,8 @@ export interface InstalledProvider {
   readonly checksum: string;
   /** The registry host that it was looked for under. */
   readonly host: string;
+  /** Whether it is the operator's or an official one, and so not a program of a run's own making. */
+  readonly isTrusted: boolean;
 }
 
 const mostVersionsShown = 8;
@@ -53,7 +56,7 @@ export async function installProvider(
         for await (const found of origin.packages(name, version)) {
           const { executable, checksum } = found;
           if (!pin?.checksums.length || hasChecksum(found, pin.checksums)) {
-            return { version, executable, checksum, host: name.host };
+            return { version, executable, checksum, host: name.host, isTrusted: origin.isCurated ?? isOfficial(name) };
           }
           mismatched = true;
         }
@@ -71,6 +74,10 @@ export function readConstraint(text: string): VersionConstraint {
   const constraint = parseVersionConstraint(text);
   if (!constraint) throw new SourceError(`"${text}" is not a version constraint.`);
   return constraint;
+}
+
+function isOfficial({ host, namespace }: ProviderName): boolean {
+  return publicRegistries.includes(host) && namespace === "hashicorp";
 }
 
 function usablePin({ pin, constraints }: ProviderWish, constraint: VersionConstraint): ProviderPin | undefined {

@@ -106,6 +106,6 @@ test("a stored schema gives the same object for a type each time, and damage is 
   expect(schema.resourceTypes("managed")).toEqual(["null_resource"]);
   expect(schema.resource("managed", "null_resource")).toBe(schema.resource("managed", "null_resource"));
   expect(schema.resource("data", "null_resource")).toBeUndefined();
-  expect(() => readSchema(bytes.subarray(0, -1))).toThrow("cut short");
+  expect(() => readSchema(bytes.subarray(0, -1))).toThrow("damaged");
   expect(() => readSchema(Buffer.alloc(0))).toThrow("damaged");
 });

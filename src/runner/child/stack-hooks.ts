@@ -1,0 +1,67 @@
+import { constantValue } from "../../engine/config/blocks/arguments.js";
+import { outputValue } from "../../engine/plan/output-changes.js";
+import type { StoredOutput } from "../../engine/state/state.js";
+import { hasErrors } from "../../language/syntax/diagnostic.js";
+import { parseExpression, parseJsonExpression } from "../../language/syntax/parse.js";
+import { sensitiveMark, withMarks } from "../../language/values/marks.js";
+import type { Value } from "../../language/values/value.js";
+import type { Store } from "../../stacks/deployments/declarations.js";
+import type { DeploymentHooks } from "../../stacks/deployments/evaluator.js";
+import type { WorkerChannel } from "../protocol.js";
+import type { Redactor } from "../redactor.js";
+import type { StoredValue } from "../stack-messages.js";
+import { addStrings } from "./inputs.js";
+
+/** Answers the questions of deployment files through the worker, and teaches the redactor the secrets among the answers. */
+export class WorkerHooks implements DeploymentHooks {
+  /** The workspaces whose published outputs were read. */
+  readonly upstreams = new Set<string>();
+  /** The outputs that this phase has applied, which the service has not published yet. */
+  applied: { readonly name: string; readonly outputs: readonly StoredOutput[] } | undefined;
+
+  constructor(
+    private readonly worker: WorkerChannel,
+    private readonly redactor: Redactor,
+  ) {}
+
+  async identityToken(audience: readonly string[]): Promise<string> {
+    const { token } = await this.worker.call("identityToken", { audience });
+    this.redactor.add(token);
+    return token;
+  }
+
+  async storedValue(store: Store, key: string): Promise<Value> {
+    const stored = await this.worker.call("storedValue", { ...store, key });
+    return this.marked(parseStored(stored, key), stored.sensitive);
+  }
+
+  async upstreamOutputs(workspace: string): Promise<ReadonlyMap<string, Value>> {
+    this.upstreams.add(workspace);
+    return this.valuesOf((await this.worker.call("publishedOutputs", { workspace })).outputs);
+  }
+
+  async deploymentOutputs(deployment: string): Promise<ReadonlyMap<string, Value>> {
+    const { outputs } =
+      this.applied?.name === deployment ? this.applied : await this.worker.call("deploymentOutputs", { deployment });
+    return this.valuesOf(outputs);
+  }
+
+  private valuesOf(outputs: readonly StoredOutput[]): Map<string, Value> {
+    return new Map(outputs.map((output) => [output.name, this.marked(outputValue(output), output.sensitive)]));
+  }
+
+  private marked(value: Value, sensitive: boolean): Value {
+    if (!sensitive) return value;
+    addStrings(this.redactor, value, 0);
+    return withMarks(value, sensitiveMark);
+  }
+}
+
+function parseStored({ format, text }: StoredValue, key: string): Value {
+  const file = { name: key, text, confidential: true };
+  const parsed = format === "json" ? parseJsonExpression(file) : parseExpression(file);
+  const problems = [...parsed.diagnostics];
+  const value = constantValue(parsed.expression, problems);
+  if (hasErrors(problems)) throw new Error(`The stored value of "${key}" is not a valid constant.`);
+  return value;
+}

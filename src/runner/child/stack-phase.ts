@@ -1,0 +1,186 @@
+import { join } from "node:path";
+import { Package } from "../../engine/config/files.js";
+import { gatherInputs, type InputValue } from "../../engine/config/inputs.js";
+import { summarizePlan } from "../../engine/render/summary.js";
+import { emptyState, type State } from "../../engine/state/state.js";
+import { appendDiagnostics, errorAt, hasErrors, warningAt } from "../../language/syntax/diagnostic.js";
+import { loadStack } from "../../stacks/config/load.js";
+import { stackRequirements } from "../../stacks/config/requirements.js";
+import { judgePlan } from "../../stacks/deployments/approval.js";
+import type { Deployment } from "../../stacks/deployments/declarations.js";
+import type { DeploymentEnvironment } from "../../stacks/deployments/evaluator.js";
+import { deploymentInputs, findDeployment, type StableDigests } from "../../stacks/deployments/inputs.js";
+import { publishOutputs } from "../../stacks/deployments/publication.js";
+import type { StackEnvironment } from "../../stacks/environment.js";
+import { mergedPlan, priorState } from "../../stacks/plan/stack-plan.js";
+import { applyStack, planStack, validateStack } from "../../stacks/stacks.js";
+import type { ApplyRequest, PlanRequest } from "../messages.js";
+import type { Report } from "../protocol.js";
+import { decodeSavedPlan, type SavedPlan } from "../saved-plan.js";
+import { decodeStackPlan, encodeStackPlan } from "../stack-plan-codec.js";
+import { decodeState } from "../state-transfer.js";
+import { addSecrets, inputSources } from "./inputs.js";
+import { emptyModules, ModuleInstaller } from "./modules.js";
+import { remainingWork } from "./remaining-work.js";
+import { WorkerHooks } from "./stack-hooks.js";
+import type { Workbench } from "./workbench.js";
+import { restoreFiles } from "./written-files.js";
+
+interface Prepared {
+  readonly environment: StackEnvironment;
+  readonly surroundings: DeploymentEnvironment;
+  readonly modules: SavedPlan["modules"];
+}
+
+/** One phase of a run whose directory holds a stack. */
+export class StackPerformance {
+  private readonly hooks: WorkerHooks;
+
+  constructor(
+    private readonly bench: Workbench,
+    private readonly directory: string,
+  ) {
+    this.hooks = new WorkerHooks(bench.worker, bench.redactor);
+  }
+
+  async perform(): Promise<Partial<Report> | undefined> {
+    const { assignment: request, diagnostics } = this.bench;
+    for (const option of unsupportedOptions(request)) {
+      diagnostics.push(errorAt(undefined, "Unsupported run option", `A run of a stack cannot take "${option}".`));
+    }
+    if (hasErrors(diagnostics)) return undefined;
+    if (request.phase === "plan") return this.plan(request);
+    if (request.phase === "apply") return this.apply(request);
+    const prepared = await this.prepare(emptyState, undefined);
+    if (!prepared) return undefined;
+    if (request.deployment) findDeployment(prepared.surroundings.files, request.deployment.name, diagnostics);
+    appendDiagnostics(diagnostics, await validateStack(prepared.environment));
+    this.bench.lap("engine");
+    return undefined;
+  }
+
+  private async plan(request: PlanRequest): Promise<Partial<Report> | undefined> {
+    const { bench } = this;
+    const { diagnostics } = bench;
+    const state = decodeState(request.state);
+    const prepared = await this.prepare(state, undefined);
+    const given = prepared && (await this.inputs(prepared, request.deployment?.stable ?? {}));
+    if (!prepared || !given) return undefined;
+    const { deployment, inputs, stable } = given;
+    if (deployment.import && state.objects.size === 0) {
+      const detail = "The deployment sets import = true, and has no objects yet. Import its components' states first.";
+      diagnostics.push(errorAt(deployment.range, "The deployment is waiting for its state", detail));
+      return undefined;
+    }
+    const mode = deployment.destroy && request.mode === "normal" ? "destroy" : request.mode;
+    if (mode !== request.mode) {
+      diagnostics.push(warningAt(deployment.range, "This plan is a destroy", "The deployment sets destroy = true."));
+    }
+
+    const save = bench.startSaving();
+    const { refresh, forget } = request;
+    const { plan, diagnostics: found } = await planStack(prepared.environment, {
+      state,
+      inputs,
+      mode,
+      refresh,
+      forget,
+    });
+    appendDiagnostics(diagnostics, found);
+    bench.lap("engine");
+    if (!plan) return undefined;
+
+    const upstreams = mode === "destroy" ? [] : [...this.hooks.upstreams];
+    const round = { plan, warnings: diagnostics, replans: request.deployment?.round ?? 0 };
+    const verdict = await judgePlan(prepared.surroundings, deployment, round);
+    const approval = verdict && { ...verdict, reasons: verdict.reasons.map((reason) => bench.redactor.text(reason)) };
+    const merged = mergedPlan(plan);
+    return {
+      saved: save({ plan: encodeStackPlan(plan), stack: true, modules: prepared.modules }),
+      ...summarizePlan(merged),
+      remaining: remainingWork(merged, plan),
+      deployment: { stable: mode === "destroy" ? {} : stable, upstreams, approval },
+    };
+  }
+
+  private async apply(request: ApplyRequest): Promise<Partial<Report> | undefined> {
+    const { assignment, diagnostics } = this.bench;
+    const saved = decodeSavedPlan(request.savedPlan);
+    const plan = decodeStackPlan(saved.plan);
+    const prepared = await this.prepare(priorState(plan), saved);
+    if (prepared) restoreFiles(assignment.paths.bundle, saved.files);
+    const given = prepared && (await this.inputs(prepared, {}));
+    if (!prepared || !given) return undefined;
+    const result = await applyStack(prepared.environment, { plan, inputs: given.inputs });
+    appendDiagnostics(diagnostics, result.diagnostics);
+    this.bench.lap("engine");
+    if (hasErrors(diagnostics)) return undefined;
+
+    const { name } = given.deployment;
+    this.hooks.applied = { name, outputs: result.state.outputs };
+    return { deployment: { publication: await publishOutputs(prepared.surroundings, name, diagnostics) } };
+  }
+
+  /** Nothing if there is an error. */
+  private async prepare(state: State, saved: SavedPlan | undefined): Promise<Prepared | undefined> {
+    const { bench, directory } = this;
+    const { assignment, diagnostics } = bench;
+    const workingDirectory = join(assignment.paths.bundle, directory);
+    const modules = new ModuleInstaller(workingDirectory, assignment.limits, bench.worker, saved?.modules);
+    const { loaded, diagnostics: found } = await loadStack({
+      root: assignment.paths.bundle,
+      directory,
+      resolveModule: (call) => modules.install(call),
+    });
+    // The plan has given the warnings of loading already.
+    if (!saved || !loaded) appendDiagnostics(diagnostics, found);
+    if (!loaded) return undefined;
+    const { configuration, deployments: files } = loaded;
+    for (const module of saved ? [] : configuration.stacks.flatMap((node) => [...node.modules.values()])) {
+      appendDiagnostics(diagnostics, emptyModules(module, workingDirectory));
+    }
+    const equipment = await bench.equip(directory, { requirements: stackRequirements(configuration), state }, saved);
+    return (
+      equipment && {
+        environment: { ...equipment, configuration },
+        surroundings: { ...equipment, files, hooks: this.hooks, applying: saved !== undefined },
+        modules: modules.installed,
+      }
+    );
+  }
+
+  /** The deployment's inputs win over what all deployments share, and the run's own variables over both. */
+  private async inputs(
+    { environment, surroundings }: Prepared,
+    applied: StableDigests,
+  ): Promise<{ deployment: Deployment; inputs: Map<string, InputValue>; stable: StableDigests } | undefined> {
+    const { assignment, diagnostics, redactor } = this.bench;
+    const deployment = findDeployment(surroundings.files, assignment.deployment?.name, diagnostics);
+    if (!deployment) return undefined;
+    const own = await deploymentInputs(surroundings, deployment, applied);
+    appendDiagnostics(diagnostics, own.diagnostics);
+
+    const { variables } = environment.configuration.root.stack;
+    const root = {
+      bundle: new Package(assignment.paths.bundle, assignment.paths.bundle),
+      directory: environment.workingDirectory,
+      variables,
+    };
+    const sources = inputSources(assignment);
+    // A variable set that a store block reads is the workspace's too, and need not fit the stack's variables.
+    const workspaceVariables = new Map([...(sources.workspaceVariables ?? [])].filter(([name]) => variables.has(name)));
+    const gathered = [...gatherInputs(root, { ...sources, workspaceVariables }, diagnostics)];
+    const ofRun = gathered.filter(([name]) => (sources.variables?.get(name)?.text.trim() ?? "null") !== "null");
+    const inputs = new Map([...gathered, ...own.inputs, ...ofRun]);
+    addSecrets(redactor, assignment, variables, inputs);
+    return hasErrors(diagnostics) ? undefined : { deployment, inputs, stable: own.stable };
+  }
+}
+
+function unsupportedOptions(request: Workbench["assignment"]): string[] {
+  const lists =
+    request.phase === "plan"
+      ? (["targets", "excludes", "replace"] as const).filter((name) => request[name].length > 0)
+      : [];
+  return request.providerInputs === undefined ? lists : [...lists, "providerInputs"];
+}
