@@ -69,6 +69,8 @@ export interface PlanOptions {
   readonly replace: readonly string[];
   /** With the destroy mode: drop every object from the state and delete none. */
   readonly forget: boolean;
+  /** Import ids by instance address, which count as import blocks for instances that have none. */
+  readonly adoptions?: ReadonlyMap<string, string> | undefined;
   /** "allowed" postpones what cannot be planned yet instead of failing; "everything" only previews. */
   readonly deferral?: "allowed" | "everything" | undefined;
 }

@@ -26,6 +26,8 @@ export class Applier implements Phase {
   readonly toleratesUnknownInstances: boolean;
   readonly settledOutputs: ReadonlyMap<string, Value>;
   readonly evaluator: Evaluator;
+  /** The blocks with an instance to create, update or read. */
+  readonly written: ReadonlySet<ResourceNode>;
   private readonly plan: Plan;
   private readonly operations: Operations;
   private readonly removedBlockFor: ReturnType<typeof removedBlocks>;
@@ -53,7 +55,9 @@ export class Applier implements Phase {
       plan.outputChanges.flatMap(({ name, after }) => (isWhollyKnown(after) ? [[name, after]] : [])),
     );
     this.evaluator = new Evaluator(session, this);
-    this.operations = new Operations(this.evaluator, journal);
+    const writes = plan.changes.filter(({ action }) => !["no-op", "delete", "forget"].includes(action));
+    this.written = new Set(writes.flatMap(({ address }) => session.graph.resources.get(configAddress(address)) ?? []));
+    this.operations = new Operations(this.evaluator, journal, this.written);
     this.removedBlockFor = removedBlocks(session.graph);
     for (const change of plan.mode === "destroy" ? [] : plan.changes) {
       if (change.deposed === undefined) this.changes.set(formatInstance(change.address), change);

@@ -1,8 +1,9 @@
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { isWhollyKnown } from "../../language/values/value.js";
 import type { ApplyOptions } from "../environment.js";
 import { conditionsOf } from "../evaluate/check-log.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
-import type { Graph, Node } from "../evaluate/nodes.js";
+import type { Graph, Node, OutputNode } from "../evaluate/nodes.js";
 import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
@@ -12,6 +13,7 @@ import { configAddress, objectKey } from "../state/address.js";
 import type { State, StateEdit, StoredOutput } from "../state/state.js";
 import { Applier } from "./applier.js";
 import { Journal } from "./journal.js";
+import { evaluatePartialOutputs } from "./partial-outputs.js";
 import { runGraph } from "./schedule.js";
 
 /** Gives the state that the apply leaves, whether or not it succeeded. */
@@ -44,10 +46,12 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
   const usable = (node: Node): boolean => selection.nodes.has(node) && !postponed.has(node);
   const outcomes = graph.nodes.filter((node) => usable(node) && isOutcome(node, plan.mode));
   await evaluator.checkAll(outcomes);
+  const partial = selection.partial && plan.mode === "normal" && postponed.size === 0;
+  const unplanned = partial ? await evaluatePartialOutputs(evaluator, selection, applier.written, journal.state) : [];
   await showRoot(evaluator, usable);
   const checks = plan.mode === "normal" ? evaluator.checks.results(graph) : plan.checks;
   const edits = plan.mode === "destroy" ? unusedData(journal.state, selection) : [];
-  const outputs = finalOutputs(plan, evaluator);
+  const outputs = finalOutputs(plan, evaluator, unplanned);
   if (JSON.stringify(outputs) !== JSON.stringify(plan.priorState.outputs)) edits.push({ kind: "outputs", outputs });
   if (JSON.stringify(checks) !== JSON.stringify(plan.priorState.checks)) edits.push({ kind: "checks", checks });
   if (edits.length > 0) journal.write({ kind: "edit", edits });
@@ -89,15 +93,18 @@ function refusals({ graph }: Session, { plan, inputs }: ApplyOptions): Diagnosti
   return problems;
 }
 
-/** An output that could not be evaluated keeps its old value. */
-function finalOutputs(plan: Plan, evaluator: Evaluator): StoredOutput[] {
+/** An output that could not be evaluated keeps its old value, unless the plan knew the new one. */
+function finalOutputs(plan: Plan, evaluator: Evaluator, unplanned: readonly OutputNode[]): StoredOutput[] {
   const { root } = evaluator;
   const outputs = new Map(plan.priorState.outputs.map((output) => [output.name, output]));
-  for (const { name, action, after } of plan.outputChanges) {
+  const planned = new Map(plan.outputChanges.map(({ name, after }) => [name, after]));
+  for (const name of [...planned.keys(), ...unplanned.map(({ output }) => output.name)]) {
     const node = root.namespace.outputs.get(name);
-    const evaluated = node && root.values.get(node);
-    const value = plan.mode === "normal" && action !== "delete" ? evaluated : after;
-    if (!value || (node && evaluator.failed(node))) continue;
+    const after = planned.get(name);
+    let value = plan.mode === "normal" && node ? root.values.get(node) : after;
+    if (node && evaluator.failed(node))
+      value = plan.mode === "normal" && after && isWhollyKnown(after) ? after : undefined;
+    if (!value) continue;
     const stored = storedOutput(name, value, node?.output.sensitive ?? false);
     if (stored) outputs.set(name, stored);
     else outputs.delete(name);

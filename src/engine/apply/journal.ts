@@ -36,6 +36,12 @@ export class Journal {
     this.throwIfRefused();
   }
 
+  /** As `durable`, but it always asks: work that has no intent must not start either once writes are refused. */
+  confirm(): Promise<void> {
+    this.write({ kind: "edit", edits: [] });
+    return this.durable();
+  }
+
   throwIfRefused(): void {
     if (this.refusal) throw this.refusal.error;
   }

@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import { unmarkDeep } from "../../language/values/marks.js";
 import { dynamicValue, integerValue, isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
 import { unknownAsNull } from "../../language/values/walk.js";
-import type { ApplyReply, ApplyRequest, RemoteObject } from "../../providers/provider.js";
+import { type ApplyReply, type ApplyRequest, ProviderGone, type RemoteObject } from "../../providers/provider.js";
 import { BUILTIN_PROVIDER } from "../config/provider-source.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import { ModuleInstance } from "../evaluate/instances.js";
-import type { RemovedNode, ResourceNode } from "../evaluate/nodes.js";
+import type { Node, RemovedNode, ResourceNode } from "../evaluate/nodes.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import { ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
@@ -41,8 +41,9 @@ export class Operations {
   constructor(
     private readonly evaluator: Evaluator,
     private readonly journal: Journal,
+    written: ReadonlySet<Node>,
   ) {
-    this.dependencies = new ResourceDependencies(evaluator.session.graph);
+    this.dependencies = new ResourceDependencies(evaluator.session.graph, written);
   }
 
   /** Creates or updates an object, and gives its value. */
@@ -82,8 +83,7 @@ export class Operations {
       );
       work.stopIfFailed();
       if (object && provisioning) {
-        await this.journal.durable();
-        await provision(session, work, resource, "create", instance.scope.withSelf(marked));
+        await provision(session, this.journal, work, resource, "create", instance.scope.withSelf(marked));
         this.journal.write({ kind: "edit", edits: [put(object)] });
       }
       return marked;
@@ -123,7 +123,7 @@ export class Operations {
     await withProgress(session.environment.observer, work, formatInstance(change.address), "delete", async () => {
       if (owner && deposed === undefined && !old.tainted) {
         const block = owner.kind === "resource" ? owner.resource : owner.block;
-        await provision(session, work, block, "destroy", destroyTimeScope(evaluator, owner, change));
+        await provision(session, journal, work, block, "destroy", destroyTimeScope(evaluator, owner, change));
       }
       const nothing = noObject(served.schema);
       const planned = {
@@ -172,7 +172,10 @@ export class Operations {
       journal.write({ kind: "result", operation, edits: [] });
       work.skip();
     }
-    const reply = await connected.provider.apply({ type, meta, ...request });
+    const reply = await connected.provider.apply({ type, meta, ...request }).catch((error: unknown) => {
+      if (error instanceof ProviderGone) journal.write({ kind: "result", operation, edits: [] });
+      throw error;
+    });
     work.note(reply);
     return storable(work, served, request.planned, reply);
   }
@@ -192,7 +195,7 @@ export class Operations {
       ...storedContent(schema, remote),
       dependencies: halfUpdated?.dependencies ?? this.dependencies.stored(this.evaluator, node),
       tainted: action === "create" && work.failed,
-      createBeforeDestroy: this.dependencies.createsBeforeDestroy(node),
+      createBeforeDestroy: change.action === "create-then-delete" || this.dependencies.createsBeforeDestroy(node),
     };
   }
 

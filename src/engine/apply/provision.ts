@@ -5,6 +5,7 @@ import { decodeProvisioner } from "../evaluate/provisioner-config.js";
 import type { InstanceScope } from "../evaluate/scope.js";
 import type { Session } from "../evaluate/session.js";
 import type { Work } from "../evaluate/work.js";
+import type { Journal } from "./journal.js";
 
 export function provisionersFor(
   owner: Resource | Removed | undefined,
@@ -20,6 +21,7 @@ function isConfidential(value: Value): boolean {
 /** Runs the provisioners in order, and ends the work at the first failure that is not to be passed over. */
 export async function provision(
   session: Session,
+  journal: Journal,
   work: Work,
   owner: Resource | Removed,
   when: ProvisionerBlock["when"],
@@ -28,6 +30,7 @@ export async function provision(
   const { observer, signal } = session.environment;
   const { address } = work;
   for (const block of provisionersFor(owner, when)) {
+    await journal.confirm();
     if (session.canceled()) work.skip();
     const { provisioner, config, connection } = await decodeProvisioner(session, block, owner.connection, scope, work);
     if (!isWhollyKnown(config) || (connection && !isWhollyKnown(connection))) {

@@ -1,6 +1,6 @@
 import { type Diagnostic, hasErrors } from "../../language/syntax/diagnostic.js";
 import { ephemeralMark, withMarks } from "../../language/values/marks.js";
-import { dynamicValue } from "../../language/values/value.js";
+import { dynamicValue, type Value } from "../../language/values/value.js";
 import { remember } from "../collections.js";
 import type { Repetition } from "../config/configuration.js";
 import { settleAll } from "../limiter.js";
@@ -47,6 +47,13 @@ export class Evaluator {
 
   demand(node: Node): Promise<void> {
     return remember(this.evaluations, node, () => this.evaluate(node));
+  }
+
+  /** Takes a node as evaluated. Only one of the root module can be given a value. */
+  assume(node: Node, value: Value | undefined): void {
+    remember(this.evaluations, node, async () => {
+      if (value) this.root.values.set(node, value);
+    });
   }
 
   checkAll(nodes: Iterable<Node>): Promise<void> {

@@ -15,15 +15,18 @@ export class ResourceDependencies {
   private readonly lists = new Map<Node, readonly string[]>();
   private readonly createdFirst: ReadonlySet<Node>;
 
-  constructor(graph: Graph) {
+  /** Only the blocks that take part pass their `create_before_destroy` on. */
+  constructor(graph: Graph, takingPart: ReadonlySet<Node>) {
     for (const node of graph.ordered) this.closures.set(node, this.closure(node));
-    const declared = [...graph.resources.values()].filter(({ resource }) => resource.createBeforeDestroy);
+    const declared = [...graph.resources.values()].filter(
+      (node) => node.resource.createBeforeDestroy && takingPart.has(node),
+    );
     this.createdFirst = reachable<Node>(declared, (node) => node.dependencies);
   }
 
   /** The setting spreads to all that a resource depends on; otherwise their replacements would be a cycle. */
   createsBeforeDestroy(node: ResourceNode): boolean {
-    return this.createdFirst.has(node);
+    return node.resource.createBeforeDestroy === true || this.createdFirst.has(node);
   }
 
   /** The list to store with the node's objects. The evaluator has finished all that the node depends on. */
@@ -54,6 +57,13 @@ export class ResourceDependencies {
     }
     return closure;
   }
+}
+
+/** The sorted union, which is `list` itself when `more` adds nothing. */
+export function mergeDependencies(list: readonly string[], more: readonly string[]): readonly string[] {
+  if (more.every((address, index) => address === list[index])) return list;
+  const union = new Set([...list, ...more]);
+  return union.size === list.length ? list : [...union].sort();
 }
 
 function isStored(node: Node): boolean {

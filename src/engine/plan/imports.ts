@@ -26,6 +26,9 @@ export interface ImportRequest {
   readonly block: Import;
 }
 
+/** Without a block, the caller has asked for the import. */
+export type WantedImport = Pick<ImportRequest, "target"> & Partial<Pick<ImportRequest, "block">>;
+
 /** What the import blocks ask for one resource, by instance address. "unknown" only if the run defers. */
 export async function importRequests(
   evaluator: Evaluator,
@@ -129,7 +132,7 @@ export async function importObject(
   work: Work,
   served: Served,
   { address }: ResourceInstance,
-  { target, block }: ImportRequest,
+  { target, block }: WantedImport,
   observer: Observer,
 ): Promise<Existing> {
   const { connected, type, schema } = served;
@@ -139,7 +142,7 @@ export async function importObject(
     work.fail(
       "Unsupported import",
       `The provider returned other objects than one ${type} for ${work.address}.`,
-      block.range,
+      block?.range,
     );
   }
   const remote =
@@ -147,8 +150,8 @@ export async function importObject(
       ? await readObject(work, served, checkedObject(work, schema, stub), observer)
       : undefined;
   if (!remote || remote.value.kind === "null") {
-    const detail = `The provider found no object to import into ${work.address}. Check the import block, and the provider's region or account.`;
-    work.fail("Cannot import a missing object", detail, block.range);
+    const detail = `The provider found no object to import into ${work.address}. Check ${block ? "the import block" : "the id that it was adopted with"}, and the provider's region or account.`;
+    work.fail("Cannot import a missing object", detail, block?.range);
   }
   const marked = markSensitive(schema.block, remote.value, []);
   const content = storedContent(schema, { ...remote, value: marked });

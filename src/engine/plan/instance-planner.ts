@@ -2,15 +2,16 @@ import { impliedType } from "../../language/expressions/schema-type.js";
 import { isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
 import type { PlanOptions } from "../environment.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
+import type { ResourceNode } from "../evaluate/nodes.js";
 import type { Served } from "../evaluate/provider-instances.js";
-import type { ResourceDependencies } from "../evaluate/resource-dependencies.js";
+import { mergeDependencies, type ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import type { Work } from "../evaluate/work.js";
 import { noObject, storedValue } from "../objects/stored.js";
 import { expectedValue, readData } from "./data.js";
 import { type Decision, decide } from "./decide.js";
 import type { Draft } from "./draft.js";
-import { type ImportRequest, importObject } from "./imports.js";
+import { importObject, type WantedImport } from "./imports.js";
 import type { ActionReason, ResourceChange } from "./plan.js";
 import type { Existing } from "./refresh.js";
 import { refuseProtected } from "./removals.js";
@@ -39,6 +40,7 @@ export class InstancePlanner {
     instance: ResourceInstance,
     existing: Existing | undefined,
   ): Promise<Value | undefined> {
+    if (existing && this.options.refresh) this.storeOrder(instance.node, existing, false);
     const unknown = unknownValue(impliedType(served.schema.block));
     await instance.checkPreconditions(work);
     await instance.checkPostconditions(work, existing?.marked ?? unknown);
@@ -51,7 +53,7 @@ export class InstancePlanner {
     served: Served,
     instance: ResourceInstance,
     found: Existing | undefined,
-    request: ImportRequest | undefined,
+    request: WantedImport | undefined,
   ): Promise<Value> {
     const { draft } = this;
     const { node, address } = instance;
@@ -76,11 +78,7 @@ export class InstancePlanner {
     const action = tainted || decision.action === "replace" ? replacement : decision.action;
     if (action === replacement) refuseProtected(work, node);
     const configured = this.dependencies.stored(this.evaluator, node);
-    if (existing && !held) {
-      // An object that is about to change keeps its old dependencies until it has changed.
-      const dependencies = action === "no-op" ? configured : existing.stored.dependencies;
-      draft.put({ ...existing.stored, dependencies, createBeforeDestroy });
-    }
+    if (existing) this.storeOrder(node, existing, action === "no-op");
     const change: ResourceChange = {
       address,
       previousAddress: draft.previousAddress(address),
@@ -102,6 +100,15 @@ export class InstancePlanner {
     draft.add(node, { change, provider: connected.node, ...order, deleteLast: createBeforeDestroy });
     await instance.checkPostconditions(work, decision.after);
     return decision.after;
+  }
+
+  /** An object that may still change keeps its old dependencies until it has, and a refresh adds the new ones. */
+  private storeOrder(node: ResourceNode, { stored }: Existing, unchanged: boolean): void {
+    if (this.draft.held.has(node.address)) return;
+    const configured = this.dependencies.stored(this.evaluator, node);
+    const kept = this.options.refresh ? mergeDependencies(configured, stored.dependencies) : stored.dependencies;
+    const createBeforeDestroy = this.dependencies.createsBeforeDestroy(node);
+    this.draft.put({ ...stored, dependencies: unchanged ? configured : kept, createBeforeDestroy });
   }
 
   async data(work: Work, served: Served, instance: ResourceInstance): Promise<Value | undefined> {

@@ -7,7 +7,7 @@ import { CheckLog } from "../evaluate/check-log.js";
 import { Evaluator } from "../evaluate/evaluator.js";
 import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
-import type { Session } from "../evaluate/session.js";
+import { Session } from "../evaluate/session.js";
 import { validation } from "../evaluate/validate.js";
 import { compareInstances, formatInstance } from "../state/address.js";
 import { Draft } from "./draft.js";
@@ -42,7 +42,9 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
 
   const draft = new Draft(state, moved);
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
-  const planner = new Planner(session, draft, options, { selection, replace, timestamp });
+  let trial: Promise<ReadonlySet<string>> | undefined;
+  const unchanged = (): Promise<ReadonlySet<string>> => (trial ??= unchangedInstances(environment, options));
+  const planner = new Planner(session, draft, options, { selection, replace, timestamp, unchanged });
   await planner.planAll();
   const { evaluator } = planner;
   session.report(sourcesStillDeclared(evaluator, moves));
@@ -79,6 +81,18 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     }),
     graph: steps,
   };
+}
+
+/** Makes a normal plan that nobody sees. If it fails, no instance counts as unchanged. */
+async function unchangedInstances(environment: Environment, options: PlanOptions): Promise<ReadonlySet<string>> {
+  const { host, observer } = environment;
+  const session = new Session({
+    ...environment,
+    observer: { event: () => {}, record: (entry) => observer.record(entry) },
+    host: host && { provider: host.provider?.bind(host), standIn: host.standIn?.bind(host) },
+  });
+  const { result } = await session.run(() => makePlan(session, { ...options, mode: "normal", forget: false }));
+  return new Set(result?.changes.flatMap(({ action, address }) => (action === "no-op" ? formatInstance(address) : [])));
 }
 
 function byAddress(a: ResourceChange, b: ResourceChange): number {

@@ -6,7 +6,7 @@ import type { ResourceNode } from "../evaluate/nodes.js";
 import type { Phase, ResourceGroup } from "../evaluate/phase.js";
 import { providerNodeAt } from "../evaluate/provider-binding.js";
 import type { Served } from "../evaluate/provider-instances.js";
-import { ResourceDependencies } from "../evaluate/resource-dependencies.js";
+import { mergeDependencies, ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import type { Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
@@ -17,7 +17,7 @@ import { configAddress, formatModule, objectKey, type ProviderAddress } from "..
 import type { StoredObject } from "../state/state.js";
 import { Deferrals, mayBelongTo } from "./deferrals.js";
 import type { Draft } from "./draft.js";
-import { type ImportRequest, importRequests } from "./imports.js";
+import { importRequests, type WantedImport } from "./imports.js";
 import { InstancePlanner } from "./instance-planner.js";
 import { type Existing, loadObject } from "./refresh.js";
 import { objectsToDestroy, orphanReason, planRemoval } from "./removals.js";
@@ -27,6 +27,8 @@ export interface PlanScope {
   readonly selection: Selection;
   readonly replace: ReadonlySet<string>;
   readonly timestamp: string;
+  /** For a destroy: the instances that a normal plan would leave alone. It is costly to find out. */
+  readonly unchanged: () => Promise<ReadonlySet<string>>;
 }
 
 /** The plan phase: it matches declared instances with stored objects, and decides who plans what. */
@@ -60,7 +62,7 @@ export class Planner implements Phase {
     this.toleratesUnknownInstances = options.mode === "destroy" || this.defers;
     this.evaluator = new Evaluator(session, this);
     this.deferrals = new Deferrals(this.evaluator, draft);
-    this.dependencies = new ResourceDependencies(session.graph);
+    this.dependencies = new ResourceDependencies(session.graph, scope.selection.nodes);
     this.instances = new InstancePlanner(this.evaluator, draft, this.dependencies, options, scope.replace);
     this.removedBlockFor = removedBlocks(session.graph);
   }
@@ -79,7 +81,7 @@ export class Planner implements Phase {
 
     const strays = [...draft.moved.objects.values()].filter((object) => {
       const node = this.nodeOf(object);
-      return !this.visited.has(object) && !(node && evaluator.failed(node)) && selection.includes(object.address, node);
+      return !this.visited.has(object) && !(node && evaluator.failed(node)) && this.covers(object);
     });
     if (this.defers) this.holdStrays(strays);
     await this.withProviders(strays, (object) => this.planUnclaimed(object, object.provider));
@@ -110,7 +112,9 @@ export class Planner implements Phase {
     for (const group of groups) {
       for (const instance of group.instances) {
         const stored = draft.moved.objects.get(instance.text);
-        const request = requests === "unknown" ? requests : imports.get(instance.text);
+        const id = options.adoptions?.get(instance.text);
+        const adopted = id === undefined ? undefined : { target: { id } };
+        const request = requests === "unknown" ? requests : (imports.get(instance.text) ?? adopted);
         imports.delete(instance.text);
         if (stored) this.visited.add(stored);
         if (selection.includes(instance.address, node))
@@ -134,8 +138,7 @@ export class Planner implements Phase {
           : undefined;
       // An object that nothing will delete can still be read.
       const keep = (value: Value | undefined): void => void (value && group?.values.set(object.address.key, value));
-      if (selection.includes(object.address, node))
-        tasks.push(async () => keep(await this.planUnclaimed(object, provider)));
+      if (this.covers(object)) tasks.push(async () => keep(await this.planUnclaimed(object, provider)));
       else keep(storedValue(object, node.schema));
     }
     await this.session.limiter.each(tasks, (task) => task());
@@ -153,6 +156,13 @@ export class Planner implements Phase {
       const held = this.options.deferral === "everything" || needed.has(configAddress(address));
       if (held || (node && evaluator.postponed(node))) draft.held.add(configAddress(address));
     }
+  }
+
+  /** Nothing reads a deposed object, so no target needs it: only the options themselves let it in. */
+  private covers(object: StoredObject): boolean {
+    const { selection } = this.scope;
+    if (object.deposed !== undefined) return selection.names(object.address);
+    return selection.includes(object.address, this.nodeOf(object));
   }
 
   private nodeOf({ address }: StoredObject): ResourceNode | undefined {
@@ -203,14 +213,15 @@ export class Planner implements Phase {
     group: ResourceGroup,
     instance: ResourceInstance,
     stored: StoredObject | undefined,
-    request: ImportRequest | "unknown" | undefined,
+    request: WantedImport | "unknown" | undefined,
   ): Promise<void> {
     const work = instance.newWork();
     const planned = await instance.perform(async () => {
       if (request === "unknown" && !stored) work.defer("resource_config_unknown");
       const served = await instance.serve(work);
       if (instance.address.mode === "data") return this.instances.data(work, served, instance);
-      const existing = stored && (await this.load(work, served, stored, this.options.refresh));
+      const current = stored && (await this.beforeDestroy(instance, stored));
+      const existing = current && (await this.load(work, served, current, this.options.refresh));
       if (this.goal === "observe") return this.instances.observe(work, served, instance, existing);
       return this.instances.managed(
         work,
@@ -226,6 +237,14 @@ export class Planner implements Phase {
         ? await this.deferrals.instance(instance, deferred, request !== undefined && !stored)
         : planned;
     if (value) group.values.set(instance.address.key, value);
+  }
+
+  /** An object that matches its block depends on just what the block does, even in a run that will destroy it. */
+  private async beforeDestroy({ node, text }: ResourceInstance, stored: StoredObject): Promise<StoredObject> {
+    if (this.options.mode !== "destroy" || !this.options.refresh) return stored;
+    const dependencies = this.dependencies.stored(this.evaluator, node);
+    const stale = mergeDependencies(dependencies, stored.dependencies) !== dependencies;
+    return stale && (await this.scope.unchanged()).has(text) ? { ...stored, dependencies } : stored;
   }
 
   /** An object that no instance claims. Gives its value if it is to stay. */

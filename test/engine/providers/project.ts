@@ -14,7 +14,9 @@ import { builtinProvisioners } from "../../../src/providers/provisioners/table.j
 import { present } from "../../providers/support.js";
 import { temporaryDirectory } from "../../support/temporary.js";
 
-export interface RunOptions extends Partial<Pick<PlanOptions, "mode" | "refresh">> {
+export interface RunOptions extends Partial<Pick<PlanOptions, "mode" | "refresh" | "deferral">> {
+  /** More files, such as modules. */
+  readonly files?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
   readonly providerInputs?: Environment["providerInputs"];
 }
@@ -35,11 +37,11 @@ export interface Outcome {
 export class Project {
   state: State = emptyState;
 
-  constructor(private readonly providers: ReadonlyMap<string, ProviderFactory>) {}
+  constructor(private readonly providers: ReadonlyMap<string, ProviderFactory> = new Map()) {}
 
   /** Plans and, if that succeeds, applies. */
   async run(source: string, { mode = "normal", refresh = true, ...options }: RunOptions = {}): Promise<Outcome> {
-    const root = temporaryDirectory({ "main.tf": source });
+    const root = temporaryDirectory({ ...options.files, "main.tf": source });
     const { configuration, inputs, diagnostics } = await loadConfiguration({
       root,
       directory: ".",
@@ -63,7 +65,7 @@ export class Project {
       observer: { event: (event) => events.push(event), record: async (entry) => void journal.push(entry) },
       signal: options.signal ?? new AbortController().signal,
     };
-    const selection = { targets: [], excludes: [], replace: [], forget: false };
+    const selection = { targets: [], excludes: [], replace: [], forget: false, deferral: options.deferral };
     const planned = await plan(environment, { state: this.state, inputs, mode, refresh, ...selection });
     const saved = planned.plan && decodePlan(encodePlan(planned.plan));
     const applied = saved && (await apply(environment, { plan: saved, inputs }));
