@@ -31,22 +31,36 @@ export async function judge(steps: readonly Step[]): Promise<Verdict> {
   let [orderings, referenceFaults] = [0, 0];
   for (const [index, step] of steps.entries()) {
     const answer = answers[index] ?? {};
-    const expected = theirs.observe(step.options, answer);
+    const expected = theirs.observe(index + 1, step.options, answer);
     if (expected.errors.some((error) => REFERENCE_FAULT.test(error))) {
       referenceFaults++;
       if (answer.failed === "apply") break;
       // Neither state changes, so the later steps can still be compared.
       continue;
     }
+    if (expected.incomplete) {
+      // With targets or excludes, OpenTofu can drop an operation from its own plan. The states then part for good.
+      referenceFaults++;
+      break;
+    }
     orderings += Object.values(expected.order).flat().length;
     const { problems, order } = await workspace.step(step).then(
-      (result) => disagreements(expected, ours.observe(step.options, result)),
+      (result) => disagreements(expected, ours.observe(index + 1, step.options, result)),
       (error: Error) => ({ problems: [`the engine threw ${error.stack}`], order: [] }),
     );
+    if (problems.length > 0 && isPartialDestroy(step) && problems.every((problem) => problem.startsWith(".outputs"))) {
+      // OpenTofu stores the outputs that a normal plan would give, though it never makes the changes behind them.
+      referenceFaults++;
+      break;
+    }
     compared.push({ ...step, options: { ...step.options, fails: answer.failed, ...(order.length > 0 && { order }) } });
     if (problems.length > 0) return { steps: compared, problems, referenceFaults, orderings };
   }
   return { steps: compared, problems: [], referenceFaults, orderings };
+}
+
+function isPartialDestroy({ options: { mode, targets = [], excludes = [] } }: Step): boolean {
+  return mode === "destroy" && targets.length + excludes.length > 0;
 }
 
 function disagreements(expected: Observation, actual: Observation): { problems: string[]; order: string[][] } {

@@ -7,6 +7,8 @@ export interface Observation {
   readonly errors: readonly string[];
   /** For each operation, all that the graph makes it wait for. */
   readonly order: Readonly<Record<string, readonly string[]>>;
+  /** Whether the plan has an operation that the graph lacks. */
+  readonly incomplete: boolean;
 }
 
 const RANDOM_IDS = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\b\d{12,19}\b/g;
@@ -14,20 +16,21 @@ const RANDOM_IDS = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\b\d{12,19}\b/g;
 /** Names each object's id for where and when it was first stored, so that a reference to the wrong one shows. */
 export class Observer {
   private readonly names = new Map<string, string>();
-  private step = 0;
 
-  observe(options: StepOptions, raw: StepResult): Observation {
-    this.step++;
+  observe(step: number, options: StepOptions, raw: StepResult): Observation {
     for (const [address, { attributes }] of stateInstances(raw.state)) {
       const id = String(attributes?.id);
-      if (!this.names.has(id)) this.names.set(id, `${address.replaceAll('"', "")}@${this.step}`);
+      if (!this.names.has(id)) this.names.set(id, `${address.replaceAll('"', "")}@${step}`);
     }
     const text = JSON.stringify({ ...raw, stateText: undefined });
     const result: StepResult = JSON.parse(text.replace(RANDOM_IDS, (id) => this.names.get(id) ?? "random"));
+    const planned = operations(result);
+    const order = guaranteedOrder(result.graph ?? {}, planned);
     return {
-      digest: digest(withNamedDeposed(result), options),
+      digest: digest(withLiveDependencies(withNamedDeposed(result)), options),
       errors: errorTexts(result),
-      order: guaranteedOrder(result),
+      order,
+      incomplete: result.graph !== undefined && Object.keys(order).length < planned.size,
     };
   }
 }
@@ -53,8 +56,22 @@ function withNamedDeposed(result: StepResult): StepResult {
   return { ...result, plan: plan && { ...plan, resource_changes: changes }, state: state && { ...state, resources } };
 }
 
+/** A dependency on a resource without objects orders nothing, and OpenTofu keeps some for a run longer. */
+function withLiveDependencies(result: StepResult): StepResult {
+  const objects = stateInstances(result.state);
+  const live = new Set(objects.map(([address]) => address.replace(/\[.*?\]| \(deposed\)/g, "")));
+  const resources = result.state?.resources?.map((resource) => ({
+    ...resource,
+    instances: resource.instances.map((instance) => ({
+      ...instance,
+      dependencies: instance.dependencies?.filter((dependency) => live.has(dependency)),
+    })),
+  }));
+  return { ...result, state: result.state && { ...result.state, resources } };
+}
+
 /** From the graph's node names to operations, such as `delete terraform_data.a`. */
-function operations({ plan }: StepResult): (node: string) => string | undefined {
+function operations({ plan }: StepResult): Map<string, string> {
   const names = new Map<string, string>();
   for (const { address, deposed, change } of plan?.resource_changes ?? []) {
     for (const action of change.actions) {
@@ -64,13 +81,13 @@ function operations({ plan }: StepResult): (node: string) => string | undefined 
       else names.set(action === "delete" ? `${address} (destroy)` : address, `${action} ${address}`);
     }
   }
-  // A deposed key that the plan lacks is that of the object which this apply replaces.
-  return (node) => names.get(node) ?? names.get(node.replace(/\(destroy deposed \w+\)$/, "(destroy)"));
+  return names;
 }
 
-function guaranteedOrder(result: StepResult): Record<string, string[]> {
-  const graph: ExecutionGraph = result.graph ?? {};
-  const operationOf = operations(result);
+function guaranteedOrder(graph: ExecutionGraph, names: ReadonlyMap<string, string>): Record<string, string[]> {
+  // A deposed key that the plan lacks is that of the object which this apply replaces.
+  const operationOf = (node: string): string | undefined =>
+    names.get(node) ?? names.get(node.replace(/\(destroy deposed \w+\)$/, "(destroy)"));
   const order: Record<string, string[]> = {};
   for (const [node, direct] of Object.entries(graph)) {
     const operation = operationOf(node);

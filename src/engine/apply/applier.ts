@@ -7,6 +7,7 @@ import { Evaluator } from "../evaluate/evaluator.js";
 import type { ResourceNode } from "../evaluate/nodes.js";
 import type { Phase, ResourceGroup } from "../evaluate/phase.js";
 import { providerNodeAt } from "../evaluate/provider-binding.js";
+import { ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import type { Session } from "../evaluate/session.js";
 import { Work } from "../evaluate/work.js";
@@ -27,7 +28,7 @@ export class Applier implements Phase {
   readonly settledOutputs: ReadonlyMap<string, Value>;
   readonly evaluator: Evaluator;
   /** The blocks with an instance to create, update or read. */
-  readonly written: ReadonlySet<ResourceNode>;
+  readonly written = new Set<ResourceNode>();
   private readonly plan: Plan;
   private readonly operations: Operations;
   private readonly removedBlockFor: ReturnType<typeof removedBlocks>;
@@ -55,9 +56,16 @@ export class Applier implements Phase {
       plan.outputChanges.flatMap(({ name, after }) => (isWhollyKnown(after) ? [[name, after]] : [])),
     );
     this.evaluator = new Evaluator(session, this);
-    const writes = plan.changes.filter(({ action }) => !["no-op", "delete", "forget"].includes(action));
-    this.written = new Set(writes.flatMap(({ address }) => session.graph.resources.get(configAddress(address)) ?? []));
-    this.operations = new Operations(this.evaluator, journal, this.written);
+    const creatingFirst = new Set<ResourceNode>();
+    for (const { action, address } of plan.changes) {
+      const writes = action !== "no-op" && action !== "delete" && action !== "forget";
+      const node = writes && session.graph.resources.get(configAddress(address));
+      if (!node) continue;
+      this.written.add(node);
+      if (node.resource.createBeforeDestroy || action === "create-then-delete") creatingFirst.add(node);
+    }
+    const dependencies = new ResourceDependencies(session.graph, [...creatingFirst]);
+    this.operations = new Operations(this.evaluator, journal, dependencies);
     this.removedBlockFor = removedBlocks(session.graph);
     for (const change of plan.mode === "destroy" ? [] : plan.changes) {
       if (change.deposed === undefined) this.changes.set(formatInstance(change.address), change);

@@ -6,9 +6,9 @@ import { type ApplyReply, type ApplyRequest, ProviderGone, type RemoteObject } f
 import { BUILTIN_PROVIDER } from "../config/provider-source.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import { ModuleInstance } from "../evaluate/instances.js";
-import type { Node, RemovedNode, ResourceNode } from "../evaluate/nodes.js";
+import type { RemovedNode, ResourceNode } from "../evaluate/nodes.js";
 import type { Served } from "../evaluate/provider-instances.js";
-import { ResourceDependencies } from "../evaluate/resource-dependencies.js";
+import type { ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import { InstanceScope } from "../evaluate/scope.js";
 import type { Work } from "../evaluate/work.js";
@@ -34,17 +34,14 @@ export interface Job {
 
 /** Carries out single operations. Each result is in the journal before anything else can go wrong. */
 export class Operations {
-  private readonly dependencies: ResourceDependencies;
   /** Where the first half of each create-first replacement put the old object. */
   private readonly deposedKeys = new Map<ResourceChange, string>();
 
   constructor(
     private readonly evaluator: Evaluator,
     private readonly journal: Journal,
-    written: ReadonlySet<Node>,
-  ) {
-    this.dependencies = new ResourceDependencies(evaluator.session.graph, written);
-  }
+    private readonly dependencies: ResourceDependencies,
+  ) {}
 
   /** Creates or updates an object, and gives its value. */
   async write(job: Job, instance: ResourceInstance, action: "create" | "update"): Promise<Value> {
@@ -195,7 +192,7 @@ export class Operations {
       ...storedContent(schema, remote),
       dependencies: halfUpdated?.dependencies ?? this.dependencies.stored(this.evaluator, node),
       tainted: action === "create" && work.failed,
-      createBeforeDestroy: change.action === "create-then-delete" || this.dependencies.createsBeforeDestroy(node),
+      createBeforeDestroy: this.dependencies.createsBeforeDestroy(node),
     };
   }
 

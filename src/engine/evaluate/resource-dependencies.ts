@@ -15,18 +15,15 @@ export class ResourceDependencies {
   private readonly lists = new Map<Node, readonly string[]>();
   private readonly createdFirst: ReadonlySet<Node>;
 
-  /** Only the blocks that take part pass their `create_before_destroy` on. */
-  constructor(graph: Graph, takingPart: ReadonlySet<Node>) {
+  /** `creatingFirst` holds the blocks of this phase that have `create_before_destroy` to pass on. */
+  constructor(graph: Graph, creatingFirst: readonly Node[]) {
     for (const node of graph.ordered) this.closures.set(node, this.closure(node));
-    const declared = [...graph.resources.values()].filter(
-      (node) => node.resource.createBeforeDestroy && takingPart.has(node),
-    );
-    this.createdFirst = reachable<Node>(declared, (node) => node.dependencies);
+    this.createdFirst = reachable<Node>(creatingFirst, (node) => node.dependencies);
   }
 
   /** The setting spreads to all that a resource depends on; otherwise their replacements would be a cycle. */
   createsBeforeDestroy(node: ResourceNode): boolean {
-    return node.resource.createBeforeDestroy === true || this.createdFirst.has(node);
+    return this.createdFirst.has(node);
   }
 
   /** The list to store with the node's objects. The evaluator has finished all that the node depends on. */

@@ -2,7 +2,7 @@ import { errorAt } from "../../language/syntax/diagnostic.js";
 import type { Value } from "../../language/values/value.js";
 import type { PlanOptions } from "../environment.js";
 import { Evaluator } from "../evaluate/evaluator.js";
-import type { ResourceNode } from "../evaluate/nodes.js";
+import { isManaged, type ResourceNode } from "../evaluate/nodes.js";
 import type { Phase, ResourceGroup } from "../evaluate/phase.js";
 import { providerNodeAt } from "../evaluate/provider-binding.js";
 import type { Served } from "../evaluate/provider-instances.js";
@@ -62,7 +62,10 @@ export class Planner implements Phase {
     this.toleratesUnknownInstances = options.mode === "destroy" || this.defers;
     this.evaluator = new Evaluator(session, this);
     this.deferrals = new Deferrals(this.evaluator, draft);
-    this.dependencies = new ResourceDependencies(session.graph, scope.selection.nodes);
+    const creatingFirst = [...scope.selection.nodes].filter(
+      (node) => isManaged(node) && node.resource.createBeforeDestroy,
+    );
+    this.dependencies = new ResourceDependencies(session.graph, creatingFirst);
     this.instances = new InstancePlanner(this.evaluator, draft, this.dependencies, options, scope.replace);
     this.removedBlockFor = removedBlocks(session.graph);
   }
