@@ -3,6 +3,7 @@ import type { PlanMode } from "../engine/plan/plan.js";
 import type { PlanSummary } from "../engine/render/summary.js";
 import type { StoredOutput } from "../engine/state/state.js";
 import type { DiagnosticDocument } from "../language/syntax/diagnostic-document.js";
+import type { Credential } from "./credentials.js";
 import type { DeploymentReport, DeploymentRequest } from "./stack-messages.js";
 
 export type { PlanSummary };
@@ -46,6 +47,8 @@ interface PhaseInputs {
   readonly variables: readonly RunVariable[];
   /** For providers and provisioners. A later one wins. */
   readonly env: readonly EnvironmentVariable[];
+  /** They become files and variables, and `env` wins over those. */
+  readonly credentials?: readonly Credential[] | undefined;
   /** JSON text: root provider configuration (`aws`, `aws.alias`) → argument → value. */
   readonly providerInputs?: string | undefined;
   readonly parallelism: number;
@@ -74,6 +77,8 @@ export interface PlanRequest extends PhaseInputs, ProviderChoice {
   readonly excludes: readonly string[];
   readonly replace: readonly string[];
   readonly forget: boolean;
+  /** Objects to import without an import block. */
+  readonly adoptions?: readonly (readonly [address: string, id: string])[] | undefined;
   /** Postpone what cannot be planned yet instead of failing. A stack always does. */
   readonly defer?: boolean | undefined;
 }

@@ -102,7 +102,13 @@ export class Phase implements RunningPhase {
     this.stage = "running";
     runner.channel.serve(this.handlers());
     const baseEnv = baseEnvironment(settings, paths);
-    return runner.channel.call("run", { ...this.request, paths, baseEnv, limits: settings.sources.limits });
+    return runner.channel.call("run", {
+      ...this.request,
+      paths,
+      baseEnv,
+      limits: settings.sources.limits,
+      engineLimits: settings.engineLimits,
+    });
   }
 
   private handlers(): Partial<WorkerCalls> {

@@ -1,3 +1,4 @@
+import type { EngineLimits } from "../engine/limits.js";
 import type { ArchiveLimits } from "../sources/bundles/archive.js";
 import type { ModulePackage } from "../sources/modules/fetcher.js";
 import type { InstalledProvider, ProviderWish } from "../sources/providers/installer.js";
@@ -19,6 +20,7 @@ export interface RunPaths {
 export type Assignment = PhaseRequest & {
   readonly paths: RunPaths;
   readonly limits: ArchiveLimits;
+  readonly engineLimits: EngineLimits;
   /** The environment of providers and provisioners, before the run's own is added. */
   readonly baseEnv: Readonly<Record<string, string>>;
 };

@@ -20,6 +20,7 @@ import type { ProviderPin } from "../../sources/providers/installer.js";
 import { lockFileName, readLockFile } from "../../sources/providers/lock-file.js";
 import { messageOf } from "../../sources/source-error.js";
 import { isStackFile } from "../../stacks/config/file-names.js";
+import { installCredentials } from "../credentials.js";
 import type { ApplyRequest, PlanRequest } from "../messages.js";
 import type { Assignment, Report, WorkerChannel } from "../protocol.js";
 import { type Redactor, redactorOf } from "../redactor.js";
@@ -121,7 +122,8 @@ class Performance implements Workbench {
     if (!prepared) return undefined;
     const save = this.startSaving();
     const { mode, refresh, targets, excludes, replace, forget } = request;
-    const options = { state, inputs: prepared.inputs, mode, refresh, targets, excludes, replace, forget };
+    const adoptions = new Map(request.adoptions);
+    const options = { state, inputs: prepared.inputs, mode, refresh, targets, excludes, replace, forget, adoptions };
     const result = await plan(prepared.environment, { ...options, deferral: request.defer ? "allowed" : undefined });
     appendDiagnostics(this.diagnostics, result.diagnostics);
     this.lap("engine");
@@ -199,6 +201,7 @@ class Performance implements Workbench {
     const workingDirectory = join(paths.bundle, directory);
     const env = {
       ...assignment.baseEnv,
+      ...installCredentials(assignment.credentials ?? [], paths.home),
       ...Object.fromEntries(assignment.env.map(({ name, value }) => [name, value])),
     };
     const surroundings = { workingDirectory, readableDirectories: [paths.bundle], env };

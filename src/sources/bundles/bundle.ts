@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isStackFile } from "../../stacks/config/file-names.js";
 import { ArchiveError, type ArchiveLimits, type FileTree } from "./archive.js";
 import { resolveInTree } from "./links.js";
 import { readArchive } from "./read.js";
@@ -36,7 +37,8 @@ export async function openBundle(bytes: Buffer, requested: string, limits: Archi
 }
 
 function isConfigurationFile(path: string): boolean {
-  return /^[^.].*\.(tf|tofu)(\.json)?$/.test(posix.basename(path));
+  const name = posix.basename(path);
+  return /^[^.].*\.(tf|tofu)(\.json)?$/.test(name) || isStackFile(name);
 }
 
 function holdsConfiguration(tree: FileTree, directory: string): boolean {
@@ -55,7 +57,8 @@ function configurationDirectories(tree: FileTree): Set<string> {
 
 function describeAbsence(tree: FileTree, directory: string): string {
   const others = [...configurationDirectories(tree)].sort();
-  if (others.length === 0) return "The bundle has no configuration files (.tf, .tf.json, .tofu or .tofu.json).";
+  if (others.length === 0)
+    return "The bundle has no configuration files (.tf, .tf.json, .tofu, .tofu.json or .tfcomponent.hcl).";
   const place = directory === "." ? "at its top" : `in "${directory}"`;
   const shown = others.slice(0, 10).map((other) => `"${other}"`);
   if (others.length > shown.length) shown.push(`and ${others.length - shown.length} more`);

@@ -50,6 +50,11 @@ export function parseModuleAddress(source: string): ModuleAddress {
   if (/^https?:\/\//.test(location) && /^https?$/.test(forced ?? "http")) {
     return httpAddress(parseUrl(query ? `${location}?${query}` : location), subdirectory);
   }
+  if (!forced && /^([^/]+\.[^/]+\/)?[\w-]+\/[\w-]+$/.test(location)) {
+    throw new SourceError(
+      `Registry addresses of two parts, as HCP Terraform has for stacks, are not supported. ${supported}`,
+    );
+  }
   const kind = forced ?? /^(\w+):\/\//.exec(location)?.[1];
   throw new SourceError(
     `${kind ? `Sources of the kind "${kind}" are not supported` : "This is not a source address"}. ${supported}`,

@@ -9,9 +9,6 @@ import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../../la
 import { parseFile } from "../../language/syntax/parse.js";
 import type { Range } from "../../language/syntax/source.js";
 
-export const STACK_FILE = /^[^.].*\.(tfcomponent|tfstack)\.(hcl|json)$/s;
-export const DEPLOYMENT_FILE = /^[^.].*\.tfdeploy\.(hcl|json)$/s;
-
 /** The top level of several files, taken together. */
 export class MergedFiles {
   readonly attributes: Attribute[] = [];

@@ -8,7 +8,8 @@ import { appendDiagnostics, type Diagnostic, errorAt } from "../../language/synt
 import { formatRange } from "../../language/syntax/source.js";
 import { type Deployments, loadDeployments } from "../deployments/declarations.js";
 import type { Caller, Component, Removed, Stack, StackCall, StackConfiguration, StackNode } from "./configuration.js";
-import { readFiles, STACK_FILE } from "./files.js";
+import { STACK_FILE } from "./file-names.js";
+import { readFiles } from "./files.js";
 import { holdsReference } from "./provider-type.js";
 import { decodeStack, STACK_SHAPE } from "./stack.js";
 

@@ -7,7 +7,8 @@ import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import type { Range } from "../../language/syntax/source.js";
 import { staticTraversal } from "../../language/syntax/static.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
-import { DEPLOYMENT_FILE, readFiles } from "../config/files.js";
+import { DEPLOYMENT_FILE } from "../config/file-names.js";
+import { readFiles } from "../config/files.js";
 import { leadingName } from "../evaluate/linker.js";
 import { checkReferences } from "./references.js";
 
