@@ -167,3 +167,6 @@ export interface ProviderFactory {
 export class ProviderFailure extends Error {
   override readonly name = "ProviderFailure";
 }
+
+/** The provider had ended before the call, which therefore did nothing. */
+export class ProviderGone extends ProviderFailure {}

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { readLines } from "../lines.js";
 import { ProcessGroup } from "../process-group.js";
-import { ProviderFailure } from "../provider.js";
+import { ProviderFailure, ProviderGone } from "../provider.js";
 import type { RunContext } from "../run-context.js";
 import { withinTime } from "../time-limit.js";
 import { CrashOutput } from "./crash-output.js";
@@ -39,6 +39,7 @@ const PROTOCOL_5_NAMES: ReadonlyMap<string, string> = new Map([
 /** A running plugin. It knows nothing of schemas or runs, so it can be started before it is needed. */
 export class PluginProcess {
   private closing: Promise<void> | undefined;
+  private killedBecause: string | undefined;
   private callsInFlight = 0;
 
   private constructor(
@@ -90,12 +91,13 @@ export class PluginProcess {
   async call<T>(method: string, request: Fields, read: (reply: Message) => T): Promise<T> {
     const name = this.protocol === 5 ? (PROTOCOL_5_NAMES.get(method) ?? method) : method;
     const bytes = encodeMessage(request);
+    const Failure = this.socket.destroyed ? ProviderGone : ProviderFailure;
     let reply: Buffer;
     this.callsInFlight++;
     try {
       reply = await this.transport.call(`/tfplugin${this.protocol}.Provider/${name}`, bytes);
     } catch (error) {
-      throw new ProviderFailure(`Provider ${this.address} ${await this.explain(method, error)}`, { cause: error });
+      throw new Failure(`Provider ${this.address} ${await this.explain(method, error)}`, { cause: error });
     } finally {
       this.callsInFlight--;
     }
@@ -114,16 +116,28 @@ export class PluginProcess {
     return this.closing;
   }
 
+  /** Ends it at once. The calls in flight fail, and give the reason, a clause. */
+  kill(reason: string): Promise<void> {
+    this.killedBecause = reason;
+    this.closing ??= this.cutOff();
+    return this.closing;
+  }
+
   private async shutDown(): Promise<void> {
     // A plugin cuts this call off as it exits, so only the exit counts.
     this.transport.call("/plugin.GRPCController/Shutdown", Buffer.alloc(0)).catch(() => {});
     await withinTime(EXIT_LIMIT_MS, this.child.ended);
+    await this.cutOff();
+  }
+
+  private async cutOff(): Promise<void> {
     await this.child.kill();
     this.socket.destroy();
   }
 
   private async explain(method: string, error: unknown): Promise<string> {
     if (error instanceof CallError && error.status !== undefined) return `failed ${method}: ${error.message}`;
+    if (this.killedBecause !== undefined) return `was killed before it answered ${method}: ${this.killedBecause}.`;
     if (this.closing !== undefined) return `was shut down before it answered ${method}.`;
     const ending = await withinTime(EXIT_LIMIT_MS, this.child.ended);
     if (ending !== undefined) return `crashed before it answered ${method}: ${ending}.${this.child.lastWords()}`;
