@@ -13,10 +13,6 @@ export interface Claim {
 export class Claims {
   private readonly claims = new Map<string, Claim>();
 
-  has(address: string): boolean {
-    return this.claims.has(address);
-  }
-
   /** False if another block has it already, which is an error if both are sure of it. */
   take(address: StackAddress, claim: Claim, diagnostics: Diagnostic[]): boolean {
     const text = formatModule(address);

@@ -43,7 +43,7 @@ interface Claimed {
 /** Evaluates each node of each stack instance once, after what it reads. So independent components run at once. */
 export class StackEvaluator {
   readonly root: StackInstance;
-  readonly claims = new Claims();
+  private readonly claims = new Claims();
   /** By the address that a provider reference holds. */
   readonly configurations = new Map<string, ProviderConfiguration>();
   private readonly requests = new Set<RemovalRequest>();
@@ -197,8 +197,10 @@ export class StackEvaluator {
       const step = { kind: kind === "call" ? "stack" : kind, name: block.name, key: member.instanceKey } as const;
       return { address: [...stack.address, step], stack, member, standing, removal };
     });
-    const claim = { range: block.range, tentative };
-    return { known, claimed: claimed.filter(({ address }) => this.claims.take(address, claim, diagnostics)), standing };
+    // The placeholders of a validation may share an address without any conflict.
+    const isOwn = ({ address }: Claimed): boolean =>
+      phase.name === "validate" || this.claims.take(address, { range: block.range, tentative }, diagnostics);
+    return { known, claimed: claimed.filter(isOwn), standing };
   }
 
   private async evaluateComponent(
