@@ -2,10 +2,9 @@
 import { constants, generateKeyPairSync, publicEncrypt } from "node:crypto";
 import type { Files } from "../../../test/support/temporary.js";
 
-export const LATER = `{
-  string = "later", number = 7, bool = true, object = { a = 1, b = "x" }
-  list = tolist(["a", "b"]), set = toset(["a", "b"]), map = tomap({ a = 1, b = 2 })
-}`;
+export const LATER =
+  '{ string = "later", number = 7, bool = true, object = { a = 1, b = "x" }, ' +
+  'list = tolist(["a", "b"]), set = toset(["a", "b"]), map = tomap({ a = 1, b = 2 }) }';
 
 export function fixtureFiles(): Files {
   const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });

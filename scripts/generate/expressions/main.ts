@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { setPriority } from "node:os";
 import { parseArgs } from "node:util";
 import { temporaryDirectory } from "../../../test/support/temporary.js";
-import { fixtureFiles } from "./fixture.js";
+import { fixtureFiles, LATER } from "./fixture.js";
 import { inventExpression } from "./invent.js";
 import { ourEvaluator } from "./ours.js";
 import { FAILURES, type Outcome } from "./outcome.js";
@@ -63,12 +63,21 @@ async function shrunk(comparisons: readonly Comparison[]): Promise<Comparison[]>
   return comparisons.map((whole, i) => compared.splice(0, parts[i]?.length).find(disagrees) ?? whole);
 }
 
-/** OpenTofu compares the attributes of two objects in random order, and stops at an unknown one or a difference. */
-async function retried(comparison: Comparison): Promise<Comparison> {
-  if (comparison.verdict !== "failed") return comparison;
-  const copies = await compare(Array.from({ length: RETRIES }, (_, spaces) => comparison.text + " ".repeat(spaces)));
-  const agreed = copies.some(({ verdict }) => verdict === "passed");
-  return agreed ? { ...comparison, wanted: { planned: "varies" }, verdict: "excused" } : comparison;
+/** Excuses a disagreement that comes from one of two faults of OpenTofu's, which show only in further runs. */
+async function reconsidered(comparison: Comparison): Promise<Comparison> {
+  const { text, wanted, verdict } = comparison;
+  if (verdict !== "failed") return comparison;
+  const excuse = (planned: string): Comparison => ({ ...comparison, wanted: { planned }, verdict: "excused" });
+
+  // It compares the attributes of two objects in random order, and stops at an unknown one or a difference.
+  const copies = await compare(Array.from({ length: RETRIES }, (_, spaces) => text + " ".repeat(spaces)));
+  if (copies.some((copy) => copy.verdict === "passed")) return excuse("varies");
+
+  // The mistyped set of reference.ts can also clash with its neighbours in a collection.
+  if (wanted.planned !== "error" || !/^to(?:list|set|map)\(.*toset\(/.test(text)) return comparison;
+  const [known] = await compare([text.replaceAll("local.later", LATER)]);
+  const isValid = known?.verdict === "passed" && !FAILURES.includes(known.wanted.planned);
+  return isValid ? excuse("refused only while unknown") : comparison;
 }
 
 function report({ text, wanted, got, verdict }: Comparison): void {
@@ -85,7 +94,7 @@ const expressions =
 
 for (let start = 0; start < expressions.length; start += BATCH) {
   for (const first of await shrunk(await compare(expressions.slice(start, start + BATCH)))) {
-    const comparison = await retried(first);
+    const comparison = await reconsidered(first);
     const { wanted, verdict } = comparison;
     tally[verdict]++;
     tally.errors += Number(FAILURES.includes(wanted.applied ?? wanted.planned));

@@ -57,6 +57,7 @@ function convertResult(chosen: Value, other: Type, type: Type): Conversion {
   }
   if ((type.kind !== "list" && type.kind !== "map") || other.kind !== type.kind || type.element.kind !== "dynamic")
     return result;
+  if (chosen.kind !== "tuple" && chosen.kind !== "object") return result;
   const members = memberTypes(chosen.type).filter(({ kind }) => kind !== "dynamic");
   if (members.every((member) => typeEquals(member, members[0] ?? member))) return result;
   const reason = `beside a ${friendlyTypeName(other)}, all elements must have exactly the same type`;

@@ -81,7 +81,9 @@ class Results {
   private control(expression: Expression, role: Role, frame: Frame): Value | undefined {
     const given = evaluateIn(expression, frame, this.diagnostics);
     this.marks = unionMarks(this.marks, given.marks);
-    const value = given.kind === "unknown" ? undefined : coerce(given, role, expression.range, this.diagnostics);
+    // Once the shape is unknown, the references leave an unsuitable condition or key for the apply to find.
+    const complaints = this.known ? this.diagnostics : [];
+    const value = given.kind === "unknown" ? undefined : coerce(given, role, expression.range, complaints);
     if (value === undefined) this.known = false;
     return value;
   }

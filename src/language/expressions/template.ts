@@ -29,7 +29,7 @@ export function evaluateTemplate({ parts }: TemplateExpression, frame: Frame, di
       continue;
     }
     const value = evaluateIn(part, frame, diagnostics);
-    marks = unionMarks(marks, value.marks);
+    if (value.kind !== "null") marks = unionMarks(marks, value.marks);
     const piece = value.kind === "unknown" ? value : coerce(value, templatePart, part.range, diagnostics);
     if (piece?.kind !== "string") known = false;
     else if (known) text += piece.value;

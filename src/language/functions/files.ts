@@ -3,7 +3,7 @@ import { setValue } from "../values/set.js";
 import { types } from "../values/type.js";
 import { stringValue } from "../values/value.js";
 import { expandHome, locateFile, ReadablePath, readFileBytes, readFileText } from "./file-access.js";
-import { compileSegment, expandBraces } from "./formats/glob.js";
+import { compileGlob, expandBraces } from "./formats/glob.js";
 import { defineFunction, type FunctionContext, type FunctionDefinition, type FunctionTable } from "./function.js";
 import { type Param, param } from "./parameter.js";
 
@@ -24,7 +24,7 @@ function withoutTrailingSlash(path: string): string {
 
 /** The regular files that match a pattern without braces, as paths from the pattern's own starting point. */
 function findFiles(pattern: string, context: FunctionContext): Set<string> {
-  const segments = pattern.split("/").map((segment) => (segment === "**" ? segment : compileSegment(segment)));
+  const segments = compileGlob(pattern);
   if (segments.at(-1) === "**") segments.push(() => true);
   const found = new Set<string>();
 

@@ -144,12 +144,16 @@ export function divide(a: Numeric, b: Numeric, precision: number = widerPrecisio
   return fromExact(quotientForRounding(exactParts(a), exactParts(b), precision), precision);
 }
 
-/** The remainder has the sign of `a`, and is `a` itself when `b` is zero. */
-export function modulo(a: Numeric, b: Numeric, precision: number = widerPrecision(a, b)): Numeric {
+/** The remainder has the sign of `a` and its `own` precision, and is `a` itself when `b` is zero. */
+export function modulo(
+  a: Numeric,
+  b: Numeric,
+  precision: number = widerPrecision(a, b),
+  own: number = precisionOf(a),
+): Numeric {
   if (isInfinite(a) || isInfinite(b)) throw new ArithmeticError("a remainder needs finite numbers");
   if (b === 0) return a;
   if (typeof a === "number" && typeof b === "number") return a === 0 ? a : (a % b) + 0;
-  const own = Math.min(precision, precisionOf(a));
   const times = roundToBits({ mantissa: toBigInt(divide(a, b, precision)), exponent: 0 }, own);
   return subtract(a, fromExact(exactProduct(exactParts(b), times), own), own);
 }

@@ -118,7 +118,10 @@ const combinesWithNothing = /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/;
 /** The part of `text` that will still begin the string whatever follows, which may combine with its last character. */
 export function safeKnownPrefix(text: string): string {
   const normal = normalizeText(text);
-  const last = graphemes(normal).at(-1) ?? "";
+  const clusters = graphemes(normal);
+  const [before, final] = [clusters.at(-2) ?? "", clusters.at(-1) ?? ""];
+  // Accents after a control character are a character of their own, but are normalized together with it.
+  const last = /^\p{M}/u.test(final) ? before.slice(-1) + final : final;
   const safe = combinesWithNothing.test(normal) ? normal : normal.slice(0, normal.length - last.length);
   // Unless the text ends in something that takes an accent, the references stop at its first bare line ending.
   const lineEnd = safe.search(/\r(?!\n)|(?<!\r)\n/);

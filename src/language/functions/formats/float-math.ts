@@ -38,11 +38,16 @@ export function logarithm(x: number): number {
   return k * 0.6931471803691238 - (half - (s * (half + remainder) + k * 1.9082149292705877e-10) - f);
 }
 
+/** Ties go to the even one. */
+function nearestInteger(x: number): number {
+  return Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x);
+}
+
 const FACTORIALS = [40320, 5040, 720, 120, 24, 6, 2, 1];
 
 /** A Taylor series for a sixteenth of the reduced argument, then four doublings. */
 function exponential(x: number): number {
-  const k = Math.round(x * Math.LOG2E);
+  const k = nearestInteger(x * Math.LOG2E);
   const r = fused(-k, 2.8235290563031577e-13, fused(-k, 0.693147180559663, x)) / 16;
   let lessOne = r * FACTORIALS.map((factorial) => 1 / factorial).reduce((sum, term) => fused(sum, r, term));
   for (let doubling = 0; doubling < 3; doubling++) lessOne *= lessOne + 2;

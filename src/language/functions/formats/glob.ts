@@ -49,9 +49,21 @@ function classTest(body: string, negated: boolean): CharacterTest {
   };
 }
 
-/** One segment of a path, with `*`, `?`, `[a-z]`, `[^a]` and `\` escapes. A plain name is returned as it is. */
-export function compileSegment(segment: string): string | ((name: string) => boolean) {
-  if (!/[*?[\\]/.test(segment)) return segment;
+/** A name to take as it is, `**`, or a test of names. */
+export type Segment = string | ((name: string) => boolean);
+
+/** Splits a pattern without braces. Before the first wildcard, a backslash escapes only the special characters. */
+export function compileGlob(pattern: string): Segment[] {
+  const segments = pattern.split("/");
+  const firstWild = segments.findIndex((segment) => /[*?[]/.test(segment.replace(/\\./gs, "")));
+  return segments.map((segment, position) => {
+    if (firstWild < 0 || position < firstWild) return segment.replace(/\\([*?[\]{}])/g, "$1");
+    return segment === "**" || !/[*?[\\]/.test(segment) ? segment : compileSegment(segment);
+  });
+}
+
+/** Knows `*`, `?`, `[a-z]`, `[^a]` and `\` escapes. */
+function compileSegment(segment: string): Segment {
   const tokens = segment.matchAll(/\\(.)|\[([\^!]?)((?:\\.|[^\]\\])*)\]|./gsu);
   const steps = Array.from(tokens, ([token, literal = token, negation, body]): CharacterTest | "*" => {
     if (token === "[" || token === "\\" || body === "") throw malformed(segment);
