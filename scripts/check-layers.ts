@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Highest first. */
-const LAYERS = ["cli", "service", "runner", "sources", "stacks", "engine", "providers", "language"];
+const LAYERS = ["cli", "service", "runner", "sources", "stacks", "testing", "engine", "providers", "language"];
 
 /** The order of the folders inside a layer, highest first. Types alone may be imported against it. */
 const FOLDERS: Readonly<Record<string, readonly string[]>> = {

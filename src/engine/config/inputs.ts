@@ -37,6 +37,8 @@ export interface InputSources {
   readonly varFiles?: readonly string[] | undefined;
   readonly workspaceVariables?: ReadonlyMap<string, GivenInput> | undefined;
   readonly variables?: ReadonlyMap<string, GivenInput> | undefined;
+  /** The values serve other modules too, so one that this module does not declare is not reported. */
+  readonly shared?: boolean | undefined;
 }
 
 interface Candidate {
@@ -63,7 +65,7 @@ export function gatherInputs(
   const offer = (name: string, candidate: Candidate, report: typeof errorAt): void => {
     if (candidate.given.kind === "json" && candidate.given.text.trim() === "null") return;
     winners.set(name, candidate);
-    if (root.variables.has(name)) return;
+    if (root.variables.has(name) || sources.shared) return;
     const detail = `There is a value for "${name}" in ${candidate.origin}, but the root module declares no such variable.`;
     diagnostics.push(
       report(candidate.range, "Value for undeclared variable", detail + didYouMean(name, root.variables.keys())),
@@ -100,13 +102,18 @@ export function gatherInputs(
 }
 
 function variableFiles({ bundle, directory }: RootModule, named: readonly string[]): string[] {
+  return [...automaticVariableFiles(bundle, directory), ...named.map((path) => resolve(directory, path))];
+}
+
+/** The variable files of a directory that are read without being named, from the lowest precedence up. */
+export function automaticVariableFiles(bundle: Package, directory: string): string[] {
   const names = bundle.list(directory);
   const automatic = [
     ...["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name)),
     // macOS archives hold a "._" companion of each file, which is not text.
     ...names.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name) && !name.startsWith("._")),
   ];
-  return [...automatic.map((name) => join(directory, name)), ...named.map((path) => resolve(directory, path))];
+  return automatic.map((name) => join(directory, name));
 }
 
 function readVariableFile(bundle: Package, path: string, diagnostics: Diagnostic[]): Map<string, Candidate> {

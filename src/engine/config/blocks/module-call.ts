@@ -46,7 +46,7 @@ export function decodeModuleCall(declaration: Declaration, diagnostics: Diagnost
   };
 }
 
-function readPassedProviders(argument: Attribute | undefined, diagnostics: Diagnostic[]): PassedProvider[] {
+export function readPassedProviders(argument: Attribute | undefined, diagnostics: Diagnostic[]): PassedProvider[] {
   if (!argument) return [];
   const items = staticMap(argument.expression);
   if (!items) {

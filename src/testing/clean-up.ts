@@ -1,0 +1,68 @@
+import type { Configuration } from "../engine/config/configuration.js";
+import { apply, plan } from "../engine/engine.js";
+import { appendDiagnostics, type Diagnostic, errorAt } from "../language/syntax/diagnostic.js";
+import type { ScratchEntry } from "./environment.js";
+import type { PreparedRun } from "./prepare.js";
+import { isReal, type ScratchState } from "./scratch-state.js";
+
+export interface AppliedRun {
+  readonly prepared: PreparedRun;
+  readonly scratch: ScratchState;
+}
+
+const NAMES_SHOWN = 20;
+
+/**
+ * Destroys each state with the last run that applied to it, the latest first. Real objects that this run only mocked
+ * fall to the last one that had their real provider. Gives the errors.
+ */
+export async function cleanUp(applied: readonly AppliedRun[]): Promise<Diagnostic[]> {
+  const diagnostics: Diagnostic[] = [];
+  const tried = new Map<ScratchState, Set<string>>();
+  for (const { prepared, scratch } of applied.toReversed()) {
+    const earlier = tried.get(scratch);
+    const due = scratch.real.filter(
+      ({ key, object }) => object && isReal(object, prepared.mocks) && !earlier?.has(key),
+    );
+    tried.set(scratch, new Set([...(earlier ?? []), ...due.map(({ key }) => key)]));
+    if (due.length > 0 || (!earlier && provisionsOnDestroy(prepared.environment.configuration))) {
+      appendDiagnostics(diagnostics, await destroy(prepared, scratch));
+    }
+  }
+  const remaining = [...tried.keys()].flatMap(({ real }) => real);
+  if (remaining.length > 0) diagnostics.push(remainingObjects(remaining));
+  return diagnostics.filter(({ severity }) => severity === "error");
+}
+
+function provisionsOnDestroy({ modules }: Configuration): boolean {
+  return modules.some(({ module }) =>
+    [...module.resources.values()].some(({ provisioners }) => provisioners.some(({ when }) => when === "destroy")),
+  );
+}
+
+async function destroy(
+  { inputs, mocks, ...prepared }: PreparedRun,
+  scratch: ScratchState,
+): Promise<readonly Diagnostic[]> {
+  // A canceled test still cleans up after itself.
+  const environment = { ...prepared.environment, signal: new AbortController().signal };
+  const everything = { targets: [], excludes: [], replace: [], refresh: true, forget: false };
+  const planned = await plan(environment, { ...everything, mode: "destroy", state: scratch.seenWith(mocks), inputs });
+  if (!planned.plan) return planned.diagnostics;
+  const observer = scratch.journal(planned.plan, mocks);
+  const { state, diagnostics } = await apply({ ...environment, observer }, { plan: planned.plan, inputs });
+  scratch.latest = state;
+  return diagnostics;
+}
+
+export function remainingObjects(entries: readonly Omit<ScratchEntry, "object">[]): Diagnostic {
+  const names = entries
+    .slice(0, NAMES_SHOWN)
+    .map(
+      ({ file, module, key, inDoubt }) =>
+        `${key} (${file}${module === "." ? "" : `, ${module}`}${inDoubt ? ", in doubt" : ""})`,
+    );
+  const more = entries.length > NAMES_SHOWN ? `, and ${entries.length - NAMES_SHOWN} more` : "";
+  const detail = `The test did not destroy these, so delete them by hand: ${names.join(", ")}${more}.`;
+  return errorAt(undefined, "Test objects remain", detail);
+}

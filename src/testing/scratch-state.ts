@@ -1,0 +1,79 @@
+import type { JournalEntry, Observer } from "../engine/observer.js";
+import type { Plan } from "../engine/plan/plan.js";
+import { formatInstance, objectKey } from "../engine/state/address.js";
+import { emptyState, type State, type StoredObject } from "../engine/state/state.js";
+import type { ScratchEntry, TestObserver } from "./environment.js";
+import type { Mocks } from "./mocks.js";
+
+/**
+ * The state that the runs of one module in one test file share. What is mocked can change from run to run, so the
+ * real objects are kept apart: a mock can never make one be forgotten, and a real provider never hears of a made-up
+ * object, whose id may be that of one which the test does not own.
+ */
+export class ScratchState {
+  /** As the last apply left it. */
+  latest: State = emptyState;
+  private readonly entries = new Map<string, ScratchEntry>();
+
+  constructor(
+    private readonly file: string,
+    private readonly module: string,
+    private readonly observer: TestObserver,
+  ) {}
+
+  get real(): ScratchEntry[] {
+    return [...this.entries.values()];
+  }
+
+  seenWith(mocks: Mocks): State {
+    const objects = new Map<string, StoredObject>();
+    for (const [key, object] of this.latest.objects) if (!isReal(object, mocks)) objects.set(key, object);
+    for (const { key, object } of this.entries.values()) if (object && isReal(object, mocks)) objects.set(key, object);
+    return { ...this.latest, objects };
+  }
+
+  /** For the apply of a plan: it passes on what the journal says about real objects. */
+  journal(plan: Plan, mocks: Mocks): Observer {
+    const changes = plan.changes.filter((change) => isReal(change, mocks));
+    const real = new Map(changes.map(({ address }) => [formatInstance(address), address]));
+    const begun = new Map<number, string>();
+    return {
+      event: (event) => this.observer.event(event),
+      record: async (entry) => {
+        const changed = entry.kind === "intent" ? [] : this.edit(entry, mocks);
+        const address = entry.kind === "intent" && real.get(entry.address);
+        if (address) {
+          const key = objectKey(address, entry.deposed);
+          begun.set(entry.operation, key);
+          changed.push(this.update(key, { inDoubt: true }));
+        }
+        const ended = entry.kind === "result" ? begun.get(entry.operation) : undefined;
+        if (ended !== undefined) changed.push(this.update(ended, { inDoubt: false }));
+        if (changed.length > 0) await this.observer.record(changed);
+      },
+    };
+  }
+
+  private edit({ edits }: Exclude<JournalEntry, { kind: "intent" }>, mocks: Mocks): ScratchEntry[] {
+    return edits.flatMap((edit) => {
+      if (edit.kind === "put" && isReal(edit.object, mocks)) {
+        return this.update(objectKey(edit.object.address, edit.object.deposed), { object: edit.object });
+      }
+      if (edit.kind !== "remove") return [];
+      const object = this.entries.get(edit.key)?.object;
+      return object && isReal(object, mocks) ? this.update(edit.key, { object: undefined }) : [];
+    });
+  }
+
+  private update(key: string, change: Partial<ScratchEntry>): ScratchEntry {
+    const { file, module } = this;
+    const entry = { file, module, key, inDoubt: false, ...this.entries.get(key), ...change };
+    if (entry.object || entry.inDoubt) this.entries.set(key, entry);
+    else this.entries.delete(key);
+    return entry;
+  }
+}
+
+export function isReal(subject: Pick<StoredObject, "address" | "provider">, mocks: Mocks): boolean {
+  return subject.address.mode === "managed" && !mocks.serves(subject);
+}

@@ -1,0 +1,184 @@
+import type { Variable } from "../engine/config/configuration.js";
+import type { InputValue } from "../engine/config/inputs.js";
+import { applyDefaults } from "../language/expressions/defaults.js";
+import { evaluate } from "../language/expressions/evaluate.js";
+import { references } from "../language/expressions/references.js";
+import { type Scope, type ScopeFunctions, unresolved } from "../language/expressions/scope.js";
+import type { Attribute, Expression, Traversal } from "../language/syntax/ast.js";
+import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
+import type { Range } from "../language/syntax/source.js";
+import { didYouMean } from "../language/syntax/suggest.js";
+import { sensitiveMark, unmarkDeep, withMarks } from "../language/values/marks.js";
+import { containsMarks, isWhollyKnown, objectValue, type Value } from "../language/values/value.js";
+import type { TestEnvironment } from "./environment.js";
+import type { Subject } from "./load.js";
+import type { RunBlock, TestFile } from "./test-file.js";
+
+/** The outputs of the file's earlier runs, as one object for each. */
+export type RunOutputs = ReadonlyMap<string, Value>;
+
+const NOWHERE: Range = { file: { name: "", text: "" }, start: 0, end: 0 };
+
+/** Stands for a name that a test file uses and the module does not declare. */
+export function untypedVariable(name: string): Variable {
+  return {
+    name,
+    description: undefined,
+    constraint: undefined,
+    default: undefined,
+    nullable: true,
+    sensitive: false,
+    ephemeral: false,
+    const: false,
+    deprecated: undefined,
+    validations: [],
+    range: NOWHERE,
+  };
+}
+
+/** The NAME of `var.NAME` or `run.NAME`. */
+export function nameAfter(root: string, traversal: Traversal): string | undefined {
+  const [step] = traversal.steps;
+  if (traversal.root !== root || !step) return undefined;
+  if (step.kind === "attribute") return step.name;
+  return step.key.kind === "string" ? step.key.value : undefined;
+}
+
+export function variablesIn(expressions: readonly Expression[]): string[] {
+  return expressions.flatMap((expression) =>
+    references(expression).traversals.flatMap(({ traversal }) => nameAfter("var", traversal) ?? []),
+  );
+}
+
+export function assertExpressions({ asserts }: RunBlock): Expression[] {
+  return asserts.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
+}
+
+/** The variables that a file's own variables and assertions read. */
+export function mentionedVariables({ variables, runs }: TestFile): string[] {
+  const attributes = [variables, ...runs.map((run) => run.variables)].flatMap((block) => [...block.values()]);
+  return variablesIn([...attributes.map(({ expression }) => expression), ...runs.flatMap(assertExpressions)]);
+}
+
+export interface VariableContext {
+  readonly environment: TestEnvironment;
+  readonly file: TestFile;
+  readonly run: RunBlock;
+  readonly subject: Subject;
+  readonly outputs: RunOutputs;
+}
+
+/** The variables of one run. Each is evaluated once and only if needed: a file's may read a run that is still to come. */
+export class RunVariables {
+  private readonly evaluated = new Map<Attribute, Value>();
+  private readonly declared: ReadonlyMap<string, Variable>;
+
+  constructor(
+    private readonly context: VariableContext,
+    private readonly diagnostics: Diagnostic[],
+  ) {
+    this.declared = context.subject.configuration.root.module.variables;
+  }
+
+  /** The module's inputs. Under OpenTofu a secret loses its mark on the way in, so its text is concealed instead. */
+  inputs(names: Iterable<string>): Map<string, InputValue> {
+    const inputs = new Map<string, InputValue>();
+    for (const name of names) {
+      const given = this.given(name);
+      if (!given) continue;
+      const declared = this.declared.get(name);
+      const secret = declared?.sensitive || declared?.ephemeral;
+      if (secret || containsMarks(given.value)) {
+        this.context.environment.conceal(secret ? withMarks(given.value, sensitiveMark) : given.value);
+      }
+      inputs.set(name, { ...given, value: unmarkDeep(given.value) });
+    }
+    return inputs;
+  }
+
+  /** What `var` is in an assertion: as under OpenTofu, the values are not converted to their declared types. */
+  forAssertions(): Value {
+    const { run } = this.context;
+    const names = new Set([...this.declared.keys(), ...run.variables.keys(), ...variablesIn(assertExpressions(run))]);
+    const inputs = this.inputs(names);
+    return objectValue(
+      [...names].flatMap((name) => {
+        const value = inputs.get(name)?.value ?? this.declared.get(name)?.default;
+        return value ? [[name, this.asDeclared(name, value)] as const] : [];
+      }),
+    );
+  }
+
+  private asDeclared(name: string, value: Value): Value {
+    const declared = this.declared.get(name);
+    const complete = applyDefaults(value, declared?.constraint?.defaults);
+    return declared?.sensitive || declared?.ephemeral ? withMarks(complete, sensitiveMark) : complete;
+  }
+
+  private given(name: string): InputValue | undefined {
+    const { file, run, subject } = this.context;
+    const own = run.variables.get(name);
+    const attribute = own ?? file.variables.get(name);
+    if (!attribute) return subject.inputs.get(name);
+    return { value: this.evaluate(attribute, own ? "run" : "file"), origin: "the test file", range: attribute.range };
+  }
+
+  private evaluate(attribute: Attribute, level: "file" | "run"): Value {
+    const known = this.evaluated.get(attribute);
+    if (known) return known;
+    const { diagnostics } = this;
+    const value = evaluate(attribute.expression, this.scope(level), diagnostics);
+    if (!isWhollyKnown(value) && !hasErrors(diagnostics)) {
+      const detail = `The value of "${attribute.name}" is not known. An output of a plan may be known only after an apply.`;
+      diagnostics.push(errorAt(attribute.expression.range, "Unknown value for variable", detail));
+    }
+    this.evaluated.set(attribute, value);
+    return value;
+  }
+
+  private scope(level: "file" | "run"): Scope {
+    return {
+      functions: plainFunctions(this.context.environment),
+      resolve: (traversal, diagnostics) => {
+        const variable = nameAfter("var", traversal);
+        const run = nameAfter("run", traversal);
+        const { outputs } = this.context;
+        const value = variable === undefined ? outputs.get(run ?? "") : this.outerValue(variable, level);
+        if (value) return { value, stepsUsed: 1 };
+        let detail = "A test's variables can read only var.NAME and run.NAME.OUTPUT.";
+        if (variable !== undefined) detail = `Nothing outside this block gives "${variable}" a value.`;
+        if (run !== undefined) detail = `No earlier run is named "${run}".${didYouMean(run, outputs.keys())}`;
+        diagnostics.push(errorAt(traversal.range, "Invalid reference", detail));
+        return unresolved;
+      },
+    };
+  }
+
+  /** OpenTofu reads given values and defaults here. A run falls back on its file's variables, which Terraform reads. */
+  private outerValue(name: string, level: "file" | "run"): Value | undefined {
+    const { file, subject } = this.context;
+    const declared = this.declared.get(name);
+    const value = subject.inputs.get(name)?.value ?? declared?.default;
+    if (value) return declared?.sensitive || declared?.ephemeral ? withMarks(value, sensitiveMark) : value;
+    const attribute = level === "run" ? file.variables.get(name) : undefined;
+    return attribute && this.evaluate(attribute, "file");
+  }
+}
+
+function plainFunctions({ workingDirectory, homeDirectory, readableDirectories }: TestEnvironment): ScopeFunctions {
+  return {
+    context: {
+      workingDirectory,
+      homeDirectory,
+      readableDirectories,
+      planTimestamp: undefined,
+      impureIsUnknown: false,
+      impure: (compute) => compute(),
+    },
+    providerFunction({ range }, diagnostics) {
+      const detail = "A test's variables can call only built-in functions. Call this one in a helper module.";
+      diagnostics.push(errorAt(range, "Provider function not allowed", detail));
+      return undefined;
+    },
+  };
+}
