@@ -20,6 +20,8 @@ interface Waiting {
   reject(error: Error): void;
 }
 
+const longestJoined = 256 * 1024;
+
 /** The other side has gone, so the call may or may not have been carried out. */
 export class ChannelClosedError extends Error {
   override readonly name = "ChannelClosedError";
@@ -82,10 +84,10 @@ export class Channel<Remote extends Calls<Remote>, Local extends Calls<Local>> {
       header: { ...header, data, buffers: buffers.map(([name]) => name) },
       parts: buffers.map(([, bytes]) => bytes),
     });
-    this.stream.cork();
-    this.stream.write(encodeLength(pieces.reduce((sum, piece) => sum + piece.length, 0)));
-    for (const piece of pieces) this.stream.write(piece);
-    this.stream.uncork();
+    const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    pieces.unshift(encodeLength(length));
+    // Copying a short frame costs less than writing its pieces.
+    for (const piece of length > longestJoined ? pieces : [Buffer.concat(pieces)]) this.stream.write(piece);
   }
 
   private receive(chunk: Buffer): void {

@@ -17,7 +17,7 @@ export interface PhaseCallbacks {
 export interface RunningPhase {
   /** Never rejects. It settles after the last call of `record` has, and no operation is running by then. */
   readonly result: Promise<PhaseResult>;
-  /** Starts nothing more and lets operations in flight end. After the grace period it kills. */
+  /** Starts nothing more and lets operations in flight end. After the grace period it kills their providers. */
   cancel(): void;
   /** Ends the runner and its providers at once. */
   kill(): void;

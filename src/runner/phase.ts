@@ -20,6 +20,7 @@ export interface PhaseContext {
 }
 
 const longestTimerMs = 2 ** 31 - 1;
+const lastReportSeconds = 3;
 const shownOutput = 2000;
 
 /** The worker's side of one phase of one run. */
@@ -59,12 +60,22 @@ export class Phase implements RunningPhase {
     if (this.stoppedBy !== undefined || this.stage === "ended") return;
     this.stoppedBy = cause;
     // While sources are fetched, no provider has started. Later even a plan may hold ephemeral resources to close.
-    if (this.stage === "starting" || this.fetches > 0 || (cause === "time" && this.request.phase !== "apply"))
+    if (
+      this.stage === "starting" ||
+      this.fetches > 0 ||
+      (cause === "time" && !["apply", "test"].includes(this.request.phase))
+    )
       this.kill();
     else {
       this.runner?.channel.call("cancel", {}).catch(() => this.kill());
-      this.after(this.context.settings.cancelGraceSeconds, () => this.kill());
+      this.after(this.context.settings.cancelGraceSeconds, () => this.abandon());
     }
+  }
+
+  private abandon(): void {
+    const grace = `${this.context.settings.cancelGraceSeconds} seconds, the limit that PLINTH_CANCEL_GRACE_SECONDS sets`;
+    this.runner?.channel.call("abandon", { reason: `it did not stop within ${grace}` }).catch(() => this.kill());
+    this.after(lastReportSeconds, () => this.kill());
   }
 
   private after(seconds: number, action: () => void): void {
@@ -139,7 +150,7 @@ export class Phase implements RunningPhase {
       },
       record: async ({ items }) => {
         // A plan runs the bundle's code beside the runner, and must not be able to change the state through it.
-        if (this.request.phase !== "apply" && items.some((item) => item.kind !== "event")) {
+        if (this.request.phase !== "apply" && items.some((item) => item.kind === "journal")) {
           throw new Error("Only an apply has a journal.");
         }
         await this.recorder.add(items);

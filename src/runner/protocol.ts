@@ -47,6 +47,8 @@ export interface RunnerCalls {
   greet(argument: { readonly paths: readonly string[] }): Promise<{ readonly unreadable: readonly string[] }>;
   /** Plans and applies a sample, so that the real run finds the code compiled. Each call compiles more. */
   warm(argument: Nothing): Promise<Nothing>;
+  /** Cuts short a warm-up that is under way. */
+  pause(argument: Nothing): Promise<Nothing>;
   /** Keeps a spare process of each provider, and of no other. Answers with the bytes that each holds. */
   stock(argument: {
     readonly plugins: readonly PluginFiles[];
@@ -57,6 +59,8 @@ export interface RunnerCalls {
   /** Answers once the run's providers have exited. */
   finish(argument: Nothing): Promise<Nothing>;
   cancel(argument: Nothing): Promise<Nothing>;
+  /** Kills the providers that still have a call in flight, so that the run can report which they were. */
+  abandon(argument: { readonly reason: string }): Promise<Nothing>;
   describe(argument: { readonly executable: string; readonly paths: RunPaths }): Promise<{ readonly schema: Buffer }>;
 }
 

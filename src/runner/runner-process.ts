@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Duplex } from "node:stream";
 import { fileURLToPath } from "node:url";
@@ -8,18 +9,33 @@ import { Channel } from "./channel.js";
 import { channelDescriptor, type RunnerChannel, type RunPaths } from "./protocol.js";
 import { memoryInUse } from "./sandbox/memory.js";
 import type { Launch, Sandbox } from "./sandbox/sandbox.js";
-import type { RunnerSettings } from "./settings.js";
+import { type RunnerSettings, stackKilobytes } from "./settings.js";
 
-/** The same file whether this module runs from `src` or from `dist`. */
-export const runnerProgram = fileURLToPath(new URL("../../dist/runner/child/main.js", import.meta.url));
+export const runnerProgram = findRunnerProgram();
 
 const systemPath = `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${dirname(process.execPath)}`;
+
+const tuning = [
+  // A large young generation spares most collections: a run's values die with it or stay to its end.
+  "--max-semi-space-size=64",
+  // What a spare gains by warming up, memory that is mapped and code that is compiled, must last while it waits.
+  "--min-semi-space-size=16",
+  "--no-flush-bytecode",
+];
 
 const megabyte = 1024 * 1024;
 const memoryCheckMs = 500;
 const drainLimitMs = 2000;
 const finishLimitMs = 5000;
 const keptOutput = 16 * 1024;
+
+/** The same file whether this module runs from `src` or from `dist`. The bundle is stale after `tsc` alone. */
+function findRunnerProgram(): string {
+  const built = (path: string): string => fileURLToPath(new URL(`../../dist/${path}`, import.meta.url));
+  const timeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const bundle = built("runner/child/bundle.cjs");
+  return timeOf(bundle) > timeOf(built(".tsbuildinfo")) ? bundle : built("runner/child/main.js");
+}
 
 /** The environment of providers and provisioners, before the run's own is added. */
 export function baseEnvironment(settings: RunnerSettings, paths: RunPaths): Record<string, string> {
@@ -43,8 +59,7 @@ export class RunnerProcess {
   private readonly gone = new AbortController();
 
   static async start(sandbox: Sandbox, memoryMegabytes: number): Promise<RunnerProcess> {
-    // A large young generation spares most collections: a run's values die with it or stay to its end.
-    const flags = [`--max-old-space-size=${memoryMegabytes}`, "--max-semi-space-size=64"];
+    const flags = [`--max-old-space-size=${memoryMegabytes}`, `--stack-size=${stackKilobytes}`, ...tuning];
     const launch = await sandbox.launch(process.execPath, [...flags, runnerProgram]);
     try {
       return new RunnerProcess(launch, memoryMegabytes * megabyte);

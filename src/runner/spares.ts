@@ -9,6 +9,8 @@ import type { RunnerSettings } from "./settings.js";
 const rightOfWayMs = 5000;
 /** Time for a finished run to be stored and for its client to be told. */
 const settleMs = 100;
+/** Warming costs far more than it saves, so it is done only with time that nobody else wants. */
+const idleMs = 1000;
 const reviewMs = 60_000;
 const stepLimitMs = 10_000;
 const warmingRounds = 8;
@@ -27,6 +29,8 @@ export class Spares {
   private readonly withRightOfWay = new Set<RunnerProcess>();
   private readonly plugins: RecentPlugins;
   private readonly review = setInterval(() => this.tend(), reviewMs).unref();
+  private activity: "busy" | "settled" | "idle" = "busy";
+  private calming: NodeJS.Timeout[] = [];
   private tending: Promise<void> | undefined;
   private closed = false;
 
@@ -38,7 +42,7 @@ export class Spares {
     this.plugins = new RecentPlugins((settings.spareProviderMegabytes * 1024 * 1024) / Math.max(settings.spares, 1));
     this.track(first);
     this.keep(first);
-    this.tend();
+    this.calmDown();
   }
 
   async take(): Promise<RunnerProcess> {
@@ -62,13 +66,24 @@ export class Spares {
   }
 
   private lend(runner: RunnerProcess): RunnerProcess {
+    if (this.activity === "idle") for (const spare of this.idle) spare.runner.channel.call("pause", {}).catch(() => {});
+    this.activity = "busy";
+    for (const timer of this.calming) clearTimeout(timer);
     this.withRightOfWay.add(runner);
     withinTime(rightOfWayMs, runner.ended).then(() => {
       this.withRightOfWay.delete(runner);
-      setTimeout(() => this.tend(), settleMs).unref();
+      if (this.withRightOfWay.size === 0) this.calmDown();
     });
-    if (this.idle.length === 0) this.tend();
+    this.tend();
     return runner;
+  }
+
+  private calmDown(): void {
+    const become = (activity: "settled" | "idle"): void => {
+      this.activity = activity;
+      this.tend();
+    };
+    this.calming = [setTimeout(become, settleMs, "settled").unref(), setTimeout(become, idleMs, "idle").unref()];
   }
 
   private tend(): void {
@@ -88,10 +103,10 @@ export class Spares {
 
   private nextStep(): Promise<void> | undefined {
     if (this.closed) return undefined;
-    const isQuiet = this.withRightOfWay.size === 0;
-    // Runs that follow each other closely would otherwise each wait for a runner to load.
-    if (this.idle.length < this.settings.spares && (isQuiet || this.idle.length === 0)) return this.load();
-    if (!isQuiet) return undefined;
+    // Without one at hand, runs that follow each other closely would each wait for a runner to load.
+    const enough = this.activity === "busy" ? Math.min(this.settings.spares, 1) : this.settings.spares;
+    if (this.idle.length < enough) return this.load();
+    if (this.activity !== "idle") return undefined;
     const { fixedPaths } = this.sandbox;
     const wanted = this.plugins.choose();
     for (const spare of this.idle) {

@@ -3,7 +3,9 @@ import { expect, onTestFinished, test } from "vitest";
 import type { RunnerPool } from "../../src/runner/client.js";
 import type { BatchItem } from "../../src/runner/messages.js";
 import { startSourceServer } from "../sources/support/server.js";
-import { waitFor } from "../support/process.js";
+import { isRunning, waitFor } from "../support/process.js";
+import { installLabProvider, Lab } from "../support/provider/lab.js";
+import { temporaryDirectory } from "../support/temporary.js";
 import { applyRequest, perform, planRequest, scripted, sleeper, startApply, startPool, Watched } from "./harness.js";
 
 async function poolWith(env: Record<string, string> = {}): Promise<RunnerPool> {
@@ -98,6 +100,34 @@ test("a run that does not answer a cancellation is killed after the grace period
   await sleep(1000);
   planning.running.cancel();
   expect((await planning.result).status).toBe("canceled");
+});
+
+test("a provider that ignores a cancellation is killed after the grace period, and named with its resource", async () => {
+  const mirror = temporaryDirectory();
+  installLabProvider(mirror);
+  const lab = new Lab();
+  const pool = await poolWith({
+    PLINTH_PROVIDER_MIRROR: mirror,
+    PLINTH_ISOLATION: "none",
+    PLINTH_CANCEL_GRACE_SECONDS: "1",
+  });
+  const main = `${lab.header("hang_on_stop = true")}resource "lab_thing" "a" {\n name = "a"\n wait_for = "never"\n}`;
+  const applying = await startApply(pool, planRequest({ "main.tf": main }));
+  await waitFor("the create waits", () => lab.calls("create").length > 0);
+  applying.running.cancel();
+  const { status, diagnostics } = await applying.result;
+  expect([status, operations(applying.items, "intent"), operations(applying.items, "result")]).toEqual([
+    "canceled",
+    1,
+    0,
+  ]);
+  expect(diagnostics).toContainEqual(
+    expect.objectContaining({
+      address: "lab_thing.a",
+      detail: expect.stringMatching(/plinth\/lab was killed.*PLINTH_CANCEL_GRACE_SECONDS/),
+    }),
+  );
+  expect(lab.calls("create").filter(({ pid }) => isRunning(pid))).toEqual([]);
 });
 
 test("a run past its time fails, naming the setting", async () => {

@@ -1,5 +1,6 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { Socket } from "node:net";
+import { setEngineLimits } from "../../engine/limits.js";
 import { fetchSchemaBytes } from "../../providers/plugin/schema-bytes.js";
 import { Channel } from "../channel.js";
 import { channelDescriptor, type WorkerChannel } from "../protocol.js";
@@ -17,16 +18,20 @@ process.umask(0o022);
 const channel: WorkerChannel = new Channel(new Socket({ fd: channelDescriptor }), Number.POSITIVE_INFINITY);
 const plugins = new Plugins(channel);
 const cancellation = new AbortController();
-const assigned = new AbortController();
-let warming: Promise<unknown> | undefined;
+let warming: { readonly done: Promise<unknown>; readonly pause: AbortController } | undefined;
 
 channel.closed.then(() => process.exit(1));
 channel.serve({
   greet: async ({ paths }) => ({ unreadable: paths.filter((path) => !isReadable(path)) }),
   warm: async () => {
+    const pause = new AbortController();
     // Only speed depends on it.
-    warming = warmUp(assigned).catch(() => {});
-    await warming;
+    warming = { done: warmUp(pause).catch(() => {}), pause };
+    await warming.done;
+    return {};
+  },
+  pause: async () => {
+    await stopWarming();
     return {};
   },
   stock: async ({ plugins: wanted, paths, baseEnv }) => {
@@ -35,9 +40,9 @@ channel.serve({
     return { sizes: await Promise.all(pids.map((pid) => (pid === undefined ? 0 : memoryInUse(pid)))) };
   },
   run: async (assignment) => {
-    assigned.abort();
-    await warming;
+    await stopWarming();
     process.env.TMPDIR = assignment.paths.temporary;
+    setEngineLimits(assignment.engineLimits);
     return performPhase(assignment, channel, plugins, cancellation);
   },
   finish: async () => {
@@ -48,13 +53,21 @@ channel.serve({
     cancellation.abort();
     return {};
   },
+  abandon: async ({ reason }) => {
+    plugins.killBusy(reason);
+    return {};
+  },
   describe: async ({ executable, paths }) => {
-    assigned.abort();
-    await warming;
+    await stopWarming();
     process.env.TMPDIR = paths.temporary;
     return { schema: await fetchSchemaBytes(executable) };
   },
 });
+
+async function stopWarming(): Promise<void> {
+  warming?.pause.abort();
+  await warming?.done;
+}
 
 function isReadable(path: string): boolean {
   try {

@@ -14,34 +14,31 @@ import type { PluginFiles, WorkerChannel } from "../protocol.js";
 /** The first call makes a plugin build its tables, and the rest have the runner's side of a call compiled. */
 const warmingCalls = 200;
 
+/** Undefined if it did not start. The run finds out why by starting its own. */
+type Spare = Promise<PluginProcess | undefined>;
+type Starter = (options: PluginOptions, isWanted: () => boolean) => Promise<PluginProcess>;
+
 /** The plugin processes of this runner: those started ahead of need, and those on their way out. */
 export class Plugins {
   /** Once a lease is open, the order in which providers end matters. */
   hasLeases = false;
   private readonly schemas = new Map<string, PluginSchema>();
-  /** By `launchKey`. A spare that did not start is undefined, and the run finds out why by starting its own. */
-  private readonly spares = new Map<string, Promise<PluginProcess | undefined>>();
+  /** By `launchKey`. */
+  private readonly spares = new Map<string, Spare>();
+  private readonly inUse = new Set<PluginProcess>();
   private readonly exits: Promise<void>[] = [];
 
   constructor(readonly worker: WorkerChannel) {}
 
   /** Keeps one warmed process for each of these, and no other. Gives their ids. */
   stock(wanted: readonly PluginFiles[], context: RunContext): Promise<(number | undefined)[]> {
-    const launches = wanted.map((files) => this.optionsFor(files, context));
-    this.keepOnly(launches);
-    return Promise.all(
-      launches.map(async (options) => {
-        const key = launchKey(options);
-        const spare = this.spares.get(key) ?? startWarm(options, () => !this.spares.has(key)).catch(() => undefined);
-        this.spares.set(key, spare);
-        return (await spare)?.pid;
-      }),
-    );
+    const spares = this.keepOnly(wanted, context, startWarm);
+    return Promise.all(spares.map(async (spare) => (await spare)?.pid));
   }
 
-  /** Ends the spares that are of no use to a run with these providers. */
-  dismissOthers(needed: readonly PluginFiles[], context: RunContext): void {
-    this.keepOnly(needed.map((files) => this.optionsFor(files, context)));
+  /** Starts all that a run needs at once, and ends the spares that are of no use to it. */
+  expect(needed: readonly PluginFiles[], context: RunContext): void {
+    this.keepOnly(needed, context, startPlugin);
   }
 
   factory(files: PluginFiles, context: RunContext): ProviderFactory {
@@ -52,12 +49,19 @@ export class Plugins {
 
   /** Begins to end the process. `finish` waits for it. */
   retire(plugin: PluginProcess): Promise<void> {
+    this.inUse.delete(plugin);
     const exit = plugin.close();
     this.exits.push(exit);
     return exit;
   }
 
+  /** The others are left, so that the run can still close its leases. */
+  killBusy(reason: string): void {
+    for (const plugin of this.inUse) if (plugin.isBusy) plugin.kill(reason);
+  }
+
   async finish(): Promise<void> {
+    for (const key of this.spares.keys()) this.dismiss(key);
     await Promise.all(this.exits);
   }
 
@@ -66,16 +70,28 @@ export class Plugins {
     const starting = this.spares.get(key);
     this.spares.delete(key);
     const spare = await starting;
-    return spare?.isRunning ? spare : startPlugin(options);
+    const plugin = spare?.isRunning ? spare : await startPlugin(options);
+    this.inUse.add(plugin);
+    return plugin;
   }
 
-  private keepOnly(launches: readonly PluginOptions[]): void {
-    const kept = new Set(launches.map(launchKey));
-    for (const [key, spare] of this.spares) {
-      if (kept.has(key)) continue;
-      this.spares.delete(key);
-      spare.then((plugin) => plugin?.close());
-    }
+  private keepOnly(wanted: readonly PluginFiles[], context: RunContext, start: Starter): Spare[] {
+    const launches = new Map(
+      wanted.map((files) => this.optionsFor(files, context)).map((options) => [launchKey(options), options]),
+    );
+    const kept = Array.from(launches, ([key, options]) => {
+      const spare = this.spares.get(key) ?? start(options, () => !this.spares.has(key)).catch(() => undefined);
+      this.spares.set(key, spare);
+      return spare;
+    });
+    for (const key of this.spares.keys()) if (!launches.has(key)) this.dismiss(key);
+    return kept;
+  }
+
+  private dismiss(key: string): void {
+    const spare = this.spares.get(key);
+    this.spares.delete(key);
+    if (spare) this.exits.push(spare.then((plugin) => plugin?.close()));
   }
 
   private optionsFor({ source, executable, schemaFile }: PluginFiles, context: RunContext): PluginOptions {

@@ -73,7 +73,7 @@ export async function obtainProviders(
     }
   }
   const found = replies.flatMap((reply) => (reply.status === "fulfilled" ? [reply.value] : []));
-  plugins.dismissOthers(found, surroundings);
+  plugins.expect(found, surroundings);
   return { factories, pins };
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { appendFileSync } from "node:fs";
 import { shapeOf } from "../../../src/engine/objects/shape.js";
 import { types } from "../../../src/language/values/type.js";
 import { stringValue } from "../../../src/language/values/value.js";
@@ -52,7 +53,13 @@ serve({
   }),
 
   GetFunctions: () => ({}),
-  ValidateProviderConfig: () => ({}),
+  ValidateProviderConfig(request) {
+    const config = new Arguments(decode(request.message(1), configSchema));
+    const log = config.string("validation_log");
+    if (log !== undefined) appendFileSync(log, "x");
+    return { 2: config.string("token") === "doubtful" ? { 1: 2, 2: "The token is doubtful" } : undefined };
+  },
+
   ValidateDataResourceConfig: () => ({}),
   ValidateEphemeralResourceConfig: () => ({}),
 

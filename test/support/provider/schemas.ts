@@ -34,6 +34,8 @@ export const configSchema = block({
   /** Answer neither a request to stop nor one to shut down. */
   hang_on_stop: attribute(types.bool, "optional"),
   token: secret,
+  /** A file that gains a character each time this configuration is validated. */
+  validation_log: attribute(types.string, "optional"),
 });
 
 export const metaSchema = block({ module: optional });

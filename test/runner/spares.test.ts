@@ -1,0 +1,141 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { warmUp } from "../../src/runner/child/warm-up.js";
+import type { RunnerPool } from "../../src/runner/client.js";
+import type { PlanRequest } from "../../src/runner/messages.js";
+import type { PluginFiles } from "../../src/runner/protocol.js";
+import { RecentPlugins } from "../../src/runner/recent-plugins.js";
+import { ValidConfigs } from "../../src/runner/valid-configs.js";
+import { isRunning, waitFor } from "../support/process.js";
+import { installLabProvider, LAB_REQUIREMENT, Lab } from "../support/provider/lab.js";
+import { temporaryDirectory } from "../support/temporary.js";
+import { tool } from "../support/toolchain.js";
+import { applyRequest, perform, planRequest, startPool, Watched } from "./harness.js";
+
+const someEnv = [{ name: "TOKEN", value: "one", sensitive: false }];
+
+async function labPool(env: Record<string, string>): Promise<{ pool: RunnerPool; processes(): number[] }> {
+  const mirror = temporaryDirectory();
+  const executable = installLabProvider(mirror);
+  const pool = await startPool({ PLINTH_PROVIDER_MIRROR: mirror, ...env });
+  onTestFinished(() => pool.close());
+  const list = (): string => spawnSync("pgrep", ["-f", executable], { encoding: "utf8" }).stdout;
+  return { pool, processes: () => (list().match(/\d+/g) ?? []).map(Number) };
+}
+
+function skipMinutes(minutes: number): void {
+  vi.setSystemTime(Date.now() + minutes * 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+test("the warm-up gets through all its phases", async () => {
+  expect(await warmUp(new AbortController())).toMatchObject({
+    status: "succeeded",
+    diagnostics: [],
+    hasChanges: false,
+  });
+});
+
+describe("a spare provider", () => {
+  const main = `${LAB_REQUIREMENT}provider "lab" { directory = "/tmp" }
+    resource "lab_thing" "a" {
+      name     = "a"
+      wait_for = "never"
+    }`;
+
+  async function applyWithSpare(
+    env: PlanRequest["env"],
+  ): Promise<{ spare: number; running(): number[]; applying: Watched }> {
+    tool("bwrap");
+    const { pool, processes } = await labPool({ PLINTH_ISOLATION: "namespaces", PLINTH_SPARE_RUNNERS: "1" });
+    const request = planRequest({ "main.tf": main });
+    const planned = await perform(pool, request);
+    const leaving = processes();
+    const fresh = (): number[] => processes().filter((pid) => !leaving.includes(pid));
+    await waitFor("a spare is started", () => fresh().length > 0);
+    const [spare = 0] = fresh();
+    const applying = new Watched(pool, { ...applyRequest(request, planned), env });
+    await waitFor("the create begins", () =>
+      applying.items.some((item) => item.kind === "journal" && item.entry.kind === "intent"),
+    );
+    return { spare, running: processes, applying };
+  }
+
+  test("serves the next run, and ends with it", async () => {
+    const { spare, running, applying } = await applyWithSpare([]);
+    expect(running()).toContain(spare);
+    applying.running.cancel();
+    await applying.result;
+    await waitFor("it has ended", () => !isRunning(spare));
+  });
+
+  test("is dismissed by a run that has an environment of its own", async () => {
+    const { spare, running } = await applyWithSpare(someEnv);
+    await waitFor("it has ended", () => !isRunning(spare));
+    expect(running()).not.toEqual([]);
+  });
+});
+
+describe("the choice of spare providers", () => {
+  const files = (name: string): PluginFiles => ({ source: name, executable: name, schemaFile: name });
+  const chosen = (recent: RecentPlugins): string[] => recent.choose().map(({ source }) => source);
+
+  function afterUse(budget: number, sizes: Record<string, number | undefined>): RecentPlugins {
+    const recent = new RecentPlugins(budget);
+    for (const [name, size] of Object.entries(sizes)) {
+      recent.used(files(name));
+      if (size !== undefined) recent.measured(files(name), size);
+    }
+    return recent;
+  }
+
+  test.each([
+    { name: "takes the latest first", budget: 25, sizes: { a: 10, b: 10, c: 10 }, want: ["c", "b"] },
+    { name: "passes over one that is too large", budget: 25, sizes: { a: 10, b: 90, c: 10 }, want: ["c", "a"] },
+    { name: "tries one unknown size at a time", budget: 25, sizes: { a: undefined, b: undefined }, want: ["b"] },
+    { name: "is empty without a budget", budget: 0, sizes: { a: undefined }, want: [] },
+  ])("$name", ({ budget, sizes, want }) => {
+    expect(chosen(afterUse(budget, sizes))).toEqual(want);
+  });
+
+  test("drops what has not been used for a while", () => {
+    const recent = afterUse(100, { a: 10, b: 10 });
+    skipMinutes(16);
+    recent.used(files("a"));
+    expect(chosen(recent)).toEqual(["a"]);
+  });
+});
+
+test("a provider's configuration is validated again whenever something that it may depend on differs", async () => {
+  const { pool } = await labPool({ PLINTH_ISOLATION: "none", PLINTH_SPARE_RUNNERS: "1" });
+  const lab = new Lab();
+  const log = join(temporaryDirectory({ log: "" }), "log");
+  const request = (token: string, options: Partial<PlanRequest> = {}): PlanRequest => {
+    const header = lab.header(`validation_log = "${log}"\ntoken = "${token}"`);
+    return planRequest({ "main.tf": `${header}resource "lab_thing" "a" { name = "a" }` }, options);
+  };
+  const steps = [
+    { name: "at first", request: request("a"), want: 1 },
+    { name: "the same", request: request("a"), want: 0 },
+    { name: "another argument", request: request("b"), want: 1 },
+    { name: "another env", request: request("a", { env: someEnv }), want: 1 },
+    { name: "another workspace", request: request("a", { workspaceKey: `other ${process.pid}` }), want: 1 },
+    { name: "a validate run", request: { ...request("a"), phase: "validate" as const }, want: 1 },
+    { name: "with a warning", request: request("doubtful"), want: 2 },
+  ];
+  for (const step of steps) {
+    const before = readFileSync(log).length;
+    const { status } = await perform(pool, step.request);
+    expect([step.name, status, readFileSync(log).length - before]).toEqual([step.name, "succeeded", step.want]);
+  }
+});
+
+test("a validation is forgotten after an hour", () => {
+  const configs = new ValidConfigs();
+  configs.add("a");
+  expect([configs.has("a"), configs.has("b")]).toEqual([true, false]);
+  skipMinutes(61);
+  expect(configs.has("a")).toBe(false);
+});
