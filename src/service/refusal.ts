@@ -15,8 +15,10 @@ export const refusalStatuses = {
   bundle_not_found: 404,
   variable_not_found: 404,
   variable_set_not_found: 404,
+  deployment_not_found: 404,
   run_not_found: 404,
   plan_not_found: 404,
+  tests_not_found: 404,
   state_not_found: 404,
   doubt_not_found: 404,
   token_not_found: 404,
@@ -33,6 +35,7 @@ export const refusalStatuses = {
   request_too_large: 413,
   bundle_too_large: 413,
   unsupported_media_type: 415,
+  too_many_requests: 429,
   internal_error: 500,
   unavailable: 503,
 } as const;

@@ -3,10 +3,11 @@ import { Refusal } from "./refusal.js";
 import type { Services } from "./services.js";
 import { holdIdleState } from "./state/locks.js";
 import { type Bundle, insertBundle } from "./store/bundles.js";
+import { statesOfWorkspace } from "./store/deployments.js";
 import { listDoubts } from "./store/doubts.js";
 import { countManaged } from "./store/revision-reads.js";
 import { findRunIn } from "./store/runs.js";
-import { inTransaction } from "./store/store.js";
+import { inTransaction, type Transaction } from "./store/store.js";
 import { deleteWorkspaceRows, type Workspace } from "./store/workspaces.js";
 
 /** Throws ArchiveError. `workspace` is asked for only once the archive is known to be good. */
@@ -23,25 +24,33 @@ export async function addBundle(
 /** Refuses while anything real could be forgotten with it. */
 export function deleteWorkspace({ store }: Services, workspace: Workspace): Promise<void> {
   return inTransaction(store, async (tx) => {
-    const state = await holdIdleState(tx, workspace.state.id, undefined);
-    const working = await findRunIn(tx, state.id, ["validating", "planning"]);
-    if (working !== undefined) {
-      throw new Refusal("workspace_busy", `The run ${working.id} is ${working.status}. Wait for it, or cancel it.`);
-    }
-    const managed = await countManaged(tx, state.id, state.version);
-    if (managed > 0) {
-      throw new Refusal(
-        "workspace_not_empty",
-        `The state of "${workspace.name}" still holds resources (${managed}). Apply a run with "mode": "destroy" ` +
-          'first; with "forget": true it leaves the real objects as they are.',
-      );
-    }
-    if ((await listDoubts(tx, state.id, { resolved: false }, { limit: 1 })).items.length > 0) {
-      throw new Refusal(
-        "workspace_not_empty",
-        `Operations are in doubt, so objects may exist. Resolve /v1/workspaces/${workspace.name}/doubts first.`,
-      );
-    }
+    for (const state of await statesOfWorkspace(tx, workspace.id)) await requireEmpty(tx, workspace, state);
     await deleteWorkspaceRows(tx, workspace.id);
   });
+}
+
+async function requireEmpty(
+  tx: Transaction,
+  workspace: Workspace,
+  { id, deployment }: { readonly id: string; readonly deployment: string },
+): Promise<void> {
+  const state = await holdIdleState(tx, id, undefined);
+  const working = await findRunIn(tx, state.id, ["validating", "planning", "testing"]);
+  if (working !== undefined) {
+    throw new Refusal("workspace_busy", `The run ${working.id} is ${working.status}. Wait for it, or cancel it.`);
+  }
+  const managed = await countManaged(tx, state.id, state.version);
+  if (managed > 0) {
+    throw new Refusal(
+      "workspace_not_empty",
+      `The state of "${workspace.name}"${deployment && ` for the deployment "${deployment}"`} still holds resources (${managed}). Apply a run with "mode": "destroy" ` +
+        'first; with "forget": true it leaves the real objects as they are.',
+    );
+  }
+  if ((await listDoubts(tx, state.id, { resolved: false }, { limit: 1 })).items.length > 0) {
+    throw new Refusal(
+      "workspace_not_empty",
+      `Operations are in doubt, so objects may exist. Resolve /v1/workspaces/${workspace.name}/doubts${deployment && `?deployment=${deployment}`} first.`,
+    );
+  }
 }

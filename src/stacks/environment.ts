@@ -10,7 +10,7 @@ export interface StackEnvironment extends Omit<Environment, "configuration" | "w
 }
 
 /** `state` is that of one deployment. Inputs that no root variable declares are ignored. */
-export type StackPlanOptions = Pick<PlanOptions, "state" | "inputs" | "mode" | "refresh" | "forget">;
+export type StackPlanOptions = Pick<PlanOptions, "state" | "inputs" | "mode" | "refresh" | "forget" | "adoptions">;
 
 export interface StackPlanResult {
   /** Absent when there is an error. */

@@ -85,6 +85,7 @@ export class StackPerformance {
       mode,
       refresh,
       forget,
+      adoptions: new Map(request.adoptions),
     });
     appendDiagnostics(diagnostics, found);
     bench.lap("engine");

@@ -9,14 +9,19 @@ import { keepAuditLog } from "./audit.js";
 import { acceptJson } from "./bodies.js";
 import { addDocumentation } from "./openapi.js";
 import { sendProblem } from "./problems.js";
+import { reportRequest } from "./request-report.js";
+import { deploymentRoutes } from "./routes/deployments.js";
 import { doubtRoutes } from "./routes/doubts.js";
 import { eventRoutes } from "./routes/events.js";
 import { healthRoutes } from "./routes/health.js";
+import { issuerRoutes, signingKeyRoutes } from "./routes/identity.js";
 import type { RouteContext } from "./routes/route.js";
 import { runRoutes } from "./routes/runs.js";
 import { stateChangeRoutes } from "./routes/state-changes.js";
 import { stateReadRoutes } from "./routes/state-reads.js";
 import { submissionRoutes } from "./routes/submission.js";
+import { metricsRoutes, systemRoutes } from "./routes/system.js";
+import { testRoutes } from "./routes/tests.js";
 import { tokenRoutes } from "./routes/tokens.js";
 import { variableRoutes } from "./routes/variables.js";
 import { workspaceRoutes } from "./routes/workspaces.js";
@@ -29,10 +34,14 @@ const routeGroups = [
   submissionRoutes,
   runRoutes,
   eventRoutes,
+  testRoutes,
   stateReadRoutes,
   stateChangeRoutes,
   doubtRoutes,
+  deploymentRoutes,
   tokenRoutes,
+  signingKeyRoutes,
+  systemRoutes,
 ];
 
 /** Until it listens, the app uses only the settings and the log of `services`. */
@@ -56,16 +65,16 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
   acceptJson(app);
   app.addHook("preClose", async () => stopping.abort());
   app.addHook("onResponse", (request, reply, done) => {
-    const { method, url } = request;
-    const level = reply.statusCode < 400 && (method === "GET" || method === "HEAD") ? "debug" : "info";
-    request.log[level]({ method, url, status: reply.statusCode, ms: Math.round(reply.elapsedTime) }, "request");
+    reportRequest(services.metrics, request, reply);
     // A connection that is kept alive after its wait has ended would hold up the stop.
     if (stopping.signal.aborted) request.raw.socket.end();
     done();
   });
 
   await addDocumentation(app);
-  healthRoutes(app.withTypeProvider<TypeBoxTypeProvider>(), context);
+  for (const group of [healthRoutes, metricsRoutes, issuerRoutes]) {
+    group(app.withTypeProvider<TypeBoxTypeProvider>(), context);
+  }
   await app.register(
     async (v1) => {
       addConventions(v1);
@@ -87,12 +96,6 @@ function addConventions(v1: FastifyInstance): void {
   v1.addHook("onRequest", (request, reply, done) => {
     reply.headers({ "x-request-id": request.id, "cache-control": "no-store", "x-content-type-options": "nosniff" });
     done();
-  });
-  v1.addHook("preHandler", (request, _reply, done) => {
-    const named = [request.query, request.body].some(
-      (part) => (part as { deployment?: unknown })?.deployment !== undefined,
-    );
-    done(named ? new Refusal("unsupported", '"deployment" is not supported: Plinth does not run stacks.') : undefined);
   });
 }
 

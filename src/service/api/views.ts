@@ -4,7 +4,16 @@ import type { Run } from "./schemas/runs.js";
 import type { Workspace } from "./schemas/workspaces.js";
 
 export function runView(run: RunRecord): Run {
-  const { sensitiveVariables, ...outcome } = run.outcome;
+  const { mayApprove, defer = false, deployment = null, round = 1, previousRun = null, ...options } = run.options;
+  const {
+    remaining,
+    deployment: report,
+    nextRun = null,
+    downstreamRuns,
+    sensitiveVariables,
+    testFiles,
+    ...outcome
+  } = run.outcome;
   return {
     id: run.id,
     workspace: run.workspace,
@@ -13,7 +22,14 @@ export function runView(run: RunRecord): Run {
     ...outcome,
     bundle: run.bundleId,
     operation: run.operation,
-    ...run.options,
+    ...options,
+    defer: defer || deployment !== null,
+    deployment,
+    complete: remaining === undefined,
+    round,
+    previousRun,
+    nextRun,
+    approval: report?.approval,
     autoApply: run.autoApply,
     speculative: run.speculative,
     cancelRequested: run.stopRequest !== null,

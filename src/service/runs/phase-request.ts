@@ -1,5 +1,7 @@
 import type { EnvironmentVariable, PhaseRequest, RunVariable, SharedOutputs } from "../../runner/messages.js";
+import { credentialsFor } from "../identity/credentials.js";
 import { matchesAny } from "../patterns.js";
+import type { Services } from "../services.js";
 import { readBundle } from "../store/bundles.js";
 import { readChunks } from "../store/chunks.js";
 import { readOutputs, readStateForRunner } from "../store/revision-reads.js";
@@ -7,10 +9,12 @@ import type { RunInputs } from "../store/run-record.js";
 import type { Store } from "../store/store.js";
 import { type Variable, variablesOfWorkspace } from "../store/variables.js";
 import { findWorkspace, getWorkspace } from "../store/workspaces.js";
+import { deploymentRequest } from "./deployments.js";
 import { type Claim, phaseOf } from "./phases.js";
 
 /** Gathers all that the runner needs. Stored variables are read for each phase, so an apply gets fresh credentials. */
-export async function buildRequest(store: Store, { run, inputs, state }: Claim): Promise<PhaseRequest> {
+export async function buildRequest(services: Services, { run, inputs, state }: Claim): Promise<PhaseRequest> {
+  const { store } = services;
   const phase = phaseOf(run);
   const [workspace, stored, bundle, subject] = await Promise.all([
     getWorkspace(store, run.workspace),
@@ -23,7 +27,9 @@ export async function buildRequest(store: Store, { run, inputs, state }: Claim):
   if (bundle === undefined || subject === undefined) throw new Error("The run's bundle or plan is no longer stored.");
 
   const { directory, varFiles, parallelism, upgrade, mode, refresh, targets, excludes, replace, forget } = run.options;
-  const usable = stored.filter((variable) => phase === "apply" || !variable.applyOnly);
+  const { filter = [], realChanges = false } = run.options;
+  const mayChange = phase === "apply" || realChanges;
+  const usable = stored.filter((variable) => mayChange || !variable.applyOnly);
   const common = {
     workspaceKey: state.workspaceId,
     workspace: workspace.settings.terraformWorkspace,
@@ -32,8 +38,13 @@ export async function buildRequest(store: Store, { run, inputs, state }: Claim):
     varFiles,
     variables: inputVariables(usable, inputs),
     env: environment(usable, inputs),
+    credentials:
+      phase !== "validate"
+        ? await credentialsFor(services, run, mayChange ? "apply" : "plan", workspace.settings.identity)
+        : [],
     providerInputs: inputs.providerInputs,
     parallelism,
+    deployment: await deploymentRequest(store, run, state),
   };
   const providers = Object.entries(state.providers).map(([source, version]) => ({ source, version }));
   switch (phase) {
@@ -52,7 +63,11 @@ export async function buildRequest(store: Store, { run, inputs, state }: Claim):
         excludes,
         replace,
         forget,
+        defer: run.options.defer,
       };
+    case "test":
+      // A key of its own gives it a directory of its own, so it never takes turns with the workspace's runs.
+      return { phase, ...common, workspaceKey: run.id, providers, upgrade, filter, realChanges };
     case "apply":
       return { phase, ...common, savedPlan: subject };
   }

@@ -3,12 +3,16 @@ import type { PhaseResult, PlanOutcome, ProviderSelection } from "../../runner/m
 import { writeChunks } from "../store/chunks.js";
 import { type Doubt, listDoubts } from "../store/doubts.js";
 import { type Lease, nextInLine, takeLease } from "../store/leases.js";
+import { recordAutomaticApproval } from "../store/round-moves.js";
 import { moveRun } from "../store/run-moves.js";
 import type { RunInputs, RunOutcome, RunRecord } from "../store/run-record.js";
 import { holdRun } from "../store/runs.js";
 import { holdStateOfRun, type StateRecord, setProviders } from "../store/states.js";
 import { inTransaction, type Store, type Transaction } from "../store/store.js";
 import { endRun, withDiagnostics } from "./ending.js";
+import { followUp } from "./follow-up.js";
+import { lackOfProgress } from "./rounds.js";
+import { testVerdict } from "./tests.js";
 
 // How a worker starts and finishes one phase of a run. Both are safe to repeat.
 
@@ -21,7 +25,7 @@ export interface Claim {
 
 export type PhaseReport = PhaseResult & Partial<Pick<RunOutcome, "sensitiveVariables">>;
 
-export function phaseOf(run: RunRecord): "validate" | "plan" | "apply" {
+export function phaseOf(run: RunRecord): RunRecord["operation"] | "apply" {
   return run.status === "applying" ? "apply" : run.operation;
 }
 
@@ -57,19 +61,26 @@ export function finishPhase(
   });
 }
 
-function conclude(tx: Transaction, state: StateRecord, run: RunRecord, result: PhaseReport): Promise<RunRecord> {
+async function conclude(tx: Transaction, state: StateRecord, run: RunRecord, result: PhaseReport): Promise<RunRecord> {
   const phase = phaseOf(run);
   const outcome: RunOutcome = {
     ...withDiagnostics(run.outcome, result.diagnostics),
     ...(phase !== "apply" && { providers: result.providers, sensitiveVariables: result.sensitiveVariables ?? [] }),
+    testFiles: result.tests,
     timings: { ...run.outcome.timings, [phase]: result.timings },
   };
   // An apply that reached its end was applied, even if a request to stop came in the last moment.
-  if (phase === "apply" && result.status === "succeeded") return endRun(tx, state, run, "applied", outcome);
+  if (phase === "apply" && result.status === "succeeded") {
+    return endRun(tx, state, run, "applied", { ...outcome, ...(await followUp(tx, state, run, result)) });
+  }
   if (run.stopRequest !== null) return endRun(tx, state, run, "canceled", outcome);
   if (result.status !== "succeeded") return endRun(tx, state, run, "failed", outcome);
+  if (result.tests !== undefined) return endRun(tx, state, run, testVerdict(result.tests), outcome);
   if (result.plan === undefined) return endRun(tx, state, run, "validated", outcome);
-  return savePlan(tx, state, run, result.plan, outcome);
+  const { remaining, deployment } = result;
+  const stuck = await lackOfProgress(tx, run, remaining);
+  if (stuck !== undefined) return endRun(tx, state, run, "failed", withDiagnostics({ ...outcome, remaining }, [stuck]));
+  return savePlan(tx, state, run, result.plan, { ...outcome, remaining, deployment });
 }
 
 const doubtsNamed = 20;
@@ -90,7 +101,9 @@ async function savePlan(
   if (run.baseVersion !== state.version) return endRun(tx, state, run, "stale", outcome);
   // A plan settles a provider's first version. A change of version is kept only once it is applied.
   await keepProviders(tx, state, { ...versionsOf(outcome.providers), ...state.providers });
-  const status = run.autoApply && warnings.length === 0 ? "apply_queued" : "planned";
+  const byRules = !run.autoApply && run.options.mayApprove === true && outcome.deployment?.approval?.approved === true;
+  const status = (run.autoApply || byRules) && warnings.length === 0 ? "apply_queued" : "planned";
+  if (byRules && status === "apply_queued") await recordAutomaticApproval(tx, run.id);
   return moveRun(tx, run.id, { status, final: false, outcome });
 }
 
@@ -101,7 +114,7 @@ function doubtWarning(run: RunRecord, doubts: readonly Doubt[], more: boolean): 
     summary: "Operations of an earlier run are in doubt",
     detail:
       `The state may not show what came of: ${operations}${more ? ", and more" : ""}. Check these objects, then adopt ` +
-      `or dismiss each entry of /v1/workspaces/${run.workspace}/doubts. Until then no run is applied automatically.`,
+      `or dismiss each entry of /v1/workspaces/${run.workspace}/doubts${run.options.deployment ? `?deployment=${run.options.deployment}` : ""}. Until then no run is applied automatically.`,
   };
 }
 

@@ -1,6 +1,7 @@
 import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
 import { hasBundle } from "../store/bundles.js";
+import { withDeployment } from "../store/deployments.js";
 import type { RunInputs, RunOptions, RunRecord } from "../store/run-record.js";
 import { findRepeat, getRun, insertRun } from "../store/runs.js";
 import type { Store } from "../store/store.js";
@@ -54,7 +55,7 @@ export async function submitRun(
   workspace: Workspace,
   submission: Submission,
 ): Promise<RunRecord> {
-  const { state } = workspace;
+  const { state } = await withDeployment(store, workspace, submission.options.deployment, { create: true });
   const last = state.lastAppliedRunId === null ? undefined : await getRun(store, state.lastAppliedRunId);
   const bundleId = await chooseBundle(store, workspace, submission.bundleId, last);
   const inherited = last && { directory: last.options.directory, varFiles: last.options.varFiles };

@@ -4,6 +4,7 @@ import type { RunnerPool, RunningPhase } from "../../runner/client.js";
 import type { PhaseResult } from "../../runner/messages.js";
 import type { Services } from "../services.js";
 import { throughOutages } from "../store/outage.js";
+import { deploymentCalls } from "./deployments.js";
 import { startHeartbeat } from "./heartbeat.js";
 import { buildRequest, sensitiveVariables, sharedOutputs } from "./phase-request.js";
 import { claimPhase, finishPhase, type PhaseReport, phaseOf } from "./phases.js";
@@ -56,12 +57,13 @@ async function workOn(services: Services, runners: RunnerPool, runId: string, lo
   });
 
   const perform = async (): Promise<PhaseReport> => {
-    const request = await throughOutages(log, () => buildRequest(store, claim));
+    const request = await throughOutages(log, () => buildRequest(services, claim));
     if (stopping) return { status: "canceled", diagnostics: [], providers: [], timings: {} };
     const recorder = new Recorder(store, claim, log);
     running = runners.run(request, {
       record: (items) => recorder.record(items),
       sharedOutputs: (name) => throughOutages(log, () => sharedOutputs(store, claim.run.workspace, name)),
+      deployment: deploymentCalls(services, claim, phase),
     });
     return { ...(await running.result), sensitiveVariables: sensitiveVariables(request) };
   };
@@ -71,7 +73,7 @@ async function workOn(services: Services, runners: RunnerPool, runId: string, lo
     return notStarted(error);
   });
   const finished = await throughOutages(log, () => finishPhase(store, lease, report)).finally(stopHeartbeat);
-  queue.wake(finished?.next);
+  for (const id of [finished?.next, ...(finished?.run.outcome.downstreamRuns ?? [])]) queue.wake(id);
   if (finished === undefined) log.warn({ phase }, "phase ended after its lease");
   else log.info({ phase, status: finished.run.status }, "phase ended");
 }

@@ -86,6 +86,7 @@ export async function countManaged(session: Session, stateId: string, version: n
 export interface ObjectFilter {
   /** Patterns of names. */
   readonly workspaces: readonly string[];
+  readonly deployment?: string | undefined;
   readonly type?: string | undefined;
   /** A module instance's address; empty for the root module. */
   readonly module?: string | undefined;
@@ -99,11 +100,11 @@ export async function searchObjects(
   session: Session,
   filter: ObjectFilter,
   page: PageRequest,
-): Promise<Page<{ workspace: string; object: StoredObject }>> {
+): Promise<Page<{ workspace: string; deployment: string | undefined; object: StoredObject }>> {
   const idDigest = filter.id === undefined ? undefined : session.keyring.digest(filter.id);
-  const found = await rows<ContentRow & { workspace: string }>(
+  const found = await rows<ContentRow & { workspace: string; deployment: string }>(
     session,
-    `select w.name as workspace, r.key, r.content
+    `select w.name as workspace, s.deployment, r.key, r.content
      from workspaces w
      join states s on s.workspace_id = w.id
      join state_revisions r on r.state_id = s.id and r.to_version > s.version and r.from_version <= s.version
@@ -112,8 +113,9 @@ export async function searchObjects(
        and ($3::text is null or r.module = $3)
        and ($4::text is null or right('/' || r.provider, length($4) + 1) = '/' || $4)
        and ($5::bytea is null or r.id_digest = $5)
-       and w.name >= $6 and (w.name, r.key) > ($6, $7)
-     order by w.name, r.key limit $8`,
+       and ($10::text is null or s.deployment = $10)
+       and w.name >= $6 and (w.name, s.deployment, r.key) > ($6, $7, $8)
+     order by w.name, s.deployment, r.key limit $9`,
     [
       likePatterns(filter.workspaces),
       filter.type,
@@ -122,22 +124,27 @@ export async function searchObjects(
       idDigest,
       ...readCursor(page.after),
       page.limit + 1,
+      filter.deployment,
     ],
   );
   return toPage(
     found,
     page,
-    (row) => Buffer.from(`${row.workspace} ${row.key}`).toString("base64url"),
-    (row) => ({ workspace: row.workspace, object: parseObject(session.keyring.open(row.content)) }),
+    (row) => Buffer.from(`${row.workspace} ${row.deployment} ${row.key}`).toString("base64url"),
+    (row) => ({
+      workspace: row.workspace,
+      deployment: row.deployment || undefined,
+      object: parseObject(session.keyring.open(row.content)),
+    }),
   );
 }
 
-function readCursor(cursor: string | undefined): [workspace: string, key: string] {
-  if (cursor === undefined) return ["", ""];
+function readCursor(cursor: string | undefined): [workspace: string, deployment: string, key: string] {
+  if (cursor === undefined) return ["", "", ""];
   const text = Buffer.from(cursor, "base64url").toString();
-  const space = text.indexOf(" ");
-  if (space < 0 || text.includes("\0")) {
+  const [workspace = "", deployment = "", ...key] = text.split(" ");
+  if (key.length === 0 || text.includes("\0")) {
     throw new Refusal("invalid_request", 'The query parameter "after" must be the "next" of an earlier page.');
   }
-  return [text.slice(0, space), text.slice(space + 1)];
+  return [workspace, deployment, key.join(" ")];
 }

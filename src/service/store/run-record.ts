@@ -1,6 +1,8 @@
 import type { PlanMode } from "../../engine/plan/plan.js";
 import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
-import type { PlanSummary, ProviderSelection } from "../../runner/messages.js";
+import type { PlanSummary, ProviderSelection, RemainingWork } from "../../runner/messages.js";
+import type { DeploymentReport } from "../../runner/stack-messages.js";
+import type { FileResult, TestSummary } from "../../testing/results.js";
 
 export const runStatuses = [
   "queued",
@@ -11,6 +13,9 @@ export const runStatuses = [
   "apply_queued",
   "applying",
   "applied",
+  "testing",
+  "tests_passed",
+  "tests_failed",
   "failed",
   "canceled",
   "discarded",
@@ -33,8 +38,18 @@ export interface RunOptions {
   readonly parallelism: number;
   readonly upgrade: boolean;
   readonly forget: boolean;
+  /** Of a test: the files to run, and whether its token may apply. */
+  readonly filter?: string[];
+  readonly realChanges?: boolean;
   readonly message: string;
   readonly labels: Readonly<Record<string, string>>;
+  readonly defer?: boolean;
+  readonly deployment?: string;
+  /** The run's author may apply, so the deployment's own rules may approve its plan. */
+  readonly mayApprove?: boolean;
+  /** Both are set from the second round on. */
+  readonly round?: number;
+  readonly previousRun?: string;
 }
 
 export interface InputVariable {
@@ -57,6 +72,14 @@ export interface OperationInDoubt {
   readonly deposed?: string;
 }
 
+/** A real object that a test did not destroy, or may have made. */
+export interface RemainingObject {
+  readonly file: string;
+  readonly module: string;
+  readonly address: string;
+  readonly inDoubt: boolean;
+}
+
 export interface RunOutcome {
   readonly hasChanges: boolean;
   readonly summary: PlanSummary;
@@ -65,6 +88,15 @@ export interface RunOutcome {
   readonly providers: readonly ProviderSelection[];
   /** Inputs that were stored as sensitive, whatever the configuration declares. */
   readonly sensitiveVariables: readonly string[];
+  readonly remaining?: RemainingWork | undefined;
+  /** As the plan reported it. */
+  readonly deployment?: DeploymentReport | undefined;
+  readonly nextRun?: string | undefined;
+  /** The runs of other stacks that the apply queued by changing its published outputs. */
+  readonly downstreamRuns?: readonly string[] | undefined;
+  /** Set once a test has ended. */
+  readonly tests?: TestSummary & { readonly remaining: readonly RemainingObject[] };
+  readonly testFiles?: readonly FileResult[] | undefined;
   /** By phase, then by step, in milliseconds. */
   readonly timings: Readonly<Record<string, Readonly<Record<string, number>>>>;
 }
@@ -87,7 +119,7 @@ export interface RunRecord {
   readonly stateId: string;
   readonly bundleId: string | null;
   readonly status: RunStatus;
-  readonly operation: "validate" | "plan";
+  readonly operation: "validate" | "plan" | "test";
   readonly speculative: boolean;
   readonly autoApply: boolean;
   readonly options: RunOptions;

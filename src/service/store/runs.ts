@@ -99,8 +99,11 @@ export async function readInputs(session: Session, id: string): Promise<RunInput
 }
 
 export interface RunFilter {
-  /** One state, or patterns of workspace names. */
-  readonly within: { readonly stateId: string } | { readonly workspaces: readonly string[] };
+  /** One state, one workspace, or patterns of workspace names. */
+  readonly within:
+    | { readonly stateId: string }
+    | { readonly workspaceId: string }
+    | { readonly workspaces: readonly string[] };
   readonly status?: RunStatus | undefined;
 }
 
@@ -110,10 +113,12 @@ export async function listRuns(session: Session, filter: RunFilter, page: PageRe
   const [scope, scopeValue] =
     "stateId" in within
       ? ["= $1", within.stateId]
-      : [
-          "in (select s.id from states s join workspaces w on w.id = s.workspace_id where w.name like any($1))",
-          likePatterns(within.workspaces),
-        ];
+      : "workspaceId" in within
+        ? ["in (select id from states where workspace_id = $1)", within.workspaceId]
+        : [
+            "in (select s.id from states s join workspaces w on w.id = s.workspace_id where w.name like any($1))",
+            likePatterns(within.workspaces),
+          ];
   const found = await rows<RunRow>(
     session,
     `select ${runColumns} from runs r

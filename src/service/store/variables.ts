@@ -151,3 +151,19 @@ export async function listVariableSets(session: Session, page: PageRequest): Pro
     (set) => set,
   );
 }
+
+/** Undefined also if the set does not name the workspace. */
+export async function findVariableOfSet(
+  session: Session,
+  set: string,
+  key: string,
+  workspace: string,
+): Promise<Variable | undefined> {
+  const row = await firstRow<VariableRow & { workspaces: string[] }>(
+    session,
+    `select v.key, v.content, v.updated_at, s.workspaces from variables v join variable_sets s on s.id = v.set_id
+     where s.name = $1 and v.key = $2`,
+    [set, key],
+  );
+  return row && matchesAny(row.workspaces, workspace) ? toVariable(session, row) : undefined;
+}

@@ -72,6 +72,7 @@ export class StackPlanner implements StackPhase {
       targets: [],
       excludes: [],
       replace: [],
+      adoptions: within(text, this.options.adoptions),
       deferral: postponed && mode === "normal" ? "everything" : "allowed",
     });
     if (!run.report(result.diagnostics) || !result.plan) return failedComponent;
@@ -160,4 +161,10 @@ function destruction(made: Plan, state: State, outputs: ReadonlyMap<string, Valu
     graph: [],
   };
   return { ...made, ...(made.mode !== "destroy" && nothing), mode: "destroy", outputChanges };
+}
+
+/** The entries whose addresses are in the component, by their addresses inside it. */
+function within(component: string, entries: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  const own = [...entries].filter(([address]) => address.startsWith(`${component}.`));
+  return new Map(own.map(([address, id]) => [address.slice(component.length + 1), id]));
 }

@@ -1,7 +1,7 @@
 import Type from "typebox";
 import { adoptDoubt, dismissDoubt } from "../../state/doubts.js";
+import { addressedWorkspace } from "../../store/deployments.js";
 import { listDoubts } from "../../store/doubts.js";
-import { getWorkspace } from "../../store/workspaces.js";
 import { needs } from "../access.js";
 import { Name, NumberCursor, numberPaging, PageOf, Strict, WorkspaceParams } from "../schemas/common.js";
 import { changeQuery, Doubt, StateVersion, stateQuery } from "../schemas/state.js";
@@ -28,7 +28,8 @@ export function doubtRoutes(app: App, { services }: RouteContext): void {
         response: { 200: PageOf(Doubt) },
       },
     },
-    async ({ params, query }) => listDoubts(store, (await getWorkspace(store, params.name)).state.id, query, query),
+    async ({ params, query }) =>
+      listDoubts(store, (await addressedWorkspace(store, { params, query })).state.id, query, query),
   );
 
   app.post(
@@ -43,8 +44,8 @@ export function doubtRoutes(app: App, { services }: RouteContext): void {
         response: { 200: Doubt },
       },
     },
-    async ({ params, token }) =>
-      dismissDoubt(services, await getWorkspace(store, params.name), params.doubtId, token.name),
+    async ({ params, query, token }) =>
+      dismissDoubt(services, await addressedWorkspace(store, { params, query }), params.doubtId, token.name),
   );
 
   app.post(
@@ -60,8 +61,8 @@ export function doubtRoutes(app: App, { services }: RouteContext): void {
       },
     },
     async (request) => {
-      const { name, doubtId } = request.params;
-      return adoptDoubt(services, await getWorkspace(store, name), doubtId, editorOf(request));
+      const { doubtId } = request.params;
+      return adoptDoubt(services, await addressedWorkspace(store, request), doubtId, editorOf(request));
     },
   );
 }

@@ -5,15 +5,16 @@ import { writePlanText } from "../../../engine/render/plan-text.js";
 import { approveRun, cancelRun, discardRun } from "../../runs/decisions.js";
 import { loadPlan } from "../../runs/saved-plans.js";
 import { waitForAccepted, waitForRun } from "../../runs/waiting.js";
+import { addressedWorkspace } from "../../store/deployments.js";
 import type { PageRequest } from "../../store/page.js";
 import { getRun, listRuns, type RunFilter } from "../../store/runs.js";
 import type { Store } from "../../store/store.js";
-import { getWorkspace } from "../../store/workspaces.js";
 import { authorize, needs } from "../access.js";
 import { documentBody, isUnchanged, preferredType, waitSignal } from "../replies.js";
 import { readRunInputs } from "../run-inputs.js";
 import { Choice, Document, Empty, numberPaging, PageOf, Reveal, Strict, WorkspaceParams } from "../schemas/common.js";
 import { ApplyRequest, RunParams as params, Run, RunStatus, Wait } from "../schemas/runs.js";
+import { stateQuery } from "../schemas/state.js";
 import { runView } from "../views.js";
 import type { App, RouteContext } from "./route.js";
 
@@ -56,12 +57,14 @@ function listRoutes(app: App, store: Store): void {
         ...list,
         operationId: "listWorkspaceRuns",
         summary: "List a workspace's runs, newest first",
+        querystring: Strict({ ...list.querystring.properties, ...stateQuery }),
         params: WorkspaceParams,
       },
     },
     async ({ params, query }) => {
-      const { state } = await getWorkspace(store, params.name);
-      return page({ within: { stateId: state.id }, status: query.status }, query);
+      const { id, state } = await addressedWorkspace(store, { params, query });
+      const within = query.deployment === undefined ? { workspaceId: id } : { stateId: state.id };
+      return page({ within, status: query.status }, query);
     },
   );
 }
@@ -135,8 +138,10 @@ function decisionRoutes(app: App, { services, stopping }: RouteContext): void {
         response: { 202: Run },
       },
     },
-    async ({ params, query, body, exactBody, token }, reply) => {
+    async (request, reply) => {
+      const { params, query, body, exactBody, token } = request;
       const run = await approveRun(services, params.runId, token.name, readRunInputs(body, exactBody));
+      request.auditNow(202);
       const latest = await waitForAccepted(services, run, query.wait, waitSignal(reply, stopping));
       return reply.code(202).send(runView(latest));
     },

@@ -3,11 +3,12 @@ import Type from "typebox";
 import { moveEdits, removeEdits, taintEdits } from "../../../engine/state/edits.js";
 import type { State, StateEdit } from "../../../engine/state/state.js";
 import { type Editor, editState, importState, rollBack } from "../../state/changes.js";
-import { getWorkspace } from "../../store/workspaces.js";
+import { importComponent, requestedComponent } from "../../state/components.js";
+import { addressedWorkspace } from "../../store/deployments.js";
 import { needs } from "../access.js";
 import { acceptFiles, fileOf } from "../bodies.js";
 import { Strict, Version, WorkspaceParams } from "../schemas/common.js";
-import { changeQuery, StateVersion } from "../schemas/state.js";
+import { changeQuery, componentQuery, StateVersion } from "../schemas/state.js";
 import type { App, RouteContext } from "./route.js";
 
 const config = needs("apply", "workspace");
@@ -48,7 +49,7 @@ export function stateChangeRoutes(app: App, context: RouteContext): void {
       },
     },
     async (request) => {
-      const workspace = await getWorkspace(services.store, request.params.name);
+      const workspace = await addressedWorkspace(services.store, request);
       request.auditDetails = request.body;
       return rollBack(services, workspace, editorOf(request), request.body.version);
     },
@@ -66,7 +67,7 @@ export function stateChangeRoutes(app: App, context: RouteContext): void {
       },
     },
     async (request) => {
-      const workspace = await getWorkspace(services.store, request.params.name);
+      const workspace = await addressedWorkspace(services.store, request);
       const { from, to } = request.body;
       request.auditDetails = request.body;
       return editState(services, workspace, editorOf(request), "move", (state) => moveEdits(state, from, to));
@@ -81,7 +82,7 @@ export function stateChangeRoutes(app: App, context: RouteContext): void {
         schema: { ...common, operationId: `${name}InState`, summary, body: Strict({ address: Type.String() }) },
       },
       async (request) => {
-        const workspace = await getWorkspace(services.store, request.params.name);
+        const workspace = await addressedWorkspace(services.store, request);
         request.auditDetails = request.body;
         return editState(services, workspace, editorOf(request), name, (state) => edits(state, request.body.address));
       },
@@ -103,12 +104,18 @@ function importRoute(app: App, { services }: RouteContext): void {
         summary: "Import a state",
         description:
           "Without `force`, it refuses another lineage, an older serial, or the same serial with other content.",
-        querystring: Strict({ ...changeQuery, force: Type.Boolean({ default: false }) }),
+        querystring: Strict({ ...changeQuery, ...componentQuery, force: Type.Boolean({ default: false }) }),
       },
     },
     async (request) => {
-      const workspace = await getWorkspace(services.store, request.params.name);
-      const version = await importState(services, workspace, editorOf(request), fileOf(request), request.query);
+      const component = requestedComponent(request.query);
+      const workspace = await addressedWorkspace(services.store, request, { create: true });
+      const version = component
+        ? await importComponent(services, workspace, editorOf(request), fileOf(request), {
+            ...request.query,
+            component,
+          })
+        : await importState(services, workspace, editorOf(request), fileOf(request), request.query);
       request.auditDetails = { version: version.version };
       return version;
     },

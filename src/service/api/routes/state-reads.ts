@@ -4,7 +4,9 @@ import { writeStateDiff } from "../../../engine/state/diff.js";
 import { writeStateDocument } from "../../../engine/state/document-writer.js";
 import { resourceEntry } from "../../../engine/state/resource-entry.js";
 import { writeOutputs, writeSnapshot } from "../../../engine/state/snapshot.js";
+import { componentState, requestedComponent } from "../../state/components.js";
 import { getVersion } from "../../state/history.js";
+import { addressedWorkspace } from "../../store/deployments.js";
 import type { Page, PageRequest } from "../../store/page.js";
 import {
   type ObjectFilter,
@@ -15,7 +17,6 @@ import {
 } from "../../store/revision-reads.js";
 import { listVersions } from "../../store/state-versions.js";
 import type { Store } from "../../store/store.js";
-import { getWorkspace } from "../../store/workspaces.js";
 import { needs } from "../access.js";
 import { documentBody, isUnchanged } from "../replies.js";
 import {
@@ -32,7 +33,7 @@ import {
   textPaging,
   Version,
 } from "../schemas/common.js";
-import { Resource, StateVersion, stateQuery } from "../schemas/state.js";
+import { componentQuery, Resource, StateVersion, stateQuery } from "../schemas/state.js";
 import type { App, RouteContext } from "./route.js";
 
 const { Optional } = Type;
@@ -58,6 +59,7 @@ function documentRoutes(app: App, store: Store): void {
         params,
         querystring: Strict({
           ...versionQuery,
+          ...componentQuery,
           registry: Optional(
             Choice([TERRAFORM_REGISTRY, OPENTOFU_REGISTRY], {
               description: "The host to write for providers of the public registries.",
@@ -68,10 +70,12 @@ function documentRoutes(app: App, store: Store): void {
       },
     },
     async (request, reply) => {
-      const workspace = await getWorkspace(store, request.params.name);
+      const workspace = await addressedWorkspace(store, request);
+      const component = requestedComponent(request.query);
       const { version, lineage, serial } = await getVersion(store, workspace, request.query.version);
       if (isUnchanged(request, reply, `${workspace.id}-${version}`)) return reply.send();
-      const state = await readState(store, workspace.state.id, version);
+      const whole = await readState(store, workspace.state.id, version);
+      const state = component ? componentState(whole, component) : whole;
       return documentBody(reply, writeStateDocument({ lineage, serial, state }, { registry: request.query.registry }));
     },
   );
@@ -90,7 +94,7 @@ function documentRoutes(app: App, store: Store): void {
       },
     },
     async (request, reply) => {
-      const workspace = await getWorkspace(store, request.params.name);
+      const workspace = await addressedWorkspace(store, request);
       const { version } = await getVersion(store, workspace, request.query.version);
       const { reveal } = request.query;
       if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`))
@@ -116,7 +120,7 @@ function documentRoutes(app: App, store: Store): void {
       },
     },
     async (request, reply) => {
-      const workspace = await getWorkspace(store, request.params.name);
+      const workspace = await addressedWorkspace(store, request);
       const { version: asked, reveal } = request.query;
       const { version } = asked === undefined ? workspace.state : await getVersion(store, workspace, asked);
       if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`))
@@ -142,7 +146,8 @@ function historyRoutes(app: App, store: Store): void {
         response: { 200: PageOf(StateVersion) },
       },
     },
-    async ({ params, query }) => listVersions(store, (await getWorkspace(store, params.name)).state.id, query),
+    async ({ params, query }) =>
+      listVersions(store, (await addressedWorkspace(store, { params, query })).state.id, query),
   );
 
   app.get(
@@ -158,7 +163,7 @@ function historyRoutes(app: App, store: Store): void {
         response: { 200: StateVersion },
       },
     },
-    async ({ params }) => getVersion(store, await getWorkspace(store, params.name), params.version),
+    async ({ params, query }) => getVersion(store, await addressedWorkspace(store, { params, query }), params.version),
   );
 
   const from = Type.Integer({
@@ -180,7 +185,7 @@ function historyRoutes(app: App, store: Store): void {
       },
     },
     async ({ params, query }, reply) => {
-      const workspace = await getWorkspace(store, params.name);
+      const workspace = await addressedWorkspace(store, { params, query });
       const { version } = await getVersion(store, workspace, params.version);
       const { from = version - 1, reveal } = query;
       if (from > 0) await getVersion(store, workspace, from);
@@ -212,7 +217,7 @@ function resourceRoutes(app: App, store: Store): void {
   ): Promise<Page<Type.Static<typeof Resource>>> {
     const provider = query.provider && normalizeProviderSource(query.provider);
     const { items, next } = await searchObjects(store, { ...query, provider, workspaces }, query);
-    return { items: items.map(({ workspace, object }) => ({ workspace, ...resourceEntry(object) })), next };
+    return { items: items.map(({ object, ...place }) => ({ ...place, ...resourceEntry(object) })), next };
   }
 
   app.get(
@@ -230,6 +235,6 @@ function resourceRoutes(app: App, store: Store): void {
       config: needs("read", "workspace"),
       schema: { ...list, operationId: "listResources", summary: "List a workspace's instances", params },
     },
-    async ({ query, params }) => search(query, [(await getWorkspace(store, params.name)).name]),
+    async ({ query, params }) => search(query, [(await addressedWorkspace(store, { params, query })).name]),
   );
 }

@@ -3,6 +3,7 @@ import type { FastifyRequest } from "fastify";
 import Type from "typebox";
 import { Refusal } from "../../refusal.js";
 import { checkSubmission, type Submission, submitRun } from "../../runs/submit.js";
+import { checkTestOptions } from "../../runs/tests.js";
 import { waitForAccepted } from "../../runs/waiting.js";
 import type { Services } from "../../services.js";
 import type { RunRecord } from "../../store/run-record.js";
@@ -66,6 +67,7 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
       const { params, query, token } = request;
       const submission = toSubmission(request, request.body, request.headers["idempotency-key"]);
       if (submission.autoApply) authorize(token, "apply", params.name);
+      checkTestOptions(submission);
       checkSubmission(submission);
 
       const archive = archives.get(request);
@@ -73,6 +75,7 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
         ? await submitWithBundle(services, token, params.name, submission, archive)
         : await submitRun(services, await getWorkspace(services.store, params.name), submission);
       request.auditDetails = { run: run.id, bundle: run.bundleId ?? "", autoApply: run.autoApply };
+      request.auditNow(202);
       const latest = await waitForAccepted(services, run, query.wait, waitSignal(reply, stopping));
       return reply.code(202).header("location", `/v1/runs/${run.id}`).send(runView(latest));
     },
@@ -80,12 +83,22 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
 }
 
 function toSubmission(request: FastifyRequest, body: RunRequest, idempotencyKey: string | undefined): Submission {
-  const { bundle, operation = "plan", autoApply = false, speculative = false, defer, ...rest } = body;
-  const { variables, textVariables, env, providerInputs, ...options } = rest;
-  if (defer) throw new Refusal("unsupported", '"defer": true is not supported. Use "targets" to apply in stages.');
+  const { bundle, operation = "plan", autoApply = false, speculative = false, ...rest } = body;
+  const { variables, textVariables, env, providerInputs, ...given } = rest;
+  const options = operation === "test" ? { ...given, realChanges: request.token.actions.includes("apply") } : given;
+  const approves = body.deployment !== undefined && request.token.actions.includes("apply");
   const inputs = readRunInputs(body, request.exactBody);
   const createdBy = request.token.name;
-  return { bundleId: bundle, operation, autoApply, speculative, options, inputs, createdBy, idempotencyKey };
+  return {
+    bundleId: bundle,
+    operation,
+    autoApply,
+    speculative,
+    options: approves ? { ...options, mayApprove: true } : options,
+    inputs,
+    createdBy,
+    idempotencyKey,
+  };
 }
 
 async function submitWithBundle(

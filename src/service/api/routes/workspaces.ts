@@ -1,5 +1,6 @@
 import Type from "typebox";
 import { lockState, unlockState } from "../../state/locks.js";
+import { addressedWorkspace } from "../../store/deployments.js";
 import { getWorkspace, listWorkspaces, putWorkspace } from "../../store/workspaces.js";
 import { addBundle, deleteWorkspace } from "../../workspaces.js";
 import { needs } from "../access.js";
@@ -101,7 +102,7 @@ function lockRoutes(app: App, { services }: RouteContext): void {
       },
     },
     async (request) => {
-      const { state } = await getWorkspace(services.store, request.params.name);
+      const { state } = await addressedWorkspace(services.store, request, { create: true });
       return lockState(services, state.id, request.token.name, request.body.reason ?? "");
     },
   );
@@ -120,7 +121,7 @@ function lockRoutes(app: App, { services }: RouteContext): void {
       },
     },
     async (request, reply) => {
-      const { state } = await getWorkspace(services.store, request.params.name);
+      const { state } = await addressedWorkspace(services.store, request);
       await unlockState(services, state.id, request.query);
       return reply.code(204).send();
     },

@@ -52,6 +52,11 @@ export const Name = Type.String({
   description: "Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit.",
 });
 
+export const DeploymentName = Type.String({
+  pattern: "^[A-Za-z_][A-Za-z0-9_-]{0,89}$",
+  description: "The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores.",
+});
+
 export const NamePatterns = Type.Array(
   Type.String({
     pattern: "^[A-Za-z0-9._*-]{1,90}$",

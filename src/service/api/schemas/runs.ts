@@ -1,7 +1,7 @@
 import Type from "typebox";
 import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
 import { runStatuses } from "../../store/run-record.js";
-import { Choice, Dictionary, Id, List, Name, Nullable, Strict, Text, Time } from "./common.js";
+import { Choice, DeploymentName, Dictionary, Id, List, Name, Nullable, Strict, Text, Time } from "./common.js";
 
 const { Optional } = Type;
 
@@ -28,7 +28,7 @@ const inputs = {
   ),
 };
 
-const Operation = Choice(["validate", "plan"]);
+const Operation = Choice(["validate", "plan", "test"]);
 const Mode = Choice(["normal", "destroy", "refresh-only"]);
 const Addresses = Type.Array(Type.String());
 
@@ -44,12 +44,15 @@ export const RunRequest = Strict({
   replace: Optional(Addresses),
   refresh: Optional(Type.Boolean()),
   parallelism: Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
+  filter: Optional(Type.Array(Text, { description: "For a test: the files to run, relative to `directory`." })),
   upgrade: Optional(Type.Boolean({ description: "Takes the newest provider versions that match." })),
   forget: Optional(Type.Boolean({ description: "With the mode `destroy`: forgets every object and deletes none." })),
   autoApply: Optional(Type.Boolean({ description: "Needs `apply`." })),
   speculative: Optional(Type.Boolean({ description: "A plan that waits for no other run and is never applied." })),
-  defer: Optional(Type.Boolean({ description: "Only false is supported." })),
-  deployment: Optional(Type.String({ description: "Refused: stacks are not supported." })),
+  defer: Optional(
+    Type.Boolean({ description: "Leaves what cannot be planned yet to a later round. A stack always does." }),
+  ),
+  deployment: Optional(DeploymentName),
   message: Optional(Type.String({ maxLength: 10_000 })),
   labels: Optional(
     Dictionary(Type.String({ maxLength: 1000 }), { maxProperties: 100, propertyNames: { maxLength: 200 } }),
@@ -104,6 +107,28 @@ export const Run = Type.Object(
     inDoubt: List(Type.Object({ address: Type.String(), action: Type.String(), deposed: Optional(Type.String()) }), {
       description: "Operations that may have reached the provider, and had no result when the run ended.",
     }),
+    tests: Optional(
+      Type.Object(
+        {
+          passed: Type.Integer(),
+          failed: Type.Integer(),
+          errored: Type.Integer(),
+          skipped: Type.Integer(),
+          remaining: List(
+            Type.Object({
+              file: Type.String(),
+              module: Type.String(),
+              address: Type.String(),
+              inDoubt: Type.Boolean(),
+            }),
+            { description: "The real objects that were not destroyed, or may have been made." },
+          ),
+        },
+        { description: "Set once a test has ended." },
+      ),
+    ),
+    filter: Optional(Type.Array(Type.String())),
+    realChanges: Optional(Type.Boolean({ description: "Of a test: its token has `apply`, so it may create objects." })),
     timings: Dictionary(Dictionary(Type.Number()), { description: "Milliseconds, by phase and step." }),
     providers: List(Type.Object({ source: Type.String(), version: Type.String() })),
     bundle: Nullable(Id),
@@ -120,6 +145,18 @@ export const Run = Type.Object(
     forget: Type.Boolean(),
     autoApply: Type.Boolean(),
     speculative: Type.Boolean(),
+    defer: Type.Boolean(),
+    deployment: Nullable(Type.String()),
+    complete: Type.Boolean({ description: "False if the plan leaves work for another round." }),
+    round: Type.Integer({ description: "Counts from 1." }),
+    previousRun: Nullable(Id),
+    nextRun: Nullable(Type.String({ ...Id, description: "The round that the service queued after this one's apply." })),
+    approval: Optional(
+      Type.Object(
+        { approved: Type.Boolean(), reasons: List(Type.String()) },
+        { description: "What the deployment's rules say of the plan." },
+      ),
+    ),
     message: Type.String(),
     labels: Dictionary(Type.String()),
     cancelRequested: Type.Boolean(),

@@ -1,6 +1,6 @@
 import Type from "typebox";
 import { versionCauses } from "../../store/state-versions.js";
-import { Choice, Id, Name, Nullable, Time } from "./common.js";
+import { Choice, DeploymentName, Id, Name, Nullable, Time } from "./common.js";
 
 export const StateVersion = Type.Object(
   {
@@ -19,6 +19,7 @@ export type StateVersion = Type.Static<typeof StateVersion>;
 
 export const Resource = Type.Object({
   workspace: Name,
+  deployment: Type.Optional(DeploymentName),
   address: Type.String(),
   deposed: Nullable(Type.String()),
   module: Type.String(),
@@ -48,7 +49,11 @@ export const Doubt = Type.Object(
 
 /** Query parameters of every route that reads or writes a state. */
 export const stateQuery = {
-  deployment: Type.Optional(Type.String({ description: "Refused: stacks are not supported." })),
+  deployment: Type.Optional(DeploymentName),
+};
+
+export const componentQuery = {
+  component: Type.Optional(Type.String({ description: "With `deployment`: a component instance's address." })),
 };
 
 export const changeQuery = {

@@ -1,0 +1,64 @@
+import Type from "typebox";
+import { writeOutputs } from "../../../engine/state/snapshot.js";
+import { listDeployments } from "../../store/deployments.js";
+import { readPublishedOutputs } from "../../store/published-outputs.js";
+import { getWorkspace } from "../../store/workspaces.js";
+import { needs } from "../access.js";
+import { documentBody } from "../replies.js";
+import { Document, PageOf, WorkspaceParams as params, Reveal, Strict, textPaging } from "../schemas/common.js";
+import { Workspace } from "../schemas/workspaces.js";
+import type { App, RouteContext } from "./route.js";
+
+const tags = ["stacks"];
+const config = needs("read", "workspace");
+const { stateVersion, lastAppliedRun, providers, lock } = Workspace.properties;
+const Deployment = Type.Object({ name: Type.String(), stateVersion, lastAppliedRun, providers, lock });
+
+export function deploymentRoutes(app: App, { services: { store } }: RouteContext): void {
+  app.get(
+    "/workspaces/:name/deployments",
+    {
+      config,
+      schema: {
+        tags,
+        operationId: "listDeployments",
+        summary: "List a stack's deployments that have a state",
+        params,
+        querystring: Strict(textPaging),
+        response: { 200: PageOf(Deployment) },
+      },
+    },
+    async ({ params, query }) => {
+      const { items, next } = await listDeployments(store, (await getWorkspace(store, params.name)).id, query);
+      return {
+        items: items.map(({ name, version, lastAppliedRunId, providers, lock }) => ({
+          name,
+          stateVersion: version,
+          lastAppliedRun: lastAppliedRunId,
+          providers,
+          lock,
+        })),
+        next,
+      };
+    },
+  );
+
+  app.get(
+    "/workspaces/:name/published-outputs",
+    {
+      config,
+      schema: {
+        tags,
+        operationId: "getPublishedOutputs",
+        summary: "Read what a stack offers to other stacks",
+        params,
+        querystring: Strict({ reveal: Reveal }),
+        response: { 200: Document("Name to `{value, type, sensitive}`.") },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const { id } = await getWorkspace(store, params.name);
+      return documentBody(reply, writeOutputs(await readPublishedOutputs(store, id), query));
+    },
+  );
+}

@@ -1,0 +1,49 @@
+import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
+import type { RemainingWork } from "../../runner/messages.js";
+import { inheritTurn } from "../store/round-moves.js";
+import type { RunInputs, RunRecord } from "../store/run-record.js";
+import { getRun, insertRun } from "../store/runs.js";
+import type { Transaction } from "../store/store.js";
+
+// A plan that defers work is one round. After its apply the service plans the next.
+
+/** Ends rounds that take turns at deferring each other's work. */
+const mostRounds = 100;
+
+/** The error of a round that leaves what the one before it left. */
+export async function lackOfProgress(
+  tx: Transaction,
+  run: RunRecord,
+  remaining: RemainingWork | undefined,
+): Promise<DiagnosticDocument | undefined> {
+  const { previousRun, round = 1 } = run.options;
+  if (remaining === undefined || previousRun === undefined) return undefined;
+  const stuck = (await getRun(tx, previousRun)).outcome.remaining?.digest === remaining.digest;
+  if (!stuck && round < mostRounds) return undefined;
+  const cause = stuck
+    ? "This round defers the same work as the one before it"
+    : `Work is still deferred after ${mostRounds} rounds`;
+  return {
+    severity: "error",
+    summary: "The rounds make no progress",
+    detail: `${cause}, such as ${remaining.example}. Look for a count, a for_each or a provider configuration that every plan leaves unknown.`,
+  };
+}
+
+/** Queues the round after an applied run, if it left work, and gives its id. The caller holds the state. */
+export async function queueNextRound(tx: Transaction, run: RunRecord, inputs: RunInputs): Promise<string | undefined> {
+  const { remaining } = run.outcome;
+  const { mode, round = 1 } = run.options;
+  // A refresh creates nothing, so another would know no more.
+  if (remaining === undefined || mode === "refresh-only") return undefined;
+  const options = {
+    ...run.options,
+    replace: [...remaining.replace],
+    upgrade: false,
+    round: round + 1,
+    previousRun: run.id,
+  };
+  const next = await insertRun(tx, { ...run, options, inputs, idempotency: undefined });
+  if (next !== undefined) await inheritTurn(tx, next.id, run.id);
+  return next?.id;
+}

@@ -1,0 +1,75 @@
+import { Refusal } from "../refusal.js";
+import { type Page, type PageRequest, toPage } from "./page.js";
+import { type StateRecord, type StateRow, stateColumns, toState } from "./states.js";
+import { firstRow, rows, type Session } from "./store.js";
+import { getWorkspace, type Workspace } from "./workspaces.js";
+
+/** The state of a deployment exists from the first request that could change it. */
+export async function findDeploymentState(
+  session: Session,
+  workspaceId: string,
+  deployment: string,
+): Promise<StateRecord | undefined> {
+  const text = `select ${stateColumns} from states s where workspace_id = $1 and deployment = $2`;
+  const row = await firstRow<StateRow>(session, text, [workspaceId, deployment]);
+  return row && toState(session, row);
+}
+
+/** The workspace with the state of one deployment in place of its own, or as it is if none is named. */
+export async function withDeployment(
+  session: Session,
+  workspace: Workspace,
+  deployment: string | undefined,
+  { create }: { readonly create: boolean },
+): Promise<Workspace> {
+  if (deployment === undefined) return workspace;
+  let state = await findDeploymentState(session, workspace.id, deployment);
+  if (state === undefined && create) {
+    const text =
+      "insert into states (workspace_id, deployment) select id, $2 from workspaces where id = $1 on conflict do nothing";
+    await rows(session, text, [workspace.id, deployment]);
+    state = await findDeploymentState(session, workspace.id, deployment);
+  }
+  if (state !== undefined) return { ...workspace, state };
+  throw new Refusal(
+    "deployment_not_found",
+    `The workspace "${workspace.name}" has had no run of a deployment "${deployment}". GET /v1/workspaces/${workspace.name}/deployments lists those with a state.`,
+  );
+}
+
+/** The workspace of a request, with the state that its `deployment` parameter chooses. */
+export async function addressedWorkspace(
+  session: Session,
+  { params, query }: { readonly params: { readonly name: string }; readonly query: { readonly deployment?: string } },
+  options = { create: false },
+): Promise<Workspace> {
+  return withDeployment(session, await getWorkspace(session, params.name), query.deployment, options);
+}
+
+/** Those that have a state, by name. */
+export async function listDeployments(
+  session: Session,
+  workspaceId: string,
+  page: PageRequest,
+): Promise<Page<StateRecord & { name: string }>> {
+  const found = await rows<StateRow & { deployment: string }>(
+    session,
+    `select ${stateColumns}, deployment from states s
+     where workspace_id = $1 and deployment > $2 and version > 0 order by deployment limit $3`,
+    [workspaceId, page.after ?? "", page.limit + 1],
+  );
+  return toPage(
+    found,
+    page,
+    (row) => row.deployment,
+    (row) => ({ ...toState(session, row), name: row.deployment }),
+  );
+}
+
+/** The workspace's own state and those of all its deployments. Their order is the one in which to hold them. */
+export function statesOfWorkspace(
+  session: Session,
+  workspaceId: string,
+): Promise<{ id: string; deployment: string }[]> {
+  return rows(session, "select id, deployment from states where workspace_id = $1 order by id", [workspaceId]);
+}

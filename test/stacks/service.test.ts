@@ -1,0 +1,285 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { applied, expectProblem, holding, items, stateFile, useService } from "../service/harness.js";
+import { Client, type Run } from "../support/client.js";
+import { projectDirectory } from "../support/plinth.js";
+import { waitFor } from "../support/process.js";
+import { Lab } from "../support/provider/lab.js";
+import type { Files } from "../support/temporary.js";
+import { echo, stack, typed } from "./support.js";
+
+const service = useService({ mode: "embedded" });
+
+function example(name: string): Files {
+  const root = join(projectDirectory, "examples", name);
+  const paths = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) =>
+    statSync(join(root, path)).isFile(),
+  );
+  return Object.fromEntries(paths.map((path) => [path, readFileSync(join(root, path))]));
+}
+
+function deployed(main: string, deployments = 'deployment "dev" {}', more: Files = {}): Files {
+  return stack(main, { "a.tfdeploy.hcl": deployments, ...more });
+}
+
+async function outputs(workspace: string, query = ""): Promise<Record<string, unknown>> {
+  const found = await service.client.get<Record<string, { value: unknown }>>(
+    `/v1/workspaces/${workspace}/outputs?${query}`,
+  );
+  return Object.fromEntries(Object.entries(found).map(([name, { value }]) => [name, value]));
+}
+
+const next = (run: Run): Promise<Run> => service.client.settled(String(run.nextRun));
+const dev = { deployment: "dev" };
+
+test("the example converges in two rounds, each with its own approval", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const refused = await client.run(workspace, example("rounds"));
+  expect(refused.diagnostics[0]?.detail).toMatch(/terraform_data.cluster.*defer: true/);
+
+  const first = await client.run(workspace, example("rounds"), { defer: true });
+  expect(first).toMatchObject({ status: "planned", complete: false, round: 1, summary: { add: 1, defer: 1 } });
+  expect(await client.get(`/v1/runs/${first.id}/plan`)).toMatchObject({
+    complete: false,
+    deferred_changes: [{ reason: "instance_count_unknown", resource_change: { address: "terraform_data.agent[*]" } }],
+  });
+  const second = await next(await client.apply(first.id));
+  expect(second).toMatchObject({ status: "planned", complete: true, round: 2, previousRun: first.id });
+  expect(await client.apply(second.id)).toMatchObject({ status: "applied", nextRun: null });
+  expect(await outputs(workspace)).toEqual({ agents: ["agent on node-a", "agent on node-b"] });
+});
+
+test("rounds keep the inputs, the place in the line and autoApply, and replace once", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  await applied(client, workspace, holding("old"));
+  const files = {
+    "main.tf": `variable "key" {}
+      resource "terraform_data" "a" { input = var.key }
+      resource "terraform_data" "b" { for_each = toset([terraform_data.a.output]) }`,
+  };
+  const options = { defer: true, autoApply: true, variables: { key: "k" }, replace: ["terraform_data.a"] };
+  const { id: lockId } = (await client.expectOk("POST", `/v1/workspaces/${workspace}/lock`, {})).body;
+  const first = await client.submit(workspace, files, options);
+  const later = await client.submit(workspace, holding("newer"), { autoApply: true });
+  await client.expectOk("DELETE", `/v1/workspaces/${workspace}/lock?lockId=${lockId}`);
+  expect(await next(await client.settled(first.id))).toMatchObject({
+    status: "applied",
+    replace: [],
+    summary: { add: 1, destroy: 0 },
+  });
+  expect(await client.settled(later.id)).toMatchObject({ status: "applied", baseVersion: 3 });
+});
+
+test("a round that makes no progress fails", async () => {
+  const { client } = service;
+  const files = { "main.tf": 'resource "terraform_data" "a" { for_each = toset([uuid()]) }' };
+  const stuck = await next(await applied(client, await client.createWorkspace(), files, { defer: true }));
+  expect(stuck).toMatchObject({
+    status: "failed",
+    nextRun: null,
+    diagnostics: [{ summary: "The rounds make no progress" }],
+  });
+});
+
+test("the example stack has two deployments, of which one approves itself", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const base = `/v1/workspaces/${workspace}`;
+  const files = example("stack");
+  const [staging, production] = await Promise.all(
+    ["staging", "production"].map((deployment) => client.run(workspace, files, { deployment })),
+  );
+  expect(staging).toMatchObject({ status: "applied", approvedBy: "deployment rules", approval: { approved: true } });
+  expect(production).toMatchObject({ status: "planned", deployment: "production", summary: { add: 3 } });
+  expect((await client.expectOk("GET", `/v1/runs/${production?.id}/plan?format=text`)).text).toContain(
+    'component.site["shop"].terraform_data.record',
+  );
+  await client.apply(production?.id ?? "");
+
+  expect(await outputs(workspace, "deployment=staging")).toEqual({ urls: { www: "https://www.staging.example.com" } });
+  expect(await client.get(`${base}/published-outputs`)).toMatchObject({
+    urls: { value: { shop: "https://shop.example.com" } },
+  });
+  expect(await items(client, `${base}/deployments`)).toMatchObject([
+    { name: "production", stateVersion: 1 },
+    { name: "staging" },
+  ]);
+  expect(await items(client, `${base}/runs`)).toHaveLength(2);
+  expect(await items(client, `${base}/runs?deployment=staging`)).toMatchObject([{ id: staging?.id }]);
+  const page = await client.get<{ next: string }>(`${base}/resources?module=component.zone&limit=1`);
+  expect(await items(client, `${base}/resources?module=component.zone&after=${page.next}`)).toMatchObject([
+    { deployment: "staging" },
+  ]);
+  expect((await client.expectOk("GET", `${base}/states/1/diff?deployment=staging`)).text).toContain(
+    "component.zone.terraform_data.zone",
+  );
+  expectProblem(await client.request("DELETE", base), 409, "workspace_not_empty", "deployment");
+
+  const destroy = await client.run(workspace, files, { deployment: "staging", mode: "destroy" });
+  expect(destroy).toMatchObject({
+    status: "planned",
+    approval: { approved: false, reasons: ["The plan removes 2 objects."] },
+  });
+});
+
+test("rules approve nothing for a token that may not apply", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const { body } = await client.expectOk<{ token: string }>("POST", "/v1/tokens", {
+    name: "planner",
+    actions: ["read", "plan"],
+    workspaces: ["*"],
+  });
+  const run = await new Client(client.url, body.token).run(workspace, example("stack"), { deployment: "staging" });
+  expect(run).toMatchObject({ status: "planned", approval: { approved: true } });
+});
+
+test.each([
+  { name: "no deployment", options: {}, says: "It declares: dev." },
+  { name: "an undeclared deployment", options: { deployment: "prod" }, says: 'declares the deployment "prod"' },
+  { name: "targets", options: { ...dev, targets: ["terraform_data.x"] }, says: '"targets"' },
+])("a run of a stack with $name fails", async ({ options, says }) => {
+  const run = await service.client.run(await service.client.createWorkspace(), deployed(echo("a")), options);
+  expect(run).toMatchObject({ status: "failed", diagnostics: [{ detail: expect.stringContaining(says) }] });
+});
+
+test("a stack validates without a deployment", async () => {
+  const run = await service.client.run(await service.client.createWorkspace(), deployed(echo("a")), {
+    operation: "validate",
+  });
+  expect(run.status).toBe("validated");
+});
+
+test("a component's state goes in and out as version 4, and destroy = true empties the deployment", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const state = `/v1/workspaces/${workspace}/state?deployment=dev`;
+  const files = deployed(echo("a"), 'deployment "dev" { import = true }');
+  expect((await client.run(workspace, files, dev)).diagnostics[0]?.summary).toContain("waiting for its state");
+  expectProblem(await client.request("PUT", state, stateFile({ x: "kept" })), 400, "invalid_request", '"component"');
+  await client.expectOk("PUT", `${state}&component=component.old`, stateFile({ x: "kept" }));
+  expectProblem(
+    await client.request("PUT", `${state}&component=component.old`, stateFile({ x: "other" })),
+    409,
+    "state_conflict",
+    "force=true",
+  );
+  await client.expectOk("POST", `/v1/workspaces/${workspace}/state/move?deployment=dev`, {
+    from: "component.old",
+    to: "component.a",
+  });
+
+  expect(await applied(client, workspace, files, dev)).toMatchObject({ summary: { add: 0, change: 1 } });
+  const exported = await client.get<{ resources: object[] }>(`${state}&component=component.a`);
+  expect(exported).toMatchObject({
+    version: 4,
+    resources: [{ name: "x", instances: [{ attributes: { id: "kept" } }] }],
+  });
+  expect(exported.resources[0]).not.toHaveProperty("module");
+
+  await applied(client, workspace, deployed(echo("a"), 'deployment "dev" { destroy = true }'), dev);
+  await client.expectOk("DELETE", `/v1/workspaces/${workspace}`);
+});
+
+test("tokens and stored values reach a component, and no reply", async () => {
+  const { client } = service;
+  const [workspace, stranger] = [await client.createWorkspace(), await client.createWorkspace()];
+  const set = `/v1/variable-sets/${workspace}`;
+  await client.expectOk("PUT", set, { workspaces: [workspace] });
+  await client.expectOk("PUT", `${set}/variables/password`, { value: "stored-secret", kind: "input", sensitive: true });
+  await client.expectOk("PUT", `${set}/variables/licence`, { value: "first", kind: "input" });
+  const seen = join(new Lab().directory, "seen");
+  const module = `variable "secret" { ephemeral = true }
+    resource "terraform_data" "x" {
+      provisioner "local-exec" { command = "echo '\${var.secret}' | tee ${seen}" }
+    }`;
+  const deployments = `identity_token "cloud" { audience = ["cloud.test"] }
+    store "varset" "keys" {
+      name     = "${workspace}"
+      category = "terraform"
+    }
+    deployment "dev" {
+      inputs = {
+        secret  = "\${identity_token.cloud.jwt} \${store.varset.keys.password}"
+        licence = store.varset.keys.stable.licence
+      }
+    }`;
+  const main =
+    typed("variable", "secret", "string", "ephemeral = true") + echo("a", "inputs = { secret = var.secret }", "./m");
+  const files = deployed(main, deployments, { "m/main.tf": module });
+  const { id } = await applied(client, workspace, files, dev);
+
+  const [jwt = "", password] = readFileSync(seen, "utf8").trim().split(" ");
+  const claims = JSON.parse(Buffer.from(jwt.split(".")[1] ?? "", "base64url").toString());
+  expect([claims, password]).toMatchObject([
+    { aud: "cloud.test", sub: `workspace:${workspace}:deployment:dev:phase:apply` },
+    "stored-secret",
+  ]);
+  const replies = JSON.stringify([
+    await client.events(id),
+    await client.get(`/v1/runs/${id}/plan?reveal=true`),
+    await client.get(`/v1/runs/${id}`),
+  ]);
+  expect(replies).not.toMatch(/stored-secret|eyJ/);
+
+  expect((await client.run(stranger, files, dev)).diagnostics[0]?.detail).toContain("No variable set");
+  await client.expectOk("PUT", `${set}/variables/licence`, { value: "second", kind: "input" });
+  expect((await client.run(workspace, files, dev)).diagnostics).toMatchObject([{ summary: "Stable value changed" }]);
+});
+
+test("a stack reads what another publishes, and gets a run when that changes", async () => {
+  const { client } = service;
+  const [reader, upstream] = [await client.createWorkspace(), await client.createWorkspace()];
+  const main = typed("variable", "v", "string") + typed("output", "o", "string", "value = var.v");
+  const publishing = deployed(
+    main,
+    'deployment "dev" { inputs = { v = "one" } }\npublish_output "p" { value = deployment.dev.o }',
+  );
+  const reading = deployed(
+    main,
+    `upstream_input "up" {\ntype = "stack"\nsource = "plinth.test/acme/core/${upstream}"\n}\ndeployment "dev" { inputs = { v = upstream_input.up.p } }`,
+  );
+  await applied(client, upstream, publishing, dev);
+  expect((await client.run(reader, reading, dev)).diagnostics[0]?.detail).toContain("shareOutputsWith");
+  await client.expectOk("PUT", `/v1/workspaces/${upstream}`, { shareOutputsWith: [reader] });
+  await applied(client, reader, reading, dev);
+
+  await applied(client, upstream, publishing, dev);
+  expect(await items(client, `/v1/workspaces/${reader}/runs`)).toHaveLength(2);
+  await applied(client, upstream, publishing, { ...dev, variables: { v: "two" } });
+  const [started] = await items<Run>(client, `/v1/workspaces/${reader}/runs`);
+  expect(await client.settled(started?.id ?? "")).toMatchObject({
+    status: "planned",
+    createdBy: `upstream ${upstream}`,
+  });
+  await client.apply(started?.id ?? "");
+  expect(await outputs(reader, "deployment=dev")).toEqual({ o: "two" });
+});
+
+test("a killed apply keeps the finished components, and names what is in doubt", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const lab = new Lab();
+  const thing = (name: string, more: string): string =>
+    `component "${name}" {\nsource = "./thing"\ninputs = { name = "${name}" }\nproviders = { lab = provider.lab.main }\n${more}\n}\n`;
+  const files = deployed(thing("first", "") + thing("second", "depends_on = [component.first]"), undefined, {
+    "providers.tfcomponent.hcl": `required_providers {\nlab = { source = "plinth/lab", version = "1.0.0" }\n}
+      provider "lab" "main" {\nconfig { directory = "${lab.directory}" }\n}`,
+    "thing/main.tf": `terraform {\nrequired_providers {\nlab = { source = "plinth/lab" }\n}\n}
+      variable "name" {}
+      resource "lab_thing" "t" {\nname = var.name\nwait_for = var.name\n}`,
+  });
+  writeFileSync(join(lab.directory, "first"), "");
+  const { id } = await client.submit(workspace, files, { ...dev, autoApply: true });
+  await waitFor("the second object is being created", async () => lab.calls("create").length === 2);
+  await client.expectOk("POST", `/v1/runs/${id}/cancel`, { force: true });
+  const inDoubt = [{ address: "component.second.lab_thing.t", action: "create" }];
+  expect(await client.settled(id)).toMatchObject({ status: "canceled", inDoubt });
+  expect(await items(client, `/v1/workspaces/${workspace}/doubts?deployment=dev`)).toMatchObject(inDoubt);
+  expect(await items(client, `/v1/workspaces/${workspace}/resources?deployment=dev`)).toMatchObject([
+    { address: "component.first.lab_thing.t" },
+  ]);
+});
