@@ -2,6 +2,7 @@
 import { styleText } from "node:util";
 import { formatDiagnostic } from "../language/syntax/diagnostic-document.js";
 import { parseJson, stringifyJson } from "../language/values/json.js";
+import type { FileResult, TestSummary } from "../testing/results.js";
 import type { Run, RunEvent } from "./client/runs.js";
 
 export interface Report {
@@ -11,6 +12,8 @@ export interface Report {
   plan(document: string): void;
   /** The reply of the outputs route, as text, so that no digit is lost. */
   outputs(document: string): void;
+  /** The reply of the route for a test's results. */
+  tests(document: string): void;
   finished(run: Run): void;
 }
 
@@ -33,6 +36,7 @@ export function jsonReport(): Report {
     event: (event) => console.log(JSON.stringify(event)),
     plan: (document) => print("plan", document),
     outputs: (document) => print("outputs", document),
+    tests: (document) => print("tests", document),
     finished: (run) => print("run", JSON.stringify(run)),
   };
 }
@@ -55,14 +59,26 @@ export function textReport({ colour }: { readonly colour: boolean }): Report {
       const lines = outputLines(document);
       if (lines.length > 0) console.log(paint(`\nOutputs:\n\n${lines.join("\n")}`));
     },
-    finished({ status, diagnostics, inDoubt, summary }) {
+    tests(document) {
+      const { files, passed, failed, errored, skipped }: TestSummary & { files: FileResult[] } = JSON.parse(document);
+      for (const { path, runs, diagnostics } of files) {
+        for (const part of [...runs, { name: "clean-up", diagnostics }]) {
+          if (part.diagnostics.length > 0) console.error(paint(`\n${path}, ${part.name}:`, "bold"));
+          for (const diagnostic of part.diagnostics) {
+            console.error(paint(formatDiagnostic(diagnostic), diagnostic.severity === "error" ? "red" : "yellow"));
+          }
+        }
+      }
+      console.log(`\n${passed} passed, ${failed} failed, ${errored} with errors, ${skipped} skipped.`);
+    },
+    finished({ operation, status, diagnostics, inDoubt, summary }) {
       for (const diagnostic of diagnostics) {
         console.error(`${paint(formatDiagnostic(diagnostic), diagnostic.severity === "error" ? "red" : "yellow")}\n`);
       }
       for (const { action, address } of inDoubt) {
         console.error(paint(`In doubt: the ${action} of ${address} may have reached the provider.`, "red"));
       }
-      if (ENDINGS[status]) console.error(ENDINGS[status]);
+      if (ENDINGS[status] && !(operation === "test" && status === "interrupted")) console.error(ENDINGS[status]);
       if (status !== "applied") return;
       const counts = `${summary.add} added, ${summary.change} changed, ${summary.destroy} destroyed`;
       console.log(paint(`\nApply complete! Resources: ${counts}.`, "green"));

@@ -16,6 +16,8 @@ export class RunSession {
     private readonly api: Api,
     private readonly id: string,
     private readonly report: Report,
+    /** A test applies many plans, and keeps none. */
+    private readonly hasPlan: boolean,
   ) {
     this.follower = new RunFollower(api, id, (event) => this.showEvent(event));
   }
@@ -54,7 +56,7 @@ export class RunSession {
 
   private async showEvent(event: RunEvent): Promise<void> {
     // A run that applies itself does not stop in between, and its plan belongs before its first change.
-    if (event.type === "apply_start" && event.action !== "read") await this.showPlan();
+    if (event.type === "apply_start" && event.action !== "read" && this.hasPlan) await this.showPlan();
     this.report.event(event);
   }
 

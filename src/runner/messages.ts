@@ -3,6 +3,8 @@ import type { PlanMode } from "../engine/plan/plan.js";
 import type { PlanSummary } from "../engine/render/summary.js";
 import type { StoredOutput } from "../engine/state/state.js";
 import type { DiagnosticDocument } from "../language/syntax/diagnostic-document.js";
+import type { ScratchEntry } from "../testing/environment.js";
+import type { FileResult, TestStatus } from "../testing/results.js";
 import type { Credential } from "./credentials.js";
 import type { DeploymentReport, DeploymentRequest } from "./stack-messages.js";
 
@@ -89,12 +91,28 @@ export interface ApplyRequest extends PhaseInputs {
   readonly savedPlan: Buffer;
 }
 
-export type PhaseRequest = ValidateRequest | PlanRequest | ApplyRequest;
+export interface TestRequest extends PhaseInputs, ProviderChoice {
+  readonly phase: "test";
+  /** The test files to run, relative to `directory`; all of them if it is empty. */
+  readonly filter: readonly string[];
+  /** Whether runs may change real objects and run provisioners. */
+  readonly realChanges: boolean;
+}
+
+export type PhaseRequest = ValidateRequest | PlanRequest | ApplyRequest | TestRequest;
 
 /** `time` is in milliseconds since the epoch. */
 export type BatchItem =
   | { readonly kind: "event"; readonly time: number; readonly event: EngineEvent }
-  | { readonly kind: "journal"; readonly entry: JournalEntry };
+  | { readonly kind: "journal"; readonly entry: JournalEntry }
+  | { readonly kind: "scratch"; readonly entries: readonly ScratchEntry[] }
+  | {
+      readonly kind: "test";
+      readonly time: number;
+      readonly file: string;
+      readonly name: string;
+      readonly status: TestStatus;
+    };
 
 /** The root outputs of another workspace, or a sentence that says why they cannot be read. */
 export type SharedOutputs = { readonly outputs: readonly StoredOutput[] } | { readonly refusal: string };
@@ -125,6 +143,8 @@ export interface PhaseResult {
   /** Set when that plan is incomplete. */
   readonly remaining?: RemainingWork | undefined;
   readonly deployment?: DeploymentReport | undefined;
+  /** Set when a test got to run its files, whatever came of them. */
+  readonly tests?: readonly FileResult[] | undefined;
   /** The versions that were used; empty if the phase ended before it chose any. */
   readonly providers: readonly ProviderSelection[];
   /** Milliseconds by step: `start`, `unpack`, `load`, `providers`, `engine`, `save`, `total`. */

@@ -1,16 +1,14 @@
 import type { Configuration } from "../engine/config/configuration.js";
 import { apply, plan } from "../engine/engine.js";
-import { appendDiagnostics, type Diagnostic, errorAt } from "../language/syntax/diagnostic.js";
-import type { ScratchEntry } from "./environment.js";
+import { appendDiagnostics, type Diagnostic } from "../language/syntax/diagnostic.js";
 import type { PreparedRun } from "./prepare.js";
+import { remainingObjects } from "./results.js";
 import { isReal, type ScratchState } from "./scratch-state.js";
 
 export interface AppliedRun {
   readonly prepared: PreparedRun;
   readonly scratch: ScratchState;
 }
-
-const NAMES_SHOWN = 20;
 
 /**
  * Destroys each state with the last run that applied to it, the latest first. Real objects that this run only mocked
@@ -53,16 +51,4 @@ async function destroy(
   const { state, diagnostics } = await apply({ ...environment, observer }, { plan: planned.plan, inputs });
   scratch.latest = state;
   return diagnostics;
-}
-
-export function remainingObjects(entries: readonly Omit<ScratchEntry, "object">[]): Diagnostic {
-  const names = entries
-    .slice(0, NAMES_SHOWN)
-    .map(
-      ({ file, module, key, inDoubt }) =>
-        `${key} (${file}${module === "." ? "" : `, ${module}`}${inDoubt ? ", in doubt" : ""})`,
-    );
-  const more = entries.length > NAMES_SHOWN ? `, and ${entries.length - NAMES_SHOWN} more` : "";
-  const detail = `The test did not destroy these, so delete them by hand: ${names.join(", ")}${more}.`;
-  return errorAt(undefined, "Test objects remain", detail);
 }

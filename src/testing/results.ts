@@ -1,4 +1,6 @@
+import { type Diagnostic, errorAt } from "../language/syntax/diagnostic.js";
 import type { DiagnosticDocument } from "../language/syntax/diagnostic-document.js";
+import type { ScratchEntry } from "./environment.js";
 
 // Results are JSON data.
 
@@ -35,4 +37,18 @@ export function summarizeTests(files: readonly FileResult[]): TestSummary {
   const runs = files.flatMap((file) => file.runs);
   const count = (wanted: TestStatus): number => runs.filter(({ status }) => status === wanted).length;
   return { passed: count("pass"), failed: count("fail"), errored: count("error"), skipped: count("skip") };
+}
+
+const NAMES_SHOWN = 20;
+
+export function remainingObjects(entries: readonly ScratchEntry[]): Diagnostic {
+  const names = entries
+    .slice(0, NAMES_SHOWN)
+    .map(
+      ({ file, module, key, inDoubt }) =>
+        `${key} (${file}${module === "." ? "" : `, ${module}`}${inDoubt ? ", in doubt" : ""})`,
+    );
+  const more = entries.length > NAMES_SHOWN ? `, and ${entries.length - NAMES_SHOWN} more` : "";
+  const detail = `The test did not destroy these, so delete them by hand: ${names.join(", ")}${more}.`;
+  return errorAt(undefined, "Test objects remain", detail);
 }

@@ -4,12 +4,12 @@ import { readConnection } from "../client/connection.js";
 import { type Run, type RunRequest, submitRun } from "../client/runs.js";
 import { CommandError } from "../command-error.js";
 import { trueOrFalse } from "../flags.js";
-import { jsonReport, textReport } from "../report.js";
+import { jsonReport, type Report, textReport } from "../report.js";
 import { RunSession } from "../run-session.js";
 import { onStopSignal } from "../signals.js";
 import { addSubmissionFlags, prepareSubmission, type SubmissionFlags } from "../submission.js";
 
-interface RunFlags extends SubmissionFlags {
+export interface RunFlags extends SubmissionFlags {
   readonly workspace?: string;
   readonly json?: boolean;
   readonly color: boolean;
@@ -29,7 +29,7 @@ export function addRunCommands(program: Command): void {
     .action(apply);
 }
 
-function runCommand(program: Command, name: string): Command {
+export function runCommand(program: Command, name: string): Command {
   const command = program
     .command(name)
     .addOption(new Option("-w, --workspace <name>", "the workspace, created if it is new").env("PLINTH_WORKSPACE"));
@@ -52,14 +52,17 @@ async function apply(directory: string, flags: RunFlags): Promise<void> {
   process.exitCode = run.status === "applied" ? 0 : 1;
 }
 
-async function carryOut(directory: string, flags: RunFlags, kind: RunRequest): Promise<Run> {
+export function reportFor({ json, color }: RunFlags): Report {
+  return json ? jsonReport() : textReport({ colour: color && process.stdout.isTTY && !process.env.NO_COLOR });
+}
+
+export async function carryOut(directory: string, flags: RunFlags, kind: RunRequest): Promise<Run> {
   const { workspace } = flags;
   // There is no default: in the wrong workspace, a plan would delete everything that is there.
   if (!workspace) throw new CommandError("Name the workspace with --workspace or PLINTH_WORKSPACE.");
   const api = new Api(readConnection(process.env));
   const { bundle, request } = await prepareSubmission(directory, flags, process.env);
-  const colour = flags.color && process.stdout.isTTY && !process.env.NO_COLOR;
-  const report = flags.json ? jsonReport() : textReport({ colour });
+  const report = reportFor(flags);
 
   // The run may exist before its id is known, so a signal during the upload is kept for later.
   let signaled = false;
@@ -68,7 +71,7 @@ async function carryOut(directory: string, flags: RunFlags, kind: RunRequest): P
     signaled = true;
   });
   const submitted = await submitRun(api, workspace, bundle, { ...request, ...kind }).finally(restoreSignals);
-  const session = new RunSession(api, submitted.id, report);
+  const session = new RunSession(api, submitted.id, report, submitted.operation === "plan");
   if (signaled) session.interrupt(1);
   const following = session.follow({ confirm: !kind.speculative });
   report.started(submitted);

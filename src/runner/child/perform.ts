@@ -89,7 +89,7 @@ class Performance implements Workbench {
     // An apply that finished despite a late cancellation has no error, and must be reported as what it is.
     const canceled = this.cancellation.signal.aborted && (failed || this.assignment.phase !== "apply");
     return {
-      ...(failed || canceled ? {} : outcome),
+      ...(failed || canceled ? { tests: outcome?.tests } : outcome),
       status: canceled ? "canceled" : failed ? "failed" : "succeeded",
       diagnostics: this.diagnostics.map((diagnostic) => this.redactor.diagnostic(toDocument(diagnostic))),
       providers: this.providers.map(({ source, version }) => ({ source, version })),
@@ -100,6 +100,10 @@ class Performance implements Workbench {
   private async dispatch(): Promise<Partial<Report> | undefined> {
     const request = this.assignment;
     const directory = await this.unpack();
+    if (request.phase === "test") {
+      const { performTests } = await import("./test-phase.js");
+      return { tests: await performTests(this, this.reporter, request, directory) };
+    }
     if (request.deployment || holdsOnlyStack(join(request.paths.bundle, directory))) {
       const { StackPerformance } = await import("./stack-phase.js");
       return new StackPerformance(this, directory).perform();

@@ -46,6 +46,11 @@ export class Reporter implements Observer {
     return this.add({ kind: "journal", entry }, 0);
   }
 
+  /** Resolves once the item is durable. */
+  send(item: BatchItem): Promise<void> {
+    return this.add(item, 0);
+  }
+
   /** Resolves once all that was reported is on its way. The worker stores it before it ends the phase. */
   sent(): Promise<void> {
     this.releaseRefreshes();

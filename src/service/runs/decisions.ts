@@ -56,7 +56,7 @@ async function mergeInputs(store: Store, runId: string, fresh: RunInputs): Promi
 /** `checkMayStopApply` throws if the caller may stop plans only. */
 export function discardRun(services: Services, runId: string, checkMayStopApply: () => void): Promise<RunRecord> {
   return decide(services, runId, async (tx, state, run) => {
-    if (run.autoApply || run.approvedBy !== null) checkMayStopApply();
+    if (run.autoApply || run.approvedBy !== null || run.options.realChanges) checkMayStopApply();
     if (run.status === "discarded") return run;
     if (run.finishedAt !== null) throw wrongStatus(run, "it has ended, and there is nothing to discard");
     if (run.leaseId !== null) throw wrongStatus(run, "cancel it instead");
@@ -72,7 +72,7 @@ export function cancelRun(
   checkMayStopApply: () => void,
 ): Promise<RunRecord> {
   return decide(services, runId, async (tx, state, run) => {
-    if (run.autoApply || run.approvedBy !== null) checkMayStopApply();
+    if (run.autoApply || run.approvedBy !== null || run.options.realChanges) checkMayStopApply();
     if (run.status === "canceled") return run;
     if (run.finishedAt !== null) throw wrongStatus(run, "it has ended, and there is nothing to cancel");
     if (run.leaseId !== null) return requestStop(tx, runId, force ? "kill" : "cancel");

@@ -6,6 +6,7 @@ import { moveRun } from "../store/run-moves.js";
 import type { RunOutcome, RunRecord, RunStatus } from "../store/run-record.js";
 import { type StateRecord, setLastApplied } from "../store/states.js";
 import type { Transaction } from "../store/store.js";
+import { testOutcome } from "./tests.js";
 
 const maxDiagnostics = 1000;
 
@@ -35,6 +36,9 @@ export async function endRun(
   status: RunStatus,
   outcome: RunOutcome = run.outcome,
 ): Promise<RunRecord> {
+  if (run.operation === "test") {
+    return moveRun(tx, run.id, { status, final: true, outcome: await testOutcome(tx, run, outcome) });
+  }
   if (run.status !== "applying") return moveRun(tx, run.id, { status, final: true, outcome });
 
   const inDoubt = await raiseDoubts(tx, run);

@@ -8,6 +8,7 @@ import { renewLease } from "../store/leases.js";
 import { throughOutages } from "../store/outage.js";
 import type { Store } from "../store/store.js";
 import type { Claim } from "./phases.js";
+import { testEvent } from "./tests.js";
 
 /** Writes what a runner reports in one phase. */
 export class Recorder {
@@ -60,6 +61,11 @@ export class Recorder {
         events.push({ time: item.time, ...item.event });
         continue;
       }
+      if (item.kind !== "journal") {
+        if (this.#claim.run.status !== "testing") throw new Error("Only a test has results and a scratch state.");
+        if (item.kind === "test") events.push(testEvent(item));
+        continue;
+      }
       if (this.#claim.run.status !== "applying") throw new Error("Only an apply may write to the journal.");
       const { entry } = item;
       if (entry.kind === "intent") {
@@ -75,6 +81,7 @@ export class Recorder {
       this.#openIntents.delete(intent.operation);
       operations.set(intent.operation, { ...intent, finished: true });
     }
-    return { number: this.#committed + 1, events, edits: edits.flat(), operations: [...operations.values()] };
+    const scratch = items.flatMap((item) => (item.kind === "scratch" ? item.entries : []));
+    return { number: this.#committed + 1, events, scratch, edits: edits.flat(), operations: [...operations.values()] };
   }
 }

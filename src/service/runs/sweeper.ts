@@ -8,6 +8,7 @@ import { holdRun } from "../store/runs.js";
 import { holdStateOfRun, type StateRecord } from "../store/states.js";
 import { inTransaction, type Transaction } from "../store/store.js";
 import { endRun, withDiagnostics } from "./ending.js";
+import { lostTestDetail } from "./tests.js";
 
 const maxPlanAttempts = 3;
 
@@ -82,6 +83,7 @@ function settleLostRun(tx: Transaction, state: StateRecord, run: RunRecord): Pro
       '"inDoubt" names the operations whose result was not. Plan again to continue.';
     return endRun(tx, state, run, "interrupted", explained(detail));
   }
+  if (run.status === "testing") return endRun(tx, state, run, "interrupted", explained(lostTestDetail));
   if (run.stopRequest !== null) return endRun(tx, state, run, "canceled");
   if (run.planAttempts < maxPlanAttempts) return moveRun(tx, run.id, { status: "queued", final: false });
   const detail = `A worker stopped answering on each of ${maxPlanAttempts} attempts. See the workers' logs for the cause.`;

@@ -1,7 +1,8 @@
 import type { EngineEvent } from "../../engine/observer.js";
 import { rows, type Session } from "./store.js";
 
-export interface StoredEvent extends EngineEvent {
+export interface StoredEvent extends Omit<EngineEvent, "type"> {
+  readonly type: EngineEvent["type"] | "test_run";
   /** Milliseconds since the epoch. */
   readonly time: number;
 }

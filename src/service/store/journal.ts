@@ -1,4 +1,5 @@
 import type { StateEdit } from "../../engine/state/state.js";
+import type { ScratchEntry } from "../../testing/environment.js";
 import type { StoredEvent } from "./events.js";
 import type { Lease } from "./leases.js";
 import { noticeChannel } from "./notices.js";
@@ -11,6 +12,7 @@ import {
 } from "./revision-writes.js";
 import { Statement } from "./statement.js";
 import { firstRow, inTransaction, type Session, type Store } from "./store.js";
+import { addScratchSteps } from "./test-objects.js";
 
 export interface OperationRow {
   readonly operation: number;
@@ -28,6 +30,8 @@ export interface JournalBatch {
   /** At most one for each operation. */
   readonly operations: readonly OperationRow[];
   readonly events: readonly StoredEvent[];
+  /** Of a test. */
+  readonly scratch?: readonly ScratchEntry[];
 }
 
 /**
@@ -55,7 +59,7 @@ function writeFenced(
   session: Session,
   lease: Lease,
   draft: Draft,
-  { number, operations, events }: JournalBatch,
+  { number, operations, events, scratch = [] }: JournalBatch,
   changes: RevisionChanges,
 ): Promise<boolean> {
   const statement = new Statement();
@@ -70,6 +74,7 @@ function writeFenced(
      returning last_event`,
   );
   addRevisionSteps(statement, draft, changes);
+  addScratchSteps(statement, session.keyring, run, scratch);
   if (operations.length > 0) {
     const column = (field: keyof OperationRow, type: string): string =>
       statement.parameter(

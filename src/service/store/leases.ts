@@ -31,6 +31,7 @@ export async function takeLease(
        status = case
          when status in ('apply_queued', 'applying') then 'applying'
          when operation = 'validate' then 'validating'
+         when operation = 'test' then 'testing'
          else 'planning' end,
        base_version = case when status in ('apply_queued', 'applying') then base_version else $4 end,
        plan_attempts = plan_attempts + (status = 'queued')::integer, updated_at = now()

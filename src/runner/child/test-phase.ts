@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { type ProviderRequirement, providerRequirements } from "../../engine/config/requirements.js";
+import { emptyState } from "../../engine/state/state.js";
+import { appendDiagnostics } from "../../language/syntax/diagnostic.js";
+import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
+import { pathsWithMark } from "../../language/values/marks.js";
+import { valueAtPath } from "../../language/values/walk.js";
+import { loadTests, type Subject, subjectsOf } from "../../testing/load.js";
+import type { FileResult } from "../../testing/results.js";
+import { runTests } from "../../testing/run-tests.js";
+import type { TestRequest } from "../messages.js";
+import type { Redactor } from "../redactor.js";
+import { addProviderSecrets, addSecrets, addStrings, inputSources, readProviderInputs } from "./inputs.js";
+import { ModuleInstaller } from "./modules.js";
+import type { Reporter } from "./reporter.js";
+import type { Workbench } from "./workbench.js";
+
+const NEEDS_APPLY = 'A test makes real changes only if its token has the "apply" scope.';
+
+/** Runs the bundle's test files. Nothing if they cannot be loaded. */
+export async function performTests(
+  bench: Workbench,
+  reporter: Reporter,
+  request: TestRequest,
+  directory: string,
+): Promise<FileResult[] | undefined> {
+  const { assignment, diagnostics, redactor, worker } = bench;
+  const { workspace, filter } = request;
+  const root = assignment.paths.bundle;
+  const providerInputs = readProviderInputs(request.providerInputs);
+  addProviderSecrets(redactor, providerInputs);
+  const modules = new ModuleInstaller(join(root, directory), assignment.limits, worker, undefined);
+  const { suite, diagnostics: found } = await loadTests({
+    root,
+    directory,
+    workspace,
+    filter,
+    inputs: inputSources(request),
+    resolveModule: (call) => modules.install(call),
+  });
+  appendDiagnostics(diagnostics, found);
+  if (!suite) return undefined;
+  const subjects = subjectsOf(suite);
+  for (const { configuration, inputs } of subjects)
+    addSecrets(redactor, request, configuration.root.module.variables, inputs);
+  const equipment = await bench.equip(
+    directory,
+    { requirements: requirementsOf(subjects), state: emptyState },
+    undefined,
+  );
+  if (!equipment) return undefined;
+
+  const files = await runTests(suite, {
+    ...equipment,
+    workspace,
+    providerInputs,
+    realChangesRefused: request.realChanges ? undefined : NEEDS_APPLY,
+    conceal(value) {
+      for (const path of pathsWithMark(value, "sensitive")) addStrings(redactor, valueAtPath(value, path) ?? value, 0);
+    },
+    observer: {
+      event: (event) => reporter.event(event),
+      record: (entries) => reporter.send({ kind: "scratch", entries }),
+      runEnded: (file, { name, status }) => void reporter.send({ kind: "test", time: Date.now(), file, name, status }),
+    },
+  });
+  bench.lap("engine");
+  return files.map((file) => ({ ...redacted(file, redactor), runs: file.runs.map((run) => redacted(run, redactor)) }));
+}
+
+/** One version of each provider serves every module of the suite. */
+function requirementsOf(subjects: readonly Subject[]): Map<string, ProviderRequirement> {
+  const all = new Map<string, ProviderRequirement>();
+  for (const { configuration } of subjects) {
+    for (const [source, { range, constraints }] of providerRequirements(configuration)) {
+      const earlier = all.get(source);
+      all.set(source, {
+        range: earlier?.range ?? range,
+        constraints: [...(earlier?.constraints ?? []), ...constraints],
+      });
+    }
+  }
+  return all;
+}
+
+function redacted<Result extends { readonly diagnostics: readonly DiagnosticDocument[] }>(
+  result: Result,
+  redactor: Redactor,
+): Result {
+  return { ...result, diagnostics: result.diagnostics.map((diagnostic) => redactor.diagnostic(diagnostic)) };
+}

@@ -1,0 +1,2 @@
+variable "text" {}
+output "echo" { value = var.text }

@@ -1,0 +1,6 @@
+run "first" {
+  variables {
+    name = run.second.name
+  }
+}
+run "second" {}

@@ -1,0 +1,1 @@
+from_tests_file = "tests"

@@ -1,0 +1,5 @@
+run "path" {
+  variables {
+    name = path.module
+  }
+}

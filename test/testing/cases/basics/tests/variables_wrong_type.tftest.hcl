@@ -1,0 +1,6 @@
+run "wrong" {
+  variables {
+    size = "many"
+  }
+}
+run "skipped" {}

@@ -1,0 +1,6 @@
+variable "fail" {
+  validation {
+    condition     = var.fail != "child"
+    error_message = "Child."
+  }
+}

@@ -1,0 +1,7 @@
+run "variable" {
+  variables {
+    size = 0
+  }
+  expect_failures = [var.size]
+}
+run "afterwards" {}

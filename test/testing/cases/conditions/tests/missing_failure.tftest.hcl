@@ -1,0 +1,5 @@
+run "holds" {
+  command         = plan
+  expect_failures = [var.size]
+}
+run "afterwards" {}

@@ -1,0 +1,4 @@
+run "holds" {
+  expect_failures = [check.late]
+}
+run "afterwards" {}

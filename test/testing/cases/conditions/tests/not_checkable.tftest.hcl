@@ -1,0 +1,5 @@
+run "module" {
+  command         = plan
+  expect_failures = [module.child]
+}
+run "afterwards" {}

@@ -1,0 +1,6 @@
+run "fails" {
+  variables {
+    fail = "late"
+  }
+}
+run "afterwards" {}

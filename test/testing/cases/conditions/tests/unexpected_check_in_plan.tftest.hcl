@@ -1,0 +1,7 @@
+run "fails" {
+  command = plan
+  variables {
+    fail = "early"
+  }
+}
+run "afterwards" {}

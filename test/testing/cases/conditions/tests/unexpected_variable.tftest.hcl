@@ -1,0 +1,6 @@
+run "fails" {
+  variables {
+    size = 0
+  }
+}
+run "afterwards" {}

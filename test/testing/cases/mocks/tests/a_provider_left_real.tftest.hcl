@@ -1,0 +1,3 @@
+mock_provider "random" {}
+mock_provider "tls" {}
+run "reads_for_real" {}

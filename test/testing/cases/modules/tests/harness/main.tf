@@ -1,0 +1,5 @@
+module "main" {
+  source = "../.."
+  path   = "harness"
+}
+output "echo" { value = module.main.echo }

@@ -1,0 +1,5 @@
+run "no_such_module" {
+  override_module {
+    target = module.nonsense
+  }
+}

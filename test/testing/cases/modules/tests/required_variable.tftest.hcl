@@ -1,0 +1,5 @@
+run "not_set" {
+  module {
+    source = "./tests/setup"
+  }
+}

@@ -1,0 +1,7 @@
+provider "tls" {}
+run "missing" {
+  providers = {
+    tls    = tls
+    random = random.nonsense
+  }
+}

@@ -1,0 +1,1 @@
+run "invalid_configuration" {}
