@@ -132,6 +132,16 @@ test("a provider's configuration is validated again whenever something that it m
   }
 });
 
+test("the cached schema does not require an argument that the provider finds in the run's environment", async () => {
+  const { pool } = await labPool({ PLINTH_ISOLATION: "none" });
+  const files = { "main.tf": `${LAB_REQUIREMENT}resource "lab_thing" "a" { name = "a" }` };
+  const env = [{ name: "LAB_DIRECTORY", value: new Lab().directory, sensitive: false }];
+  expect(await perform(pool, planRequest(files, { env }))).toMatchObject({ status: "succeeded" });
+  expect((await perform(pool, planRequest(files))).diagnostics).toMatchObject([
+    { summary: "Missing required argument" },
+  ]);
+});
+
 test("a validation is forgotten after an hour", () => {
   const configs = new ValidConfigs();
   configs.add("a");

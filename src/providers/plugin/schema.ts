@@ -18,6 +18,7 @@ import type {
 } from "../provider.js";
 import { attribute, block, nestedAttributesType } from "../schema-builder.js";
 import type { Protocol } from "./handshake.js";
+import type { PluginProcess } from "./process.js";
 import { type Message, WireError } from "./protobuf.js";
 import { openSchemaBytes, type StoredBytes } from "./schema-bytes.js";
 
@@ -59,6 +60,17 @@ export function readSchema(bytes: StoredBytes): PluginSchema {
     }),
     functionNames: () => encoded.names("functions"),
   };
+}
+
+/**
+ * The older SDK calls a required argument of a provider optional once the environment has a default for it. So the
+ * stored schema, which was fetched with no environment, may ask for too much. Throws ProviderFailure.
+ */
+export async function withOwnConfigSchema(schema: PluginSchema, plugin: PluginProcess): Promise<PluginSchema> {
+  const config = await plugin.call("GetProviderSchema", {}, (reply) =>
+    reply.has(1) ? readBlock(reply.message(1).message(2), plugin.protocol) : schema.config,
+  );
+  return { ...schema, config };
 }
 
 function remembering<T>(decode: (name: string) => T | undefined): (name: string) => T | undefined {

@@ -4,7 +4,7 @@ import { encodeValue } from "../../providers/plugin/encode-value.js";
 import { type PluginOptions, startPlugin } from "../../providers/plugin/factory.js";
 import type { PluginProcess } from "../../providers/plugin/process.js";
 import { PluginProvider } from "../../providers/plugin/provider.js";
-import { type PluginSchema, readSchema } from "../../providers/plugin/schema.js";
+import { type PluginSchema, readSchema, withOwnConfigSchema } from "../../providers/plugin/schema.js";
 import { openSchemaFile } from "../../providers/plugin/schema-bytes.js";
 import type { Lease, ProviderFactory, Reply, ValueReply } from "../../providers/provider.js";
 import type { RunContext } from "../../providers/run-context.js";
@@ -41,9 +41,10 @@ export class Plugins {
     this.keepOnly(needed, context, startPlugin);
   }
 
-  factory(files: PluginFiles, context: RunContext): ProviderFactory {
+  /** For a provider that was expected. */
+  async factory(files: PluginFiles, context: RunContext): Promise<ProviderFactory> {
     const options = this.optionsFor(files, context);
-    const { schema } = options;
+    const schema = await this.schemaInRun(options);
     return { schema, start: async () => new HostedProvider(await this.take(options), schema, this) };
   }
 
@@ -63,6 +64,14 @@ export class Plugins {
   async finish(): Promise<void> {
     for (const key of this.spares.keys()) this.dismiss(key);
     await Promise.all(this.exits);
+  }
+
+  private async schemaInRun(options: PluginOptions): Promise<PluginSchema> {
+    const { schema } = options;
+    const requiresAny = [...schema.config.attributes.values()].some(({ required }) => required);
+    const plugin = requiresAny ? await this.spares.get(launchKey(options)) : undefined;
+    // A provider that fails here fails again when the engine needs it, with a better diagnostic.
+    return plugin ? withOwnConfigSchema(schema, plugin).catch(() => schema) : schema;
   }
 
   private async take(options: PluginOptions): Promise<PluginProcess> {

@@ -58,12 +58,14 @@ export async function obtainProviders(
   const factories = new Map([[BUILTIN_PROVIDER_ADDRESS, builtinProvider({ ...surroundings, readWorkspaceOutputs })]]);
   const pins: PinnedProvider[] = [];
   const replies = await Promise.allSettled(needs.map(({ wish }) => worker.call("provider", wish)));
+  const found = replies.flatMap((reply) => (reply.status === "fulfilled" ? [reply.value] : []));
+  plugins.expect(found, surroundings);
   for (const [index, { wish, range }] of needs.entries()) {
     const { source } = wish;
     const reply = replies[index];
     if (reply?.status === "fulfilled") {
       const { version, checksum, host } = reply.value;
-      factories.set(source, plugins.factory(reply.value, surroundings));
+      factories.set(source, await plugins.factory(reply.value, surroundings));
       pins.push({ source, version, checksum, host });
     } else {
       const subject = range ? `The provider ${source}` : `The provider ${source}, which objects in the state need,`;
@@ -72,8 +74,6 @@ export async function obtainProviders(
       );
     }
   }
-  const found = replies.flatMap((reply) => (reply.status === "fulfilled" ? [reply.value] : []));
-  plugins.expect(found, surroundings);
   return { factories, pins };
 }
 

@@ -7,7 +7,14 @@ import { Arguments } from "../../../src/providers/arguments.js";
 import { encodeValue } from "../../../src/providers/plugin/encode-value.js";
 import type { Fields } from "../../../src/providers/plugin/protobuf.js";
 import { decided, nameOf, resourceHandlers, undecided, withAttribute } from "./resources.js";
-import { configSchema, dataSchema, leaseSchema, metaSchema, resourceSchemas } from "./schemas.js";
+import {
+  configSchema,
+  configSchemaWithDefault,
+  dataSchema,
+  leaseSchema,
+  metaSchema,
+  resourceSchemas,
+} from "./schemas.js";
 import { decode, encode, error, schemaMessage, serve, typeField } from "./wire.js";
 import { load, record, world } from "./world.js";
 
@@ -25,11 +32,13 @@ interface LeaseData {
   readonly renewals: number;
 }
 
+const defaultDirectory = process.env.LAB_DIRECTORY;
+
 serve({
   ...resourceHandlers,
 
   GetProviderSchema: () => ({
-    1: schemaMessage(configSchema),
+    1: schemaMessage(defaultDirectory === undefined ? configSchema : configSchemaWithDefault),
     2: Object.entries(resourceSchemas).map(([type, { block, version }]) => ({
       1: type,
       2: schemaMessage(block, version),
@@ -65,7 +74,7 @@ serve({
 
   ConfigureProvider(request) {
     const config = decode(request.message(2), configSchema);
-    world.directory = new Arguments(config).string("directory") ?? "";
+    world.directory = new Arguments(config).string("directory") ?? defaultDirectory ?? "";
     world.hangsOnStop = new Arguments(config).bool("hang_on_stop") === true;
     record("configure", { config });
     return { 1: world.directory === "" ? error("The directory is not known", "directory") : undefined };

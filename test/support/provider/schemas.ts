@@ -38,6 +38,12 @@ export const configSchema = block({
   validation_log: attribute(types.string, "optional"),
 });
 
+/** As in the older SDK, a required argument turns optional when the environment has a default for it. */
+export const configSchemaWithDefault: BlockSchema = {
+  ...configSchema,
+  attributes: new Map(configSchema.attributes).set("directory", attribute(types.string, "optional")),
+};
+
 export const metaSchema = block({ module: optional });
 
 const port = block({ name: required, number: defaulted, key: secret });
