@@ -36,7 +36,9 @@ services:
   worker:
     <<: *plinth
     command: [worker, --health]
-    environment: *environment
+    environment:
+      <<: *environment
+      PLINTH_ISOLATION: required
     # Docker's default profile denies bubblewrap its namespaces. Root lets the worker start runs as another user.
     user: root
     volumes:

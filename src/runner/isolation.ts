@@ -24,7 +24,7 @@ export async function chooseIsolation(
   const visible = [...providerDirectories, ...settings.sandboxPaths];
   const hidden = [settings.dataDirectory, settings.sources.cacheDirectory];
   const notes: string[] = [];
-  for (const level of settings.isolation ? [settings.isolation] : isolationLevels) {
+  for (const level of acceptableLevels(settings)) {
     try {
       const sandbox = level === "namespaces" ? bubblewrapSandbox(visible, hidden) : await hostSandbox(level === "user");
       return { level, notes, sandbox, first: await probe(sandbox, settings, visible) };
@@ -34,6 +34,11 @@ export async function chooseIsolation(
   }
   if (settings.isolation) throw new SettingError(`${notes.join(" ")} PLINTH_ISOLATION requires it.`);
   throw new Error(`No runner can be started. ${notes.join(" ")}`);
+}
+
+function acceptableLevels({ isolation }: RunnerSettings): readonly IsolationLevel[] {
+  if (isolation === "required") return isolationLevels.filter((level) => level !== "none");
+  return isolation ? [isolation] : isolationLevels;
 }
 
 async function probe(sandbox: Sandbox, settings: RunnerSettings, paths: readonly string[]): Promise<RunnerProcess> {

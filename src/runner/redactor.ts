@@ -4,6 +4,8 @@ import type { DiagnosticDocument } from "../language/syntax/diagnostic-document.
 /** Anything shorter would blot out ordinary words and numbers, and so give itself away. */
 const shortestSecret = 4;
 const shortestLine = 8;
+/** A run's own `env` has no flag for this, and is where CI puts its credentials. */
+const secretName = /^(?!TF_VAR_).*(PASSW(OR)?D|SECRET|TOKEN|CREDENTIALS|KEY)$/i;
 const placeholder = "(sensitive value)";
 
 /** The last line of defence: the engine keeps secrets out of its own text, but providers and commands echo them. */
@@ -51,13 +53,17 @@ export class Redactor {
   }
 }
 
-/** A redactor of the settings that are flagged as sensitive, as they were written. */
+/** A redactor of the settings that are flagged or named as secrets, as they were written. */
 export function redactorOf(request: {
-  readonly env: readonly { readonly value: string; readonly sensitive: boolean }[];
+  readonly env: readonly { readonly name: string; readonly value: string; readonly sensitive: boolean }[];
   readonly variables: readonly { readonly text: string; readonly sensitive: boolean }[];
+  readonly credentials?: readonly { readonly token: string }[] | undefined;
 }): Redactor {
   const redactor = new Redactor();
-  for (const { value, sensitive } of request.env) if (sensitive) redactor.add(value);
+  for (const { name, value, sensitive } of request.env) {
+    if (sensitive || (secretName.test(name) && value.length >= shortestLine)) redactor.add(value);
+  }
+  for (const { token } of request.credentials ?? []) redactor.add(token);
   for (const { text, sensitive } of request.variables) if (sensitive) redactor.add(text);
   return redactor;
 }

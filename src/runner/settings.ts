@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { defaultLimits, type EngineLimits } from "../engine/limits.js";
 import { readChoice, readInteger, readList, readPaths, type Variables } from "../sources/setting-reader.js";
 import { readSourceSettings, type SourceSettings } from "../sources/settings.js";
 
@@ -10,8 +11,8 @@ export interface RunnerSettings {
   readonly sources: SourceSettings;
   /** Hidden from runs. */
   readonly dataDirectory: string;
-  /** The level that must be in force. Without one, the strongest that works is taken. */
-  readonly isolation: IsolationLevel | undefined;
+  /** The level that must be in force. Otherwise the strongest that works is taken, but with "required" never `none`. */
+  readonly isolation: IsolationLevel | "required" | undefined;
   /** More that a run may read, such as the tools that its provisioners call. */
   readonly sandboxPaths: readonly string[];
   /** The worker's variables that every run's providers and provisioners get. */
@@ -22,7 +23,12 @@ export interface RunnerSettings {
   readonly timeoutSeconds: number;
   readonly cancelGraceSeconds: number;
   readonly memoryMegabytes: number;
+  readonly engineLimits: EngineLimits;
 }
+
+/** Four times Node's own stack, and half of what a process usually has. */
+export const stackKilobytes = 3936;
+const deepestNesting = 4 * defaultLimits.nesting;
 
 // An operator who sets these means them for the providers, and they hold no secret.
 const alwaysPassed = ["CHECKPOINT_DISABLE", "AWS_EC2_METADATA_DISABLED"];
@@ -32,7 +38,7 @@ export function readRunnerSettings(env: Variables, dataDirectory: string): Runne
   return {
     sources: readSourceSettings(env, dataDirectory),
     dataDirectory: resolve(dataDirectory),
-    isolation: readChoice(env, "PLINTH_ISOLATION", isolationLevels),
+    isolation: readChoice(env, "PLINTH_ISOLATION", [...isolationLevels, "required"] as const),
     sandboxPaths: readPaths(env, "PLINTH_SANDBOX_PATHS"),
     passedEnv: pick(env, [...alwaysPassed, ...readList(env, "PLINTH_PASS_ENV")]),
     spares: readInteger(env, "PLINTH_SPARE_RUNNERS", 2, 0),
@@ -40,6 +46,12 @@ export function readRunnerSettings(env: Variables, dataDirectory: string): Runne
     timeoutSeconds: readInteger(env, "PLINTH_RUN_TIMEOUT_SECONDS", 4 * 3600),
     cancelGraceSeconds: readInteger(env, "PLINTH_CANCEL_GRACE_SECONDS", 120),
     memoryMegabytes: readInteger(env, "PLINTH_RUN_MEMORY_MB", 4096, 64),
+    engineLimits: {
+      nesting: readInteger(env, "PLINTH_MAX_NESTING", defaultLimits.nesting, 16, deepestNesting),
+      moduleDepth: readInteger(env, "PLINTH_MAX_MODULE_DEPTH", defaultLimits.moduleDepth, 1, 1000),
+      moduleCalls: readInteger(env, "PLINTH_MAX_MODULE_CALLS", defaultLimits.moduleCalls),
+      instances: readInteger(env, "PLINTH_MAX_INSTANCES", defaultLimits.instances),
+    },
   };
 }
 

@@ -22,3 +22,7 @@ export function keptSecret(file: string, generate: () => string): string {
 export function adminTokenFile(dataDirectory: string): string {
   return join(dataDirectory, "admin-token");
 }
+
+export function encryptionKeyFile(dataDirectory: string): string {
+  return join(dataDirectory, "encryption-key");
+}

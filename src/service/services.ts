@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { Metrics } from "./metrics.js";
 import type { RunQueue } from "./runs/queue.js";
 import type { Settings } from "./settings.js";
 import type { Notices } from "./store/notices.js";
@@ -8,6 +9,7 @@ import type { Store } from "./store/store.js";
 export interface Services {
   readonly settings: Settings;
   readonly log: Logger;
+  readonly metrics: Metrics;
   readonly store: Store;
   readonly notices: Notices;
   readonly queue: RunQueue;

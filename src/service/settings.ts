@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type RunnerSettings, readRunnerSettings } from "../runner/settings.js";
 import { readChoice, readInteger, readText, SettingError, type Variables } from "../sources/setting-reader.js";
+import { longestTokenSeconds } from "./store/signing-keys.js";
 
 const logLevels = ["trace", "debug", "info", "warn", "error", "silent"] as const;
 const megabyte = 1024 * 1024;
@@ -9,6 +10,9 @@ export interface Settings {
   readonly host: string;
   /** 0 takes any free port. */
   readonly port: number;
+  /** Where others reach the API, without a slash at the end. It names the issuer of identity tokens. */
+  readonly publicUrl: string;
+  readonly identityTokenSeconds: number;
   /** Without one, the database is embedded. */
   readonly databaseUrl: string | undefined;
   readonly databaseConnections: number;
@@ -24,6 +28,10 @@ export interface Settings {
   readonly leaseSeconds: number;
   readonly maxUploadBytes: number;
   readonly maxRequestBytes: number;
+  /** For each token, in each process. */
+  readonly maxRequestsPerMinute: number;
+  /** 0 keeps everything. */
+  readonly retentionDays: number;
   readonly logLevel: (typeof logLevels)[number];
   readonly runner: RunnerSettings;
 }
@@ -31,9 +39,15 @@ export interface Settings {
 /** Throws SettingError. */
 export function readSettings(env: Variables = process.env): Settings {
   const dataDirectory = resolve(readText(env, "PLINTH_DATA_DIR") ?? ".plinth");
+  const host = readText(env, "HOST") ?? "127.0.0.1";
+  const port = readInteger(env, "PORT", 8080, 0, 65535);
+  const runner = readRunnerSettings(env, dataDirectory);
+  const longestPhase = Math.min(runner.timeoutSeconds + runner.cancelGraceSeconds, longestTokenSeconds);
   const settings: Settings = {
-    host: readText(env, "HOST") ?? "127.0.0.1",
-    port: readInteger(env, "PORT", 8080, 0),
+    host,
+    port,
+    publicUrl: readPublicUrl(env) ?? `http://${host.includes(":") ? `[${host}]` : host}:${port}`,
+    identityTokenSeconds: readInteger(env, "PLINTH_IDENTITY_TOKEN_SECONDS", longestPhase, 60, longestTokenSeconds),
     databaseUrl: readUrl(env, "DATABASE_URL", ["postgres", "postgresql"]),
     databaseConnections: readInteger(env, "PLINTH_DATABASE_CONNECTIONS", 10, 2),
     redisUrl: readUrl(env, "REDIS_URL", ["redis", "rediss"]),
@@ -45,10 +59,11 @@ export function readSettings(env: Variables = process.env): Settings {
     leaseSeconds: readInteger(env, "PLINTH_LEASE_SECONDS", 30),
     maxUploadBytes: readInteger(env, "PLINTH_MAX_UPLOAD_MB", 256) * megabyte,
     maxRequestBytes: readInteger(env, "PLINTH_MAX_REQUEST_MB", 32) * megabyte,
+    maxRequestsPerMinute: readInteger(env, "PLINTH_MAX_REQUESTS_PER_MINUTE", 3_000_000),
+    retentionDays: readInteger(env, "PLINTH_RETENTION_DAYS", 90, 0, 36_500),
     logLevel: readChoice(env, "PLINTH_LOG_LEVEL", logLevels) ?? "info",
-    runner: readRunnerSettings(env, dataDirectory),
+    runner,
   };
-  if (settings.port > 65535) throw new SettingError(`PORT must be at most 65535, not ${settings.port}.`);
   if (settings.adminToken !== undefined && !/^[!-~]+$/.test(settings.adminToken)) {
     throw new SettingError("PLINTH_ADMIN_TOKEN must be printable ASCII without spaces.");
   }
@@ -58,6 +73,23 @@ export function readSettings(env: Variables = process.env): Settings {
     );
   }
   return settings;
+}
+
+/** By the name of the setting, in its unit. */
+export function limitsOf({ runner, ...settings }: Settings): Record<string, number> {
+  return {
+    PLINTH_MAX_UPLOAD_MB: settings.maxUploadBytes / megabyte,
+    PLINTH_MAX_REQUEST_MB: settings.maxRequestBytes / megabyte,
+    PLINTH_MAX_REQUESTS_PER_MINUTE: settings.maxRequestsPerMinute,
+    PLINTH_MAX_UNPACKED_MB: runner.sources.limits.unpackedBytes / megabyte,
+    PLINTH_MAX_BUNDLE_FILES: runner.sources.limits.files,
+    PLINTH_MAX_NESTING: runner.engineLimits.nesting,
+    PLINTH_MAX_MODULE_DEPTH: runner.engineLimits.moduleDepth,
+    PLINTH_MAX_MODULE_CALLS: runner.engineLimits.moduleCalls,
+    PLINTH_MAX_INSTANCES: runner.engineLimits.instances,
+    PLINTH_RUN_TIMEOUT_SECONDS: runner.timeoutSeconds,
+    PLINTH_RUN_MEMORY_MB: runner.memoryMegabytes,
+  };
 }
 
 /** `origin` names the setting or file in the error. */
@@ -71,6 +103,14 @@ export function parseKey(text: string, origin: string): Buffer {
 function readKey(env: Variables, name: string): Buffer | undefined {
   const text = readText(env, name);
   return text === undefined ? undefined : parseKey(text, name);
+}
+
+function readPublicUrl(env: Variables): string | undefined {
+  const text = readUrl(env, "PLINTH_PUBLIC_URL", ["https", "http"]);
+  if (text !== undefined && (!URL.canParse(text) || /[?#@]/.test(text))) {
+    throw new SettingError("PLINTH_PUBLIC_URL must be a URL without a user, a query or a fragment.");
+  }
+  return text?.replace(/\/+$/, "");
 }
 
 function readUrl(env: Variables, name: string, schemes: readonly string[]): string | undefined {

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
 import { type Logger, pino } from "pino";
 import { startRunnerPool } from "../runner/pool.js";
 import { SettingError } from "../sources/setting-reader.js";
-import { adminTokenFile, keptSecret } from "./kept-secret.js";
+import { adminTokenFile, encryptionKeyFile, keptSecret } from "./kept-secret.js";
+import { Metrics } from "./metrics.js";
 import { openQueue } from "./runs/queue.js";
 import { startSweeper } from "./runs/sweeper.js";
 import { startRunWorker } from "./runs/worker.js";
@@ -13,8 +13,11 @@ import { openDatabase } from "./store/database.js";
 import { openKeyring } from "./store/keys.js";
 import { listenForNotices } from "./store/notices.js";
 import { installAdminToken, newSecret } from "./store/tokens.js";
+import { announceWorker } from "./upkeep/presence.js";
+import { startRetention } from "./upkeep/retention.js";
 
 export interface WorkerHandle {
+  readonly metrics: Metrics;
   /** Takes no new work, lets the runs in progress end, and releases everything. */
   close(): Promise<void>;
 }
@@ -46,6 +49,7 @@ export function startService(settings: Settings): Promise<ServiceHandle> {
     // Closed before the API, so that clients can follow the runs that are draining.
     if (settings.workers > 0) await addWorker(services, defer);
     return {
+      metrics: services.metrics,
       url: app.listeningOrigin,
       adminToken,
       adminTokenFile: settings.adminToken === undefined ? tokenFile : undefined,
@@ -60,8 +64,9 @@ export function startWorker(settings: Settings): Promise<WorkerHandle> {
       throw new SettingError("A separate worker needs DATABASE_URL: the embedded database serves only one process.");
     }
     if (settings.workers === 0) throw new SettingError("A worker needs PLINTH_WORKERS to be at least 1.");
-    await addWorker(await openServices(settings, defer), defer);
-    return {};
+    const services = await openServices(settings, defer);
+    await addWorker(services, defer);
+    return { metrics: services.metrics };
   });
 }
 
@@ -75,16 +80,19 @@ async function openServices(settings: Settings, defer: Defer): Promise<Services>
   const queue = openQueue(settings, database, log);
   defer(() => queue.close());
 
-  const services: Services = { settings, log, store: { pool: database.pool, keyring }, notices, queue };
+  const store = { pool: database.pool, keyring };
+  const services: Services = { settings, log, metrics: new Metrics(store), store, notices, queue };
   const sweeper = await startSweeper(services);
   defer(() => sweeper.close());
+  if (settings.retentionDays > 0) defer(startRetention(services));
   return services;
 }
 
 async function addWorker(services: Services, defer: Defer): Promise<void> {
   const runners = await startRunnerPool(services.settings.runner);
   defer(() => runners.close());
-  const worker = startRunWorker(services, runners);
+  defer(announceWorker(services, runners));
+  const worker = startRunWorker(services, services.metrics.measure(runners));
   defer(() => worker.close());
   const { isolation, isolationNotes } = runners;
   services.log.info({ workers: services.settings.workers, isolation, isolationNotes }, "worker started");
@@ -92,7 +100,7 @@ async function addWorker(services: Services, defer: Defer): Promise<void> {
 
 function masterKey({ encryptionKey, dataDirectory }: Settings): Buffer {
   if (encryptionKey !== undefined) return encryptionKey;
-  const file = join(dataDirectory, "encryption-key");
+  const file = encryptionKeyFile(dataDirectory);
   const text = keptSecret(file, () => randomBytes(32).toString("base64"));
   return parseKey(text, file);
 }
@@ -103,7 +111,9 @@ function describeError(error: Error & { code?: unknown }): object {
 }
 
 /** What `start` defers is undone in reverse order: by `close`, or at once if `start` fails. */
-async function withCleanup<Started>(start: (defer: Defer) => Promise<Started>): Promise<Started & WorkerHandle> {
+async function withCleanup<Started>(
+  start: (defer: Defer) => Promise<Started>,
+): Promise<Started & Pick<WorkerHandle, "close">> {
   const steps: (() => unknown)[] = [];
   async function unwind(): Promise<void> {
     const step = steps.pop();

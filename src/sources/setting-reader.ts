@@ -11,12 +11,19 @@ export function readText(env: Variables, name: string): string | undefined {
   return env[name]?.trim() || undefined;
 }
 
-export function readInteger(env: Variables, name: string, fallback: number, least = 1): number {
+export function readInteger(
+  env: Variables,
+  name: string,
+  fallback: number,
+  least = 1,
+  most = Number.POSITIVE_INFINITY,
+): number {
   const text = readText(env, name);
   if (text === undefined) return fallback;
   if (!/^\d{1,15}$/.test(text) || Number(text) < least) {
     throw new SettingError(`${name} must be a whole number of at least ${least}, not "${text}".`);
   }
+  if (Number(text) > most) throw new SettingError(`${name} must be at most ${most}, not ${text}.`);
   return Number(text);
 }
 

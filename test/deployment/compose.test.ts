@@ -1,4 +1,5 @@
 // There is no Docker engine in these tests: Compose checks the file, and its layout runs as plain processes.
+import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Client } from "../support/client.js";
 import { projectDirectory, spawnPlinth, type Variables } from "../support/plinth.js";
@@ -54,6 +55,7 @@ test("the API and two workers, started as Compose starts them, pass their health
   const { api, worker } = await readServices();
   const [postgres, redis] = [await startPostgres(), await startRedis()];
   const stores = { DATABASE_URL: await postgres.createDatabase(), REDIS_URL: redis.url };
+  const PATH = `${dirname(tool("bwrap"))}:${process.env.PATH}`;
   const started: TestProcess[] = [];
   onTestFinished(async () => {
     await Promise.all([...started.map((process) => process.stop("SIGKILL")), postgres.stop(), redis.stop()]);
@@ -61,7 +63,7 @@ test("the API and two workers, started as Compose starts them, pass their health
 
   async function start({ command, environment, healthcheck }: Service): Promise<string> {
     const PORT = String(await freePort());
-    const container = spawnPlinth(command, { ...environment, ...stores, PORT });
+    const container = spawnPlinth(command, { ...environment, ...stores, PORT, PATH });
     started.push(container);
     const check = healthcheck.test.slice(2).map((arg) => arg.replace("8080", PORT));
     await container.until("it is healthy", async () => (await run(process.execPath, check)).code === 0);
@@ -73,6 +75,10 @@ test("the API and two workers, started as Compose starts them, pass their health
   const files = { "main.tf": 'resource "terraform_data" "a" {}' };
   const applied = await client.run(await client.createWorkspace(), files, { autoApply: true });
   expect(applied).toMatchObject({ status: "applied", summary: { add: 1 } });
+  expect(worker.environment.PLINTH_ISOLATION).toBe("required");
+  await expect
+    .poll(() => client.get("/v1/system"), { timeout: 60_000 })
+    .toMatchObject({ isolation: "namespaces", workers: [{}, {}] });
   const stopped = await Promise.all(started.map((process) => process.stop()));
   expect(stopped.map(({ code }) => code)).toEqual([0, 0, 0]);
 });

@@ -98,6 +98,11 @@ test("without bubblewrap a weaker level is taken and explained, unless that one 
   await expect(startPool({ PLINTH_ISOLATION: "namespaces" })).rejects.toThrow(
     /No permissions.*PLINTH_ISOLATION requires it/,
   );
+  const required = await startPool({ PLINTH_ISOLATION: "required" }).then(
+    (started) => started.close().then(() => started.isolation),
+    (error: Error) => error.message,
+  );
+  expect(required).toMatch(/^user$|"user" does not work here.*PLINTH_ISOLATION requires it/);
 });
 
 test("the level user gives each runner an id of its own, or says why it cannot", async () => {

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { Command } from "commander";
 import { readSettings, type Settings } from "../../service/settings.js";
+import type { WorkerHandle } from "../../service/start.js";
 import { CommandError } from "../command-error.js";
 import { wholeNumber } from "../flags.js";
 import { closeOnSignal } from "../signals.js";
@@ -21,7 +22,7 @@ export function addServerCommands(program: Command): void {
     .command("worker")
     .description("run a worker without the API")
     .option("--workers <count>", "how many runs to work on at once", wholeNumber)
-    .option("--health", "answer GET /healthz at HOST and PORT")
+    .option("--health", "answer GET /healthz and /metrics at HOST and PORT")
     .action(work);
 }
 
@@ -41,7 +42,7 @@ async function work(flags: ServerFlags): Promise<void> {
   const worker = await startWorker(settings);
   const closed = closeOnSignal(worker);
   try {
-    if (flags.health) await answerHealthChecks(settings);
+    if (flags.health) await answerHealthChecks(settings, worker);
   } catch (error) {
     await worker.close();
     throw error;
@@ -54,9 +55,12 @@ function settingsWith({ workers }: ServerFlags): Settings {
   return { ...settings, workers: workers ?? settings.workers };
 }
 
-async function answerHealthChecks({ host, port }: Settings): Promise<void> {
-  const server = createServer((request, response) => {
-    response.writeHead(request.url === "/healthz" ? 200 : 404, { connection: "close" }).end();
+async function answerHealthChecks({ host, port }: Settings, { metrics }: WorkerHandle): Promise<void> {
+  const { metricsType } = await import("../../service/metrics.js");
+  const server = createServer(async (request, response) => {
+    response.setHeader("connection", "close");
+    if (request.url === "/metrics") response.setHeader("content-type", metricsType).end(await metrics.page());
+    else response.writeHead(request.url === "/healthz" ? 200 : 404).end();
   });
   await once(server.listen(port, host).unref(), "listening").catch((cause: Error) => {
     throw new CommandError(`Cannot listen on ${host}:${port} (${cause.message}). Set HOST or PORT.`, { cause });

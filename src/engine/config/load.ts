@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
 import { remember } from "../collections.js";
+import { engineLimits } from "../limits.js";
 import { spanning } from "./blocks/arguments.js";
 import { type CallSource, evaluateCallSource } from "./call-source.js";
 import type { Configuration, ModuleCall, ModuleNode } from "./configuration.js";
@@ -46,9 +47,6 @@ export interface LoadResult {
   readonly inputs: ReadonlyMap<string, InputValue>;
   readonly diagnostics: readonly Diagnostic[];
 }
-
-const MAX_CALL_DEPTH = 100;
-const MAX_MODULES = 100_000;
 
 export function loadConfiguration(options: LoadOptions): Promise<LoadResult> {
   return new Loader(options).load();
@@ -191,11 +189,14 @@ class Loader {
   }
 
   private overflows(node: ModuleNode, call: ModuleCall): boolean {
-    if (this.overflowed || (node.path.length < MAX_CALL_DEPTH && this.modules.length < MAX_MODULES))
+    const { moduleDepth, moduleCalls } = engineLimits();
+    if (this.overflowed || (node.path.length < moduleDepth && this.modules.length <= moduleCalls))
       return this.overflowed;
-    const detail =
-      `Module calls can nest ${MAX_CALL_DEPTH} deep and number ${MAX_MODULES} in all. ` +
-      "Look for a module that calls itself, directly or through others.";
+    const limit =
+      node.path.length < moduleDepth
+        ? `number ${moduleCalls}, the limit that PLINTH_MAX_MODULE_CALLS sets`
+        : `nest ${moduleDepth} deep, the limit that PLINTH_MAX_MODULE_DEPTH sets`;
+    const detail = `Module calls can ${limit}. Look for a module that calls itself, directly or through others.`;
     this.diagnostics.push(errorAt(call.range, "Too many module calls", detail));
     this.overflowed = true;
     return true;

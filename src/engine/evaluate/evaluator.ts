@@ -8,6 +8,7 @@ import { CheckLog, conditionsOf } from "./check-log.js";
 import { evaluateConditions } from "./conditions.js";
 import { openEphemeral } from "./ephemeral.js";
 import { expand, singleExpansion, unknownExpansion } from "./expand.js";
+import { InstanceBudget } from "./instance-budget.js";
 import { type Expansion, ModuleInstance, wholeValue } from "./instances.js";
 import type { CallNode, CheckNode, Namespace, Node, ResourceNode } from "./nodes.js";
 import { evaluateOutput } from "./outputs.js";
@@ -30,6 +31,7 @@ export class Evaluator {
   readonly root: ModuleInstance;
   readonly checks = new CheckLog();
   readonly providers: ProviderInstances = new ProviderInstances(this);
+  private readonly budget = new InstanceBudget();
   private readonly modules = new Map<Namespace, ModuleInstance[]>();
   private readonly evaluations = new Map<Node, Promise<void>>();
   private readonly preparations = new Map<ResourceNode, Promise<readonly ResourceGroup[]>>();
@@ -66,8 +68,12 @@ export class Evaluator {
       const groups: ResourceGroup[] = [];
       if (!(await this.awaitDependencies(node))) return groups;
       const diagnostics: Diagnostic[] = [];
+      const expansions = new Map<ModuleInstance, Expansion>();
       for (const module of this.instancesOf(node.namespace)) {
-        const expansion = await this.expand(node, node.resource.repetition, module, diagnostics);
+        if (this.overBudget(node)) break;
+        expansions.set(module, await this.expand(node, node.resource.repetition, module, diagnostics));
+      }
+      for (const [module, expansion] of this.overBudget(node) ? [] : expansions) {
         const instances = expansion.members.map((member) => new ResourceInstance(this, node, module, member));
         groups.push({ module, expansion, instances, values: new Map() });
       }
@@ -143,7 +149,14 @@ export class Evaluator {
     if (node.dependencies.some((dependency) => this.failed(dependency))) this.fail(node);
     if (node.dependencies.some((dependency) => this.postponed(dependency))) this.postpone(node);
     this.report(node, node.problems);
+    if (this.overBudget(node)) return false;
     return !this.failed(node) || this.phase.name !== "apply";
+  }
+
+  /** Past the limit on instances every node fails, and none is evaluated. */
+  private overBudget(node: Node): boolean {
+    if (this.budget.exceeded) this.fail(node);
+    return this.budget.exceeded;
   }
 
   private async evaluate(node: Node): Promise<void> {
@@ -151,7 +164,10 @@ export class Evaluator {
     if (!(await this.awaitDependencies(node))) return;
     const diagnostics: Diagnostic[] = [];
     if (conditionsOf(node).length > 0) this.checks.expect(node, []);
-    for (const module of this.instancesOf(node.namespace)) await this.evaluateIn(module, node, diagnostics);
+    for (const module of this.instancesOf(node.namespace)) {
+      if (this.overBudget(node)) break;
+      await this.evaluateIn(module, node, diagnostics);
+    }
     this.report(node, diagnostics);
   }
 
@@ -190,15 +206,20 @@ export class Evaluator {
     module: ModuleInstance,
     diagnostics: Diagnostic[],
   ): Promise<Expansion> {
-    if (repetition.kind === "single") return singleExpansion;
+    const counted = node.kind === "resource" || node.kind === "call";
+    const validating = this.phase.name === "validate";
+    // A validation looks at one placeholder, however many instances there will be.
+    const admits = (count: number): boolean =>
+      !counted || (!validating && this.budget.take(count, node.range, diagnostics));
+    if (repetition.kind === "single") return validating || admits(1) ? singleExpansion : unknownExpansion("single");
     const before = diagnostics.length;
     const value = await new InstanceScope(this, module).evaluate(repetition.expression, diagnostics);
     const excused = this.phase.toleratesUnknownInstances || module.placeholder || this.failed(node);
     const mustBeKnown = !excused && !hasErrors(diagnostics.slice(before));
     const source = (): string => unknownSource(node, repetition.expression);
-    const options = { mustBeKnown, acceptsSequences: node.kind === "import", source };
+    const options = { mustBeKnown, acceptsSequences: node.kind === "import", source, admits };
     const expansion = expand(repetition, value, options, diagnostics);
-    return this.phase.name === "validate" && node.kind !== "provider" ? unknownExpansion(repetition.kind) : expansion;
+    return validating && node.kind !== "provider" ? unknownExpansion(repetition.kind) : expansion;
   }
 
   private async expandCall(node: CallNode, module: ModuleInstance, diagnostics: Diagnostic[]): Promise<void> {

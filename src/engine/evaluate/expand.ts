@@ -17,13 +17,10 @@ import {
 import type { Repetition } from "../config/configuration.js";
 import { type Expansion, type Member, soleMember } from "./instances.js";
 
-/** Far above real use, and low enough that a slip such as `count = 1e9` fails before memory does. */
-const MAX_COUNT = 1_000_000;
-
 type Kind = Exclude<Repetition["kind"], "single">;
 
-/** The members, "unknown", or what is wrong with the value. */
-type Reading = readonly Member[] | "unknown" | { readonly problem: string };
+/** The members, their count, "unknown", or what is wrong with the value. */
+type Reading = readonly Member[] | number | "unknown" | { readonly problem: string };
 
 export const singleExpansion: Expansion = { kind: "single", known: true, members: [soleMember] };
 
@@ -39,6 +36,8 @@ export interface ExpandOptions {
   readonly acceptsSequences?: boolean;
   /** Names what an unknown value comes from. */
   readonly source?: () => string;
+  /** Asked before the members of a count are made. One that refuses reports why. */
+  readonly admits?: (count: number) => boolean;
 }
 
 /** The instances that the value of `count`, `for_each` or `enabled` declares. */
@@ -49,7 +48,13 @@ export function expand(
   diagnostics: Diagnostic[],
 ): Expansion {
   const reading = read(kind, value, options);
-  if (typeof reading === "object" && !("problem" in reading)) return { kind, known: true, members: reading };
+  if (typeof reading === "number" || (typeof reading === "object" && !("problem" in reading))) {
+    const length = typeof reading === "number" ? reading : reading.length;
+    if (options.admits?.(length) === false) return unknownExpansion(kind);
+    const members =
+      typeof reading === "number" ? Array.from({ length }, (_, index) => indexed(index, dynamicValue)) : reading;
+    return { kind, known: true, members };
+  }
   if (reading !== "unknown" || options.mustBeKnown) {
     const problem =
       reading === "unknown"
@@ -77,8 +82,7 @@ function read(kind: Kind, value: Value, options: ExpandOptions): Reading {
   if (converted.kind !== "number") return "unknown";
   const count = toSafeInteger(converted.value);
   if (count === undefined || count < 0) return { problem: "must be a whole number, zero or greater" };
-  if (count > MAX_COUNT) return { problem: `is above the limit of ${MAX_COUNT} instances for one block` };
-  return Array.from({ length: count }, (_, index) => indexed(index, dynamicValue));
+  return count;
 }
 
 function indexed(index: number, value: Value): Member {

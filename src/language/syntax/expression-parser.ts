@@ -9,7 +9,7 @@ import type {
   TraversalStep,
 } from "./ast.js";
 import type { Diagnostic } from "./diagnostic.js";
-import { MAX_DEPTH, SyntaxFault, tooDeep } from "./fault.js";
+import { maxDepth, SyntaxFault, tooDeep } from "./fault.js";
 import type { Scanner, Token } from "./scanner.js";
 import { type Range, rangeBetween } from "./source.js";
 import { parseHeredoc, parseQuoted } from "./template-parser.js";
@@ -65,7 +65,7 @@ export class ExpressionParser {
   }
 
   descend(): void {
-    if (++this.depth > MAX_DEPTH) throw tooDeep(this.scanner.peekRange());
+    if (++this.depth > maxDepth) throw tooDeep(this.scanner.peekRange());
   }
 
   expect(token: Token, summary: string, expected: string): void {
@@ -131,7 +131,7 @@ export class ExpressionParser {
   }
 
   private wrap(): void {
-    if (++this.deepest > MAX_DEPTH) throw tooDeep(this.scanner.peekRange());
+    if (++this.deepest > maxDepth) throw tooDeep(this.scanner.peekRange());
   }
 
   /** Operand = Term ("." Name | "." Digits | "[" Expression "]" | ".*" … | "[*]" …)* */

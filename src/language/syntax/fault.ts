@@ -1,8 +1,15 @@
 import { type Diagnostic, errorAt } from "./diagnostic.js";
 import type { Range } from "./source.js";
 
+/** What fits Node's usual stack. */
+export const defaultNesting = 500;
+
 /** How deep a tree may be. Everything that walks one relies on this to stay within the stack. */
-export const MAX_DEPTH = 500;
+export let maxDepth = defaultNesting;
+
+export function limitNesting(depth: number): void {
+  maxDepth = depth;
+}
 
 /** Unwinds a parser to the place where it can recover. It never leaves this directory. */
 export class SyntaxFault extends Error {
@@ -19,7 +26,7 @@ export class SyntaxFault extends Error {
 }
 
 export function tooDeep(subject: Range): SyntaxFault {
-  const detail = `Blocks and expressions can nest ${MAX_DEPTH} levels deep. Move a part into a local value.`;
+  const detail = `Blocks and expressions can nest ${maxDepth} levels deep, the limit that PLINTH_MAX_NESTING sets. Move a part into a local value.`;
   return new SyntaxFault(subject, "Nesting is too deep", detail);
 }
 

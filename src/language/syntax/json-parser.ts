@@ -1,5 +1,5 @@
 import type { Expression, JsonStringExpression, ObjectItem } from "./ast.js";
-import { MAX_DEPTH, SyntaxFault, tooDeep } from "./fault.js";
+import { maxDepth, SyntaxFault, tooDeep } from "./fault.js";
 import { parseEmbeddedTemplate } from "./fragment.js";
 import { Char } from "./scanner.js";
 import type { Range, SourceFile } from "./source.js";
@@ -29,7 +29,7 @@ export class JsonParser {
   private value(depth: number): Expression {
     const character = this.next();
     const start = this.position;
-    if (depth > MAX_DEPTH) throw tooDeep(this.range(start, start + 1));
+    if (depth > maxDepth) throw tooDeep(this.range(start, start + 1));
     if (character === '"') return this.string(depth);
     if (character === "{") {
       const items = this.list("}", () => this.property(depth + 1));

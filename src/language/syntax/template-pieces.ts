@@ -1,5 +1,5 @@
 import type { Expression, ForExpression } from "./ast.js";
-import { MAX_DEPTH, SyntaxFault, tooDeep } from "./fault.js";
+import { maxDepth, SyntaxFault, tooDeep } from "./fault.js";
 import { formatRange, type Range, rangeBetween } from "./source.js";
 
 /** A template as it is written: a flat run of text and sequences. */
@@ -57,7 +57,13 @@ export function removeIndentation(pieces: readonly Piece[]): void {
     }
     atLineStart = endsLine;
   }
-  for (const piece of lineStarts) piece.value = piece.value.slice(shared);
+  for (const piece of lineStarts) {
+    const rest = piece.value.slice(shared);
+    // Indentation is counted in whole characters, so an accent on its last space goes with it.
+    piece.value = /\p{Zs}/u.test(piece.value.charAt(shared - 1))
+      ? rest.replace(/^[\p{M}\p{Emoji_Modifier}\u200c\u200d]+/u, "")
+      : rest;
+  }
 }
 
 /** Nests the pieces by their directives. `depth` is that of the template itself. */
@@ -92,7 +98,7 @@ function readParts(template: Template, depth: number): Parts {
     const piece = next.value;
     if (piece.kind === "text") appendText(parts, piece);
     else if (piece.content.kind === "value") parts.push(piece.content.expression);
-    else if (depth > MAX_DEPTH) throw tooDeep(piece.range);
+    else if (depth > maxDepth) throw tooDeep(piece.range);
     else if (piece.content.kind === "if") parts.push(readIf(piece, piece.content.condition, template, depth + 2));
     else if (piece.content.kind === "for") {
       const body = readParts(template, depth + 3);

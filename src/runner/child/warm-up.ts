@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { duplexPair } from "node:stream";
 import { gzipSync } from "node:zlib";
+import { defaultLimits } from "../../engine/limits.js";
 import { applyEdits } from "../../engine/state/edits.js";
 import { emptyState, type State, type StateEdit } from "../../engine/state/state.js";
 import { writeTar } from "../../sources/bundles/tar.js";
@@ -25,7 +26,13 @@ export async function warmUp(cancellation: AbortController): Promise<Report> {
   const worker = standInWorker(edits);
   const perform = async (request: PhaseRequest): Promise<Report> => {
     const root = mkdtempSync(join(tmpdir(), "plinth-warm-"));
-    const assignment = { ...request, paths: { bundle: root, home: root, temporary: root }, limits, baseEnv: {} };
+    const assignment = {
+      ...request,
+      paths: { bundle: root, home: root, temporary: root },
+      limits,
+      baseEnv: {},
+      engineLimits: defaultLimits,
+    };
     const report = await performPhase(assignment, worker, new Plugins(worker), cancellation);
     rmSync(root, { recursive: true, force: true });
     return report;

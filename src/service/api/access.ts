@@ -5,6 +5,7 @@ import type { Services } from "../services.js";
 import { getRun, runNotFound } from "../store/runs.js";
 import { idPattern } from "../store/store.js";
 import { type Action, findToken, hashSecret, type Token } from "../store/tokens.js";
+import { RateLimit } from "./rate-limit.js";
 
 export interface Access {
   readonly action: Action;
@@ -50,6 +51,7 @@ export function reveals(request: FastifyRequest): boolean {
 /** The one place where requests are let in. A route that declares no access stops the start. */
 export function checkAccess(app: FastifyInstance, services: Services): void {
   const authenticate = authenticator(app, services);
+  const rateLimit = new RateLimit(services.settings.maxRequestsPerMinute);
   app.decorateRequest("token");
 
   app.addHook("onRoute", (route) => {
@@ -60,6 +62,7 @@ export function checkAccess(app: FastifyInstance, services: Services): void {
   app.addHook("onRequest", async (request) => {
     const token = await authenticate(request.headers.authorization);
     request.token = token;
+    rateLimit.admit(token.id);
     const { access } = request.routeOptions.config;
     if (access === undefined) return;
     authorize(token, access.action);

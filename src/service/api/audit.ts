@@ -8,31 +8,48 @@ declare module "fastify" {
   interface FastifyRequest {
     /** What a handler adds to the audit entry. */
     auditDetails: AuditRecord["details"] | undefined;
+    /** Writes the entry now, for a handler that goes on to wait. It is not written again. */
+    auditNow(status: number): void;
   }
 }
 
 /** Records every change and every reading of secrets, and each refusal of one to a known token. */
 export function keepAuditLog(app: FastifyInstance, services: Services): void {
   const writing = new Set<Promise<void>>();
+  const written = new WeakSet<FastifyRequest>();
   app.decorateRequest("auditDetails");
+
+  // A change has had its effect, so its reply does not wait for the entry.
+  app.decorateRequest("auditNow", function (this: FastifyRequest, status: number): void {
+    if (written.has(this)) return;
+    written.add(this);
+    const write = record(services, this, status)
+      .catch((error: unknown) => this.log.error({ err: error }, "could not write the audit entry"))
+      .finally(() => writing.delete(write));
+    writing.add(write);
+  });
 
   // As the reply is sent, since one that the client abandons half-way has still had its effect.
   app.addHook("onSend", (request, reply, payload, done) => {
     const status = reply.statusCode;
-    if ((status < 300 || status === 403) && isAudited(request)) {
-      const write = record(services, request, status)
-        .catch((error: unknown) => request.log.error({ err: error }, "could not write the audit entry"))
-        .finally(() => writing.delete(write));
-      writing.add(write);
+    if ((status >= 300 && status !== 403) || !isAudited(request)) return done(null, payload);
+    if (status < 300 && isRead(request)) {
+      // No secret leaves without its entry.
+      record(services, request, status).then(() => done(null, payload), done);
+    } else {
+      request.auditNow(status);
+      done(null, payload);
     }
-    done(null, payload);
   });
   app.addHook("onClose", () => Promise.all(writing));
 }
 
+function isRead({ method }: FastifyRequest): boolean {
+  return method === "GET" || method === "HEAD";
+}
+
 function isAudited(request: FastifyRequest): boolean {
-  const reads = request.method === "GET" || request.method === "HEAD";
-  return !reads || reveals(request) || request.routeOptions.config.access?.action === "secrets";
+  return !isRead(request) || reveals(request) || request.routeOptions.config.access?.action === "secrets";
 }
 
 async function record({ store }: Services, request: FastifyRequest, status: number): Promise<void> {

@@ -4,6 +4,7 @@ import { StateError } from "../../engine/state/state.js";
 import { ArchiveError } from "../../sources/bundles/archive.js";
 import { Refusal, refusalStatuses } from "../refusal.js";
 import { isOutage } from "../store/outage.js";
+import { TooManyRequests } from "./rate-limit.js";
 import type { Problem } from "./schemas/common.js";
 
 export function tooLarge(limit: number, setting: "PLINTH_MAX_UPLOAD_MB" | "PLINTH_MAX_REQUEST_MB"): Refusal {
@@ -17,6 +18,7 @@ export function sendProblem(error: Error, request: FastifyRequest, reply: Fastif
   const status = refusalStatuses[refusal.code];
   if (status >= 500) request.log.error({ err: error }, "request failed");
   if (status === 401) reply.header("www-authenticate", "Bearer");
+  if (refusal instanceof TooManyRequests) reply.header("retry-after", refusal.retryAfterSeconds);
   if (status === 503) reply.header("retry-after", "1");
   // The rest of the body is read and dropped. A client whose upload is cut off sees a broken pipe, and not this reply.
   reply.removeHeader("connection");

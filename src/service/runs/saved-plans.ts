@@ -14,7 +14,7 @@ export async function loadPlan(store: Store, runId: string): Promise<Plan> {
   if (saved === undefined) {
     throw new Refusal(
       "plan_not_found",
-      `The run is ${status} and has no plan. A run has one once it has been planned.`,
+      `The run is ${status} and has no plan. A run has one from when it is planned until PLINTH_RETENTION_DAYS after its end.`,
     );
   }
   const plan = readPlan(saved);

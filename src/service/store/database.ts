@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { runMigrations } from "bullmq";
 import { runner } from "node-pg-migrate";
@@ -16,8 +17,15 @@ export interface Database {
 
 const migrationsDirectory = fileURLToPath(new URL("../../../migrations", import.meta.url));
 
-/** Connects to Postgres or starts the embedded one, and applies the migrations. */
-export async function openDatabase(settings: Settings, log: Logger): Promise<Database> {
+/** In order, named as the database records them. */
+export function knownMigrations(): string[] {
+  return readdirSync(migrationsDirectory)
+    .map((file) => file.replace(/\.sql$/, ""))
+    .sort();
+}
+
+/** Connects to Postgres or starts the embedded one, and applies the migrations: all, or the next `count`. */
+export async function openDatabase(settings: Settings, log: Logger, count?: number): Promise<Database> {
   const embedded =
     settings.databaseUrl === undefined
       ? await (await import("./embedded/server.js")).startEmbedded(settings.dataDirectory, log)
@@ -41,7 +49,7 @@ export async function openDatabase(settings: Settings, log: Logger): Promise<Dat
     await embedded?.close();
   }
   try {
-    await migrate(pool, settings, log);
+    await migrate(pool, settings, log, count);
   } catch (error) {
     await close();
     throw error;
@@ -49,18 +57,20 @@ export async function openDatabase(settings: Settings, log: Logger): Promise<Dat
   return { pool, config, newClient: () => new pg.Client(config), close };
 }
 
-async function migrate(pool: Pool, settings: Settings, log: Logger): Promise<void> {
+export async function migrate(pool: Pool, settings: Settings, log: Logger, count?: number): Promise<void> {
   const client = await pool.connect().catch((cause: Error & { code?: string }) => {
     throw new SettingError(`Cannot connect to the database of DATABASE_URL: ${cause.message || cause.code}.`, {
       cause,
     });
   });
   try {
+    if (count === 0) return;
     const note = (message: string): void => log.debug(message);
     await runner({
       dbClient: client,
       dir: migrationsDirectory,
       direction: "up",
+      count,
       migrationsTable: "plinth_migrations",
       advisoryLockMode: "wait",
       singleTransaction: true,

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { WorkspaceIdentity } from "../identity/credentials.js";
 import { likePatterns } from "../patterns.js";
 import { Refusal } from "../refusal.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
@@ -11,6 +12,7 @@ export interface WorkspaceSettings {
   readonly terraformWorkspace: string;
   /** Patterns of the workspaces whose runs may read this one's outputs. */
   readonly shareOutputsWith: string[];
+  readonly identity: WorkspaceIdentity;
 }
 
 export interface Workspace {
@@ -29,7 +31,12 @@ interface WorkspaceRow extends StateRow {
   readonly updated_at: Date;
 }
 
-const defaultSettings: WorkspaceSettings = { description: "", terraformWorkspace: "default", shareOutputsWith: [] };
+const defaultSettings: WorkspaceSettings = {
+  description: "",
+  terraformWorkspace: "default",
+  shareOutputsWith: [],
+  identity: {},
+};
 
 const selectWorkspaces = `select w.name, w.settings, w.created_at, w.updated_at, ${stateColumns}
   from workspaces w join states s on s.workspace_id = w.id and s.deployment = ''`;

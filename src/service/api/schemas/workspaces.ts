@@ -1,5 +1,6 @@
 import Type from "typebox";
 import { Choice, Dictionary, Id, Name, NamePatterns, Nullable, Strict, Time } from "./common.js";
+import { Identity } from "./identity.js";
 
 const { Optional } = Type;
 
@@ -12,6 +13,7 @@ export const WorkspaceRequest = Strict(
       Type.String({ minLength: 1, maxLength: 200, description: "The value of `terraform.workspace`." }),
     ),
     shareOutputsWith: Optional(NamePatterns),
+    identity: Optional(Identity),
   },
   "Settings that are left out keep their values.",
 );
@@ -27,6 +29,7 @@ export const Workspace = Type.Object(
     description: Type.String(),
     terraformWorkspace: Type.String(),
     shareOutputsWith: NamePatterns,
+    identity: Identity,
     stateVersion: Nullable(Type.Integer()),
     lastAppliedRun: Nullable(Id),
     providers: Dictionary(Type.String(), { description: "Source address to the version that is kept." }),

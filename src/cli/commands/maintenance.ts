@@ -1,0 +1,66 @@
+import { open, rename, rm } from "node:fs/promises";
+import type { Command } from "commander";
+import { readSettings } from "../../service/settings.js";
+import { CommandError } from "../command-error.js";
+
+export function addMaintenanceCommands(program: Command): void {
+  program
+    .command("backup")
+    .description("write the whole database to one file; the encryption key is not in it")
+    .argument("<file>", "where to write, or - for standard output")
+    .action(backup);
+  program
+    .command("restore")
+    .description("load a backup into a new database, embedded or Postgres")
+    .argument("<file>", "what to read, or - for standard input")
+    .action(restore);
+  program
+    .command("reencrypt")
+    .description("encrypt everything again under a new data key, while the service is stopped")
+    .action(reencrypt);
+}
+
+// Loaded on demand, so that the client commands start quickly.
+function loadMaintenance(): Promise<typeof import("../../service/upkeep/maintenance.js")> {
+  return import("../../service/upkeep/maintenance.js");
+}
+
+async function backup(file: string): Promise<void> {
+  const settings = readSettings();
+  const { backUp } = await loadMaintenance();
+  let rows: number;
+  if (file === "-") rows = await backUp(settings, process.stdout);
+  else {
+    // Under another name until it is whole, so that a failure never replaces a good backup.
+    const draft = `${file}.${process.pid}.partial`;
+    const handle = await open(draft, "wx", 0o600).catch(cannot(`write ${file}`));
+    try {
+      rows = await backUp(settings, handle.createWriteStream({ flush: true }));
+      await rename(draft, file).catch(cannot(`write ${file}`));
+    } finally {
+      await rm(draft, { force: true });
+    }
+  }
+  console.error(`Backed up ${rows} rows. Restoring them takes the encryption key, which is not in the backup.`);
+}
+
+async function restore(file: string): Promise<void> {
+  const settings = readSettings();
+  const input = file === "-" ? process.stdin : (await open(file).catch(cannot(`read ${file}`))).createReadStream();
+  const { rows, createdAt, unapproved, canceled } = await (await loadMaintenance()).restore(settings, input);
+  console.error(`Restored ${rows} rows, as they were at ${createdAt}.`);
+  if (unapproved > 0) console.error(`Approved runs that wait for approval again: ${unapproved}.`);
+  if (canceled > 0) console.error(`Runs that were not planned yet, and are canceled: ${canceled}.`);
+}
+
+async function reencrypt(): Promise<void> {
+  const settings = readSettings();
+  const count = await (await loadMaintenance()).reencryptAll(settings);
+  console.error(`Encrypted ${count} values under a new data key.`);
+}
+
+function cannot(what: string): (cause: NodeJS.ErrnoException) => never {
+  return (cause) => {
+    throw new CommandError(`Cannot ${what} (${cause.code}).`, { cause });
+  };
+}

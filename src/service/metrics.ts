@@ -1,0 +1,99 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { RunnerPool } from "../runner/client.js";
+import { isolationLevels } from "../runner/settings.js";
+import { takeCensus } from "./store/census.js";
+import { runStatuses } from "./store/run-record.js";
+import type { Store } from "./store/store.js";
+import { liveWorkers } from "./store/workers.js";
+
+export const metricsType = Registry.PROMETHEUS_CONTENT_TYPE;
+
+/** No label holds a name that a user chose, so the page gives nothing away and its size is bounded. */
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly requests = new Counter({
+    name: "plinth_http_requests_total",
+    help: "Requests that this process answered.",
+    labelNames: ["operation", "status"],
+    registers: [this.registry],
+  });
+  private readonly requestSeconds = new Histogram({
+    name: "plinth_http_request_duration_seconds",
+    help: "Time to answer a request that did not ask to wait.",
+    labelNames: ["operation"],
+    registers: [this.registry],
+  });
+  private readonly phaseSeconds = new Histogram({
+    name: "plinth_phase_duration_seconds",
+    help: "Time of the phases that this process ran.",
+    labelNames: ["phase", "status"],
+    buckets: [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000],
+    registers: [this.registry],
+  });
+  private readonly activePhases = new Gauge({
+    name: "plinth_phases_active",
+    help: "Phases that this process is running.",
+    registers: [this.registry],
+  });
+  private surveying: Promise<string> | undefined;
+
+  constructor(private readonly store: Store) {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+  }
+
+  countRequest(operation: string, status: number, milliseconds: number | undefined): void {
+    this.requests.inc({ operation, status });
+    if (milliseconds !== undefined) this.requestSeconds.observe({ operation }, milliseconds / 1000);
+  }
+
+  /** The same pool, with its phases counted and timed. */
+  measure(runners: RunnerPool): RunnerPool {
+    return {
+      ...runners,
+      run: (request, callbacks) => {
+        const { phase } = request;
+        const end = this.phaseSeconds.startTimer({ phase });
+        const running = runners.run(request, callbacks);
+        this.activePhases.inc();
+        running.result.then(({ status }) => {
+          end({ status });
+          this.activePhases.dec();
+        });
+        return running;
+      },
+    };
+  }
+
+  /** Scrapes that overlap share their queries. */
+  async page(): Promise<string> {
+    this.surveying ??= surveyInstallation(this.store).finally(() => {
+      this.surveying = undefined;
+    });
+    return (await Promise.all([this.surveying, this.registry.metrics()])).join("\n");
+  }
+}
+
+/** What the database knows, which is the same from every process. During an outage it is left out. */
+async function surveyInstallation(store: Store): Promise<string> {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
+    new Gauge({ name, help, labelNames, registers: [registry] });
+  const found = await Promise.all([takeCensus(store), liveWorkers(store)]).catch(() => undefined);
+  gauge("plinth_database_up", "Whether the database answered.").set(found ? 1 : 0);
+  if (found) {
+    const [census, workers] = found;
+    const runs = gauge("plinth_runs", "Stored runs.", ["status"]);
+    for (const status of runStatuses) runs.set({ status }, census.runs[status] ?? 0);
+    const live = gauge("plinth_workers", "Live worker processes.", ["isolation"]);
+    for (const level of isolationLevels) {
+      live.set({ isolation: level }, workers.filter(({ isolation }) => isolation === level).length);
+    }
+    gauge("plinth_worker_slots", "Runs that the live workers can take at once.").set(
+      workers.reduce((sum, { slots }) => sum + slots, 0),
+    );
+    gauge("plinth_longest_wait_seconds", "The longest wait for a worker or a turn.").set(census.longestWaitSeconds);
+    gauge("plinth_open_doubts", "Operations whose outcome is unknown and unresolved.").set(census.openDoubts);
+    gauge("plinth_workspaces", "Workspaces.").set(census.workspaces);
+  }
+  return registry.metrics();
+}

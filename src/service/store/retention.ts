@@ -1,0 +1,43 @@
+import { inTransaction, rows, type Session, type Store } from "./store.js";
+
+// Each call removes one small batch, since a statement holds up the whole embedded database.
+const batchSize = 20;
+
+const cutoff = "now() - make_interval(days => $1)";
+
+/** Removes the plans, events and journals of runs that ended `days` ago, and tells of how many. The runs stay. */
+export async function pruneRuns(session: Session, days: number): Promise<number> {
+  const pruned = await rows(
+    session,
+    `with due as (
+       select id from runs r
+       where finished_at < ${cutoff} and not pruned
+         and not exists (select from doubts where run_id = r.id and resolution is null)
+       limit ${batchSize} for no key update skip locked
+     ),
+     plans as (delete from plan_chunks where run_id in (select id from due)),
+     events as (delete from run_events where run_id in (select id from due)),
+     operations as (delete from run_operations where run_id in (select id from due))
+     update runs set pruned = true where id in (select id from due) returning id`,
+    [days],
+  );
+  return pruned.length;
+}
+
+const isUnused = `b.created_at < ${cutoff} and not exists (
+  select from runs r join states s on s.id = r.state_id
+  where r.bundle_id = b.id and (r.finished_at is null or r.finished_at >= ${cutoff} or s.last_applied_run_id = r.id))`;
+
+/** Removes bundles that nothing has used for `days`, but never one that was applied last, and tells how many. */
+export function pruneBundles(store: Store, days: number): Promise<number> {
+  return inTransaction(store, async (tx) => {
+    const held = await rows<{ id: string }>(
+      tx,
+      `select id from bundles b where ${isUnused} limit ${batchSize} for update skip locked`,
+      [days],
+    );
+    // A run may have been submitted as the rows were being locked, and only a new statement sees it.
+    const text = `delete from bundles b where id = any($2) and ${isUnused} returning id`;
+    return (await rows(tx, text, [days, held.map(({ id }) => id)])).length;
+  });
+}

@@ -1,0 +1,43 @@
+import type { IsolationLevel } from "../../runner/settings.js";
+import { rows, type Session } from "./store.js";
+
+export interface WorkerReport {
+  readonly id: string;
+  readonly host: string;
+  /** How many runs it works on at once. */
+  readonly slots: number;
+  readonly isolation: IsolationLevel;
+  readonly isolationNotes: readonly string[];
+}
+
+export interface LiveWorker extends WorkerReport {
+  readonly startedAt: Date;
+  readonly seenAt: Date;
+}
+
+export const reportSeconds = 20;
+
+const isLive = `seen_at > now() - interval '${3 * reportSeconds} seconds'`;
+
+export async function reportWorker(session: Session, worker: WorkerReport): Promise<void> {
+  await rows(
+    session,
+    `insert into workers (id, host, slots, isolation, isolation_notes) values ($1, $2, $3, $4, $5)
+     on conflict (id) do update set seen_at = now()`,
+    [worker.id, worker.host, worker.slots, worker.isolation, worker.isolationNotes],
+  );
+}
+
+/** Takes the rows of workers that were killed with it. */
+export async function removeWorker(session: Session, id: string): Promise<void> {
+  await rows(session, "delete from workers where id = $1 or seen_at < now() - interval '1 day'", [id]);
+}
+
+export function liveWorkers(session: Session): Promise<LiveWorker[]> {
+  return rows<LiveWorker>(
+    session,
+    `select id, host, slots, isolation, isolation_notes as "isolationNotes", started_at as "startedAt",
+       seen_at as "seenAt"
+     from workers where ${isLive} order by started_at, id`,
+  );
+}

@@ -1,0 +1,21 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { RunnerPool } from "../../runner/client.js";
+import type { Services } from "../services.js";
+import { removeWorker, reportSeconds, reportWorker } from "../store/workers.js";
+import { repeat } from "./repeat.js";
+
+/** Lets the API say which workers there are, and how they isolate runs. The result withdraws this one. */
+export function announceWorker(
+  { store, settings, log }: Services,
+  { isolation, isolationNotes }: RunnerPool,
+): () => Promise<void> {
+  const report = { id: randomUUID(), host: hostname(), slots: settings.workers, isolation, isolationNotes };
+  if (isolation === "none") log.warn({ isolationNotes }, "runs are not isolated, and can read this process's settings");
+  const stop = repeat(reportSeconds, log, "could not announce the worker", () => reportWorker(store, report));
+  return async () => {
+    await stop();
+    // A row that stays behind lapses by itself.
+    await removeWorker(store, report.id).catch(() => undefined);
+  };
+}

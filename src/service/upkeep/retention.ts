@@ -1,0 +1,23 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Services } from "../services.js";
+import { pruneBundles, pruneRuns } from "../store/retention.js";
+import { repeat } from "./repeat.js";
+
+const everySeconds = 3600;
+
+/** Every process prunes, and each skips what another has in hand. The result stops it. */
+export function startRetention({ store, settings, log }: Services): () => Promise<void> {
+  async function exhaust(prune: typeof pruneBundles, stopping: AbortSignal): Promise<number> {
+    let total = 0;
+    for (let removed = 1; removed > 0 && !stopping.aborted; await nextTurn()) {
+      removed = await prune(store, settings.retentionDays);
+      total += removed;
+    }
+    return total;
+  }
+  return repeat(everySeconds, log, "could not remove old plans and bundles", async (stopping) => {
+    const runs = await exhaust(pruneRuns, stopping);
+    const bundles = await exhaust(pruneBundles, stopping);
+    if (runs + bundles > 0) log.info({ runs, bundles }, "removed old plans, events and bundles");
+  });
+}
