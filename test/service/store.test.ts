@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { once } from "node:events";
 import fs from "node:fs";
 import fc from "fast-check";
 import { pino } from "pino";
@@ -159,6 +160,16 @@ describe.each(MODES)("the %s store", (mode) => {
     );
     await Promise.allSettled(attempts);
     expect(await rows(store, "select count(*)::integer, min(n % 2) from tally")).toEqual([{ count: 20, min: 1 }]);
+  });
+
+  test("a notification reaches a listener, however its statement is written", async () => {
+    const listener = database.newClient();
+    await listener.connect();
+    await listener.query("-- As the queue writes it.\nLISTEN wake;");
+    const notified = once(listener, "notification");
+    await rows(store, "select pg_notify('wake', $1)", ["up"]);
+    expect(await notified).toMatchObject([{ channel: "wake", payload: "up" }]);
+    await listener.end();
   });
 
   if (mode === "embedded") {

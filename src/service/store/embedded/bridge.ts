@@ -7,6 +7,7 @@ import type { PGlite } from "@electric-sql/pglite";
 const query = 0x51;
 const sync = 0x53;
 const terminate = 0x58;
+const commandComplete = 0x43;
 const notification = 0x41;
 const readyForQuery = 0x5a;
 const idle = 0x49;
@@ -17,6 +18,9 @@ function frame(type: number, body: string): Buffer {
   message.write(body, 5);
   return message;
 }
+
+const rollback = frame(query, "rollback\0");
+const listened = frame(commandComplete, "LISTEN\0");
 
 export class Bridge {
   readonly #database: PGlite;
@@ -44,12 +48,8 @@ export class Bridge {
     return release;
   }
 
-  subscribe(connection: Connection): void {
-    this.#listeners.add(connection);
-  }
-
   /** Notifications go to every connection that listens, whatever its channel; the rest is the reply. */
-  async execute(messages: Buffer): Promise<{ reply: Buffer; idle: boolean }> {
+  async execute(sender: Connection, messages: Buffer): Promise<{ reply: Buffer; idle: boolean }> {
     // Queries run on this thread. Without a pause, a loop of them would keep timers and sockets waiting.
     await nextTurn();
     const chunks: Buffer[] = [];
@@ -64,6 +64,8 @@ export class Bridge {
     for (let start = 0; start < output.length; ) {
       const end = start + 1 + output.readUInt32BE(start + 1);
       if (output[start] === readyForQuery) isIdle = output[start + 5] === idle;
+      if (output[start] === commandComplete && listened.equals(output.subarray(start, end)))
+        this.#listeners.add(sender);
       if (output[start] === notification) {
         for (const listener of this.#listeners) listener.push(output.subarray(start, end));
         kept.push(output.subarray(keptFrom, start));
@@ -100,7 +102,6 @@ class Connection extends Duplex {
 
   override _write(message: Buffer, _encoding: string, done: () => void): void {
     const type = message[0];
-    if (type === query && /^listen /i.test(message.toString("latin1", 5, 12))) this.#bridge.subscribe(this);
     if (type !== terminate) this.#pending.push(message);
     // The first message has no type. After it, the client waits only at the end of a query.
     if (!this.#started || type === query || type === sync) {
@@ -118,14 +119,14 @@ class Connection extends Duplex {
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.#work
-      .then(() => this.#release && this.#bridge.execute(frame(query, "rollback\0")))
+      .then(() => this.#release && this.#bridge.execute(this, rollback))
       .finally(() => this.#release?.())
       .then(() => done(error), done);
   }
 
   async #send(messages: Buffer): Promise<void> {
     this.#release ??= await this.#bridge.acquire();
-    const { reply, idle } = await this.#bridge.execute(messages);
+    const { reply, idle } = await this.#bridge.execute(this, messages);
     if (idle) {
       this.#release();
       this.#release = undefined;
