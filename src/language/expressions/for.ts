@@ -83,8 +83,10 @@ class Results {
     this.marks = unionMarks(this.marks, given.marks);
     // Once the shape is unknown, the references leave an unsuitable condition or key for the apply to find.
     const complaints = this.known ? this.diagnostics : [];
-    const value = given.kind === "unknown" ? undefined : coerce(given, role, expression.range, complaints);
-    if (value === undefined) this.known = false;
+    const checksUnknown = role === conditionRole && this.loop.key !== undefined;
+    const value =
+      given.kind === "unknown" && !checksUnknown ? given : coerce(given, role, expression.range, complaints);
+    if (value === undefined || value.kind === "unknown") this.known = false;
     return value;
   }
 

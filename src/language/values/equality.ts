@@ -39,9 +39,7 @@ export function knownEquality(a: Value, b: Value): boolean | undefined {
 
 function equalsUnknown(known: Value, unknown: UnknownValue): false | undefined {
   if (!mayBecome(unknown, known) || isBeyondOpenEnd(known, unknown)) return false;
-  if (known.kind === "null" || unknown.type.hasDynamic) return undefined;
-  const mayMatch = hasUnknownType(known) ? conformsTo : typeEquals;
-  return mayMatch(unknown.type, known.type) ? undefined : false;
+  return known.kind === "null" || conformsTo(known.type, unknown.type) ? undefined : false;
 }
 
 /** To the references a number about which anything is known is finite, unless a bound says otherwise. */
