@@ -148,10 +148,54 @@ resource "aws_ssm_parameter" "network" {
   },
 });
 
+const lines = (size: number, line: (index: number) => string): string =>
+  Array.from({ length: size }, (_, index) => line(index)).join("\n");
+
+/** Each resource reads the one before it, so nothing can run side by side. */
+const chain: WorkloadMaker = (salt, size) => {
+  const input = (index: number): string => (index === 0 ? `"${salt}"` : `terraform_data.r${index - 1}.id`);
+  const resource = (index: number): string => `resource "terraform_data" "r${index}" { input = ${input(index)} }`;
+  return { instances: size, files: { "main.tf": lines(size, resource) } };
+};
+
+const locals: WorkloadMaker = (salt, size) => ({
+  instances: 1,
+  files: {
+    "main.tf": `
+locals {
+l0 = 0
+${lines(size, (index) => `l${index + 1} = local.l${index} + 1`)}
+}
+resource "terraform_data" "last" { input = "${salt}-\${local.l${size}}" }
+`,
+  },
+});
+
+const collections: WorkloadMaker = (salt, size) => ({
+  instances: 1,
+  files: {
+    "main.tf": `
+locals { keys = flatten([for i in range(${size / 100}) : [for j in range(100) : "${salt}-\${i}-\${j}"]]) }
+resource "terraform_data" "sizes" {
+  input = [
+    length(distinct(concat(local.keys, local.keys))),
+    length(setunion(local.keys, local.keys)),
+    length(merge([for key in local.keys : { (key) = 1 }]...)),
+    length([for key in local.keys : key if contains(local.keys, key)]),
+    length(toset(local.keys)),
+  ]
+}
+`,
+  },
+});
+
 export const workloads: Readonly<Record<string, WorkloadMaker>> = {
   small,
   aws,
   builtin: twins("terraform_data", "input"),
   plugin: twins("null_resource", "triggers"),
   modules,
+  chain,
+  locals,
+  collections,
 };
