@@ -137,6 +137,7 @@ export class Evaluator {
       work.error("Provider deferred a change", detail);
     }
     this.session.report(work.diagnostics);
+    if (work.failed) this.session.unfinished = work.address;
     if (node && work.failed) this.fail(node);
     return result;
   }

@@ -13,6 +13,8 @@ export class Session {
   readonly providers: ProviderPool;
   readonly functions: ProviderFunctions;
   readonly limiter: Limiter;
+  /** An object on which some work did not finish. */
+  unfinished: string | undefined;
   private readonly log = new DiagnosticLog();
 
   constructor(
@@ -43,6 +45,11 @@ export class Session {
       await this.providers.close();
     }
     this.report(this.functions.faults.map((fault) => errorAt(undefined, "Provider function failed", fault)));
+    // Work is skipped only because of an error. If that ever fails to hold, the run must not look complete.
+    if (this.unfinished !== undefined && !this.failed) {
+      const detail = `Nothing was done for ${this.unfinished}, and no cause was reported. This is a fault in Plinth.`;
+      this.report([errorAt(undefined, "Work was left undone", detail)]);
+    }
     return { result, diagnostics: this.log.sorted() };
   }
 
