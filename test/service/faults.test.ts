@@ -1,11 +1,20 @@
-import { afterEach, expect, test } from "vitest";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import pg from "pg";
+import { afterEach, expect, onTestFinished, test } from "vitest";
 import type { Run } from "../support/client.js";
+import { query } from "../support/postgres.js";
 import { isRunning, type TestProcess, waitFor } from "../support/process.js";
+import { temporaryDirectory } from "../support/temporary.js";
 import { addresses, applied, expectProblem, GatedChain, holding, items, useService } from "./harness.js";
 
 // An API process without workers, and worker processes that come to harm.
 
-const service = useService({ mode: "external", workers: 0, env: { PLINTH_LEASE_SECONDS: "6" } });
+const service = useService({
+  mode: "external",
+  workers: 0,
+  env: { PLINTH_LEASE_SECONDS: "6", PLINTH_SPARE_RUNNERS: "0" },
+});
 const workers: TestProcess[] = [];
 
 async function startWorker(): Promise<TestProcess> {
@@ -13,6 +22,25 @@ async function startWorker(): Promise<TestProcess> {
   workers.push(worker);
   await worker.until("it has started", () => worker.output.includes("worker started"));
   return worker;
+}
+
+/** Runs a statement in a transaction, which keeps its locks until the result is called. */
+async function holdLock(statement: string): Promise<() => Promise<void>> {
+  const connection = new pg.Client(service.plinth.env.DATABASE_URL);
+  await connection.connect();
+  await connection.query(`begin; ${statement}`);
+  return () => connection.end();
+}
+
+/** Makes Postgres refuse new rows in a table, as no outage would, until the result is called or the test ends. */
+async function refuseRows(table: string): Promise<() => Promise<void>> {
+  const alter = async (action: string): Promise<void> => {
+    await query(service.plinth.env.DATABASE_URL ?? "", `alter table ${table} ${action}`);
+  };
+  const allow = (): Promise<void> => alter("drop constraint if exists out_of_order");
+  await alter("add constraint out_of_order check (false) not valid");
+  onTestFinished(allow);
+  return allow;
 }
 
 afterEach(() => Promise.all(workers.splice(0).map((worker) => worker.stop("SIGKILL"))));
@@ -38,12 +66,25 @@ test("a worker killed during an apply leaves an interrupted run and no provider"
 test("a plan whose worker is killed is made by another", async () => {
   const { client } = service;
   const worker = await startWorker();
-  const files = { "main.tf": 'resource "terraform_data" "a" { count = 5000 }' };
-  const { id } = await client.submit(await client.createWorkspace(), files);
+  const release = await holdLock("lock table plan_chunks in share mode");
+  const { id } = await client.submit(await client.createWorkspace(), holding("a"));
   await worker.until("it plans", () => worker.output.includes("phase started"));
   await worker.stop("SIGKILL");
+  await release();
+  expect(await client.get(`/v1/runs/${id}`)).toMatchObject({ settled: false });
   await startWorker();
-  expect(await client.settled(id)).toMatchObject({ status: "planned", summary: { add: 5000 } });
+  expect(await client.settled(id)).toMatchObject({ status: "planned", summary: { add: 1 } });
+});
+
+test("a lost run whose row is held does not hold up the others", async () => {
+  const { client } = service;
+  const worker = await startWorker();
+  const [held, free] = [await new GatedChain().start(client), await new GatedChain().start(client)];
+  const release = await holdLock(`select from runs where id = '${held.id}' for update`);
+  await worker.stop("SIGKILL");
+  expect(await client.settled(free.id)).toMatchObject({ status: "interrupted" });
+  await release();
+  expect(await client.settled(held.id)).toMatchObject({ status: "interrupted" });
 });
 
 test("a worker paused past its lease starts nothing more, and its late result can be adopted", async () => {
@@ -54,17 +95,67 @@ test("a worker paused past its lease starts nothing more, and its late result ca
   worker.child.kill("SIGSTOP");
   chain.open();
   expect(await client.settled(id)).toMatchObject({ status: "interrupted", inDoubt: [{ address: "lab_thing.second" }] });
+  const doubts = `/v1/workspaces/${workspace}/doubts`;
+  // Too early: the late result opens it again.
+  await client.expectOk("POST", `${doubts}/${(await items(client, doubts))[0]?.id}/dismiss`);
   worker.child.kill("SIGCONT");
   await worker.until("it gives up", () => worker.output.includes("phase ended after its lease"));
   expect(chain.created()).toEqual(["first", "second"]);
   expect(await addresses(client, workspace)).toEqual(["lab_thing.first"]);
 
-  const doubts = `/v1/workspaces/${workspace}/doubts`;
   const [doubt] = await items(client, doubts);
   expect(doubt).toMatchObject({ hasLateResult: true });
   await client.expectOk("POST", `${doubts}/${doubt?.id}/adopt`);
   expect(await applied(client, workspace, chain.files)).toMatchObject({ summary: { add: 1 } });
   expect(chain.created()).toEqual(["first", "second", "third"]);
+});
+
+test("a worker paused past its lease starts no provisioner", async () => {
+  const { client } = service;
+  const worker = await startWorker();
+  const marks = temporaryDirectory();
+  const { id } = await client.submit(
+    await client.createWorkspace(),
+    {
+      "main.tf": `resource "terraform_data" "a" {
+        provisioner "local-exec" { command = "cd ${marks}; touch first; until [ -e go ]; do sleep 0.1; done" }
+        provisioner "local-exec" { command = "touch ${marks}/second" }
+      }`,
+    },
+    { autoApply: true },
+  );
+  await waitFor("the first command runs", () => existsSync(join(marks, "first")));
+  worker.child.kill("SIGSTOP");
+  expect(await client.settled(id)).toMatchObject({ status: "interrupted" });
+  writeFileSync(join(marks, "go"), "");
+  worker.child.kill("SIGCONT");
+  await worker.until("it gives up", () => worker.output.includes("phase ended after its lease"));
+  expect(existsSync(join(marks, "second"))).toBe(false);
+});
+
+test("a result that Postgres refuses is kept with its doubt", async () => {
+  const { client } = service;
+  const worker = await startWorker();
+  const chain = new GatedChain();
+  const { workspace, id } = await chain.start(client);
+  const allow = await refuseRows("state_revisions");
+  chain.open();
+  expect(await client.settled(id)).toMatchObject({ status: "failed", inDoubt: [{ address: "lab_thing.second" }] });
+  await worker.until("it is done", () => worker.output.includes('"status":"failed"'));
+  await allow();
+  const doubts = `/v1/workspaces/${workspace}/doubts`;
+  await client.expectOk("POST", `${doubts}/${(await items(client, doubts))[0]?.id}/adopt`);
+  expect(await addresses(client, workspace)).toEqual(["lab_thing.first", "lab_thing.second"]);
+});
+
+test("a plan that Postgres refuses fails with the cause", async () => {
+  const { client } = service;
+  await startWorker();
+  await refuseRows("plan_chunks");
+  expect(await client.run(await client.createWorkspace(), holding("a"))).toMatchObject({
+    status: "failed",
+    diagnostics: [{ detail: expect.stringContaining("out_of_order") }],
+  });
 });
 
 test("an apply waits out a database outage that is longer than its lease", async () => {
@@ -85,14 +176,33 @@ test("an apply waits out a database outage that is longer than its lease", async
   expect(await client.events(id)).toHaveLength(6);
 });
 
-test("runs that Redis lost, or never got, are still made", async () => {
+test("runs that Redis lost, or never got, are made even while it is down", async () => {
   const { client, plinth } = service;
   const runs: Run[] = [await client.submit(await client.createWorkspace(), holding("lost"), { autoApply: true })];
   await plinth.redis?.stop();
   runs.push(await client.submit(await client.createWorkspace(), holding("never sent"), { autoApply: true }));
-  await plinth.redis?.start();
   await startWorker();
   for (const { id } of runs) expect(await client.settled(id)).toMatchObject({ status: "applied" });
+  await plinth.redis?.start();
+  await applied(client, await client.createWorkspace(), holding("back"));
+});
+
+test("an API that is told to stop ends its waits and streams, and the apply goes on", async () => {
+  const { client, plinth } = service;
+  await startWorker();
+  const chain = new GatedChain();
+  const { id } = await chain.start(client);
+  const { server } = plinth;
+  const wait = client.get(`/v1/runs/${id}?wait=600`);
+  const stream = await fetch(`${plinth.url}/v1/runs/${id}/events`, {
+    headers: { authorization: `Bearer ${plinth.token}`, accept: "text/event-stream" },
+  });
+  await plinth.restart("SIGTERM");
+  expect(await wait).toMatchObject({ status: "applying" });
+  expect(await stream.text()).toContain("lab_thing.first");
+  expect((await server.finished).code).toBe(0);
+  chain.open();
+  expect(await client.settled(id)).toMatchObject({ status: "applied" });
 });
 
 test("a worker that is told to stop finishes its apply and takes nothing new, even without Redis", async () => {

@@ -37,6 +37,8 @@ export function startHeartbeat(
 
   const timer = setInterval(beat, (lease.seconds * 1000) / 6);
   const unsubscribe = notices.subscribe(`stop:${lease.runId}`, beat);
+  // A request may have come between the claim and the subscription.
+  void beat();
   return () => {
     stopped = true;
     clearInterval(timer);

@@ -4,6 +4,7 @@ import { matchesAny } from "../patterns.js";
 import type { Services } from "../services.js";
 import { readBundle } from "../store/bundles.js";
 import { readChunks } from "../store/chunks.js";
+import { listAdoptions } from "../store/doubts.js";
 import { readOutputs, readStateForRunner } from "../store/revision-reads.js";
 import type { RunInputs } from "../store/run-record.js";
 import type { Store } from "../store/store.js";
@@ -63,6 +64,7 @@ export async function buildRequest(services: Services, { run, inputs, state }: C
         excludes,
         replace,
         forget,
+        adoptions: await listAdoptions(store, state.id),
         defer: run.options.defer,
       };
     case "test":

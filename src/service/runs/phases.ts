@@ -1,7 +1,5 @@
-import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
 import type { PhaseResult, PlanOutcome, ProviderSelection } from "../../runner/messages.js";
 import { writeChunks } from "../store/chunks.js";
-import { type Doubt, listDoubts } from "../store/doubts.js";
 import { type Lease, nextInLine, takeLease } from "../store/leases.js";
 import { recordAutomaticApproval } from "../store/round-moves.js";
 import { moveRun } from "../store/run-moves.js";
@@ -9,6 +7,7 @@ import type { RunInputs, RunOutcome, RunRecord } from "../store/run-record.js";
 import { holdRun } from "../store/runs.js";
 import { holdStateOfRun, type StateRecord, setProviders } from "../store/states.js";
 import { inTransaction, type Store, type Transaction } from "../store/store.js";
+import { reviewDoubts } from "./doubt-review.js";
 import { endRun, withDiagnostics } from "./ending.js";
 import { followUp } from "./follow-up.js";
 import { lackOfProgress } from "./rounds.js";
@@ -83,8 +82,6 @@ async function conclude(tx: Transaction, state: StateRecord, run: RunRecord, res
   return savePlan(tx, state, run, result.plan, { ...outcome, remaining, deployment });
 }
 
-const doubtsNamed = 20;
-
 async function savePlan(
   tx: Transaction,
   state: StateRecord,
@@ -93,29 +90,17 @@ async function savePlan(
   soFar: RunOutcome,
 ): Promise<RunRecord> {
   await writeChunks(tx, "plan_chunks", run.id, saved);
-  const doubts = await listDoubts(tx, state.id, { resolved: false }, { limit: doubtsNamed });
-  const warnings = doubts.items.length === 0 ? [] : [doubtWarning(run, doubts.items, doubts.next !== null)];
+  const { warnings, outdated } = await reviewDoubts(tx, run, saved);
   const outcome = { ...withDiagnostics(soFar, warnings), summary, hasChanges };
 
   if (run.speculative) return endRun(tx, state, run, "planned", outcome);
-  if (run.baseVersion !== state.version) return endRun(tx, state, run, "stale", outcome);
+  if (outdated || run.baseVersion !== state.version) return endRun(tx, state, run, "stale", outcome);
   // A plan settles a provider's first version. A change of version is kept only once it is applied.
   await keepProviders(tx, state, { ...versionsOf(outcome.providers), ...state.providers });
   const byRules = !run.autoApply && run.options.mayApprove === true && outcome.deployment?.approval?.approved === true;
   const status = (run.autoApply || byRules) && warnings.length === 0 ? "apply_queued" : "planned";
   if (byRules && status === "apply_queued") await recordAutomaticApproval(tx, run.id);
   return moveRun(tx, run.id, { status, final: false, outcome });
-}
-
-function doubtWarning(run: RunRecord, doubts: readonly Doubt[], more: boolean): DiagnosticDocument {
-  const operations = doubts.map(({ action, address }) => `${action} ${address}`).join(", ");
-  return {
-    severity: "warning",
-    summary: "Operations of an earlier run are in doubt",
-    detail:
-      `The state may not show what came of: ${operations}${more ? ", and more" : ""}. Check these objects, then adopt ` +
-      `or dismiss each entry of /v1/workspaces/${run.workspace}/doubts${run.options.deployment ? `?deployment=${run.options.deployment}` : ""}. Until then no run is applied automatically.`,
-  };
 }
 
 function versionsOf(providers: readonly ProviderSelection[]): StateRecord["providers"] {

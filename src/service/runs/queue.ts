@@ -6,10 +6,8 @@ import type { Database } from "../store/database.js";
 
 /** A job only tells a worker to look at a run. One that is lost, late or doubled does no harm. */
 export interface RunQueue {
-  /** Call it after the commit. A failure is logged, and the sweeper makes up for it. */
+  /** Call it after the commit. A failure is logged, and the workers find the run by themselves. */
   wake(runId: string | undefined): void;
-  /** As `wake`, but a run has at most one such job at a time. */
-  remind(runId: string): void;
   /** The result stops taking jobs, without waiting for those in progress. */
   consume(concurrency: number, work: (runId: string) => Promise<void>): () => Promise<void>;
   isConnected(): boolean;
@@ -69,18 +67,15 @@ export function openQueue(settings: Settings, database: Database, log: Logger): 
   function report(error: Error): void {
     if (Date.now() < quietUntil) return;
     quietUntil = Date.now() + quietMilliseconds;
-    log.warn({ err: error }, "the queue is not working; runs wait in the database");
+    log.warn({ err: error }, "the queue is not working; workers find their runs in the database");
   }
   backend.queue.on("error", report);
 
-  function add(runId: string, jobId?: string): void {
-    backend.queue.add("run", runId, { jobId, removeOnComplete: true, removeOnFail: true }).catch(report);
-  }
   return {
     wake(runId: string | undefined): void {
-      if (runId !== undefined) add(runId);
+      if (runId === undefined) return;
+      backend.queue.add("run", runId, { removeOnComplete: true, removeOnFail: true }).catch(report);
     },
-    remind: (runId) => add(runId, `${runId}-reminder`),
     consume(concurrency: number, work: (runId: string) => Promise<void>): () => Promise<void> {
       const worker = backend.newWorker((job) => work(job.data), concurrency);
       let stopped = false;

@@ -16,7 +16,8 @@ export class Recorder {
   readonly #claim: Claim;
   readonly #log: Logger;
   readonly #openIntents = new Map<number, OperationRow>();
-  #committed = 0;
+  readonly #unstored = new Map<number, readonly StateEdit[]>();
+  #batches = 0;
 
   constructor(store: Store, claim: Claim, log: Logger) {
     this.#store = store;
@@ -29,16 +30,32 @@ export class Recorder {
     const { lease, state } = this.#claim;
     const batch = this.#toBatch(items);
     const draft = { stateId: state.id, version: state.version + 1 };
-    if (await this.#whileLeased(() => commitBatch(this.#store, lease, draft, batch))) {
-      this.#committed = batch.number;
-      return;
+    const stored = await this.#whileLeased(() => commitBatch(this.#store, lease, draft, batch)).catch(
+      (error: unknown) => {
+        this.#setAside(items);
+        throw error;
+      },
+    );
+    if (stored) return;
+    this.#setAside(items);
+    await this.keepUnstored();
+    throw new Error("This worker's lease on the run has expired.");
+  }
+
+  /** Gives the results that could not be stored to their doubts, which exist once the run has ended. */
+  async keepUnstored(): Promise<void> {
+    for (const [operation, edits] of this.#unstored) {
+      await throughOutages(this.#log, () => keepLateResult(this.#store, this.#claim.lease.runId, operation, edits));
+      this.#unstored.delete(operation);
     }
+  }
+
+  #setAside(items: readonly BatchItem[]): void {
     for (const item of items) {
       if (item.kind !== "journal" || item.entry.kind !== "result") continue;
-      const { operation, edits } = item.entry;
-      await throughOutages(this.#log, () => keepLateResult(this.#store, lease.runId, operation, edits));
+      // A provider that was stopped half way may report nothing though it made something, so that settles no doubt.
+      if (item.entry.edits.length > 0) this.#unstored.set(item.entry.operation, item.entry.edits);
     }
-    throw new Error("This worker's lease on the run has expired.");
   }
 
   /** A process can be paused between a commit and its reply. An old answer must not let an operation start. */
@@ -82,6 +99,6 @@ export class Recorder {
       operations.set(intent.operation, { ...intent, finished: true });
     }
     const scratch = items.flatMap((item) => (item.kind === "scratch" ? item.entries : []));
-    return { number: this.#committed + 1, events, scratch, edits: edits.flat(), operations: [...operations.values()] };
+    return { number: ++this.#batches, events, scratch, edits: edits.flat(), operations: [...operations.values()] };
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "../services.js";
-import { expireAllLeases, expiredLeases, nextInLine, overlookedRuns } from "../store/leases.js";
+import { expireAllLeases, expiredLeases, limitLockWait, nextInLine, sweepMilliseconds } from "../store/leases.js";
 import { isOutage } from "../store/outage.js";
 import { moveRun } from "../store/run-moves.js";
 import type { RunRecord } from "../store/run-record.js";
@@ -12,28 +12,28 @@ import { lostTestDetail } from "./tests.js";
 
 const maxPlanAttempts = 3;
 
-/** Wakes the runs that the queue has lost, and settles those whose worker is gone. Every process runs one. */
+/** Settles the runs whose worker is gone. Every process runs one. */
 export async function startSweeper(services: Services): Promise<{ close(): Promise<void> }> {
-  const { store, queue, settings, log } = services;
+  const { store, settings, log } = services;
   const lease = settings.leaseSeconds * 1000;
-  const interval = Math.min(lease / 6, 5000);
+  const interval = sweepMilliseconds(settings.leaseSeconds);
   const closing = new AbortController();
 
   if (settings.databaseUrl === undefined) {
     // No other process can use the embedded database, so whoever held a lease is gone.
     await expireAllLeases(store);
-    await settleLostRuns(services);
+    await settleLostRuns(services, await expiredLeases(store));
   }
 
   async function sweepForever(): Promise<void> {
     // After a gap in its own sweeps, which an outage or a stall explains, workers get time to renew their leases.
     let steadySince = Date.now();
     let lastSuccess = Date.now();
-    for (let patience = 0; !closing.signal.aborted; patience = interval) {
+    while (!closing.signal.aborted) {
       try {
-        for (const runId of await overlookedRuns(store, patience / 1000)) queue.remind(runId);
+        const expired = await expiredLeases(store);
         if (Date.now() - lastSuccess > interval + lease / 3) steadySince = Date.now();
-        if (Date.now() - steadySince >= Math.max(lease / 3, 1500)) await settleLostRuns(services);
+        if (Date.now() - steadySince >= Math.max(lease / 3, 1500)) await settleLostRuns(services, expired);
         lastSuccess = Date.now();
       } catch (error) {
         if (lastSuccess > 0) log.warn({ err: error }, "could not sweep");
@@ -52,9 +52,11 @@ export async function startSweeper(services: Services): Promise<{ close(): Promi
   };
 }
 
-async function settleLostRuns({ store, queue, log }: Services): Promise<void> {
-  for (const runId of await expiredLeases(store)) {
+async function settleLostRuns({ store, queue, settings, log }: Services, runIds: readonly string[]): Promise<void> {
+  for (const runId of runIds) {
     const settled = await inTransaction(store, async (tx) => {
+      // A worker that stalled half way through sending a statement is not idle, so no timeout frees its rows.
+      await limitLockWait(tx, sweepMilliseconds(settings.leaseSeconds));
       const state = await holdStateOfRun(tx, runId);
       if (state === undefined) return undefined;
       const run = await holdRun(tx, runId);

@@ -1,14 +1,19 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import { Limiter } from "../../engine/limiter.js";
 import type { RunnerPool, RunningPhase } from "../../runner/client.js";
 import type { PhaseResult } from "../../runner/messages.js";
 import type { Services } from "../services.js";
-import { throughOutages } from "../store/outage.js";
+import { overlookedRuns, sweepMilliseconds } from "../store/leases.js";
+import { isOutage, throughOutages } from "../store/outage.js";
 import { deploymentCalls } from "./deployments.js";
 import { startHeartbeat } from "./heartbeat.js";
 import { buildRequest, sensitiveVariables, sharedOutputs } from "./phase-request.js";
 import { claimPhase, finishPhase, type PhaseReport, phaseOf } from "./phases.js";
 import { Recorder } from "./recorder.js";
+
+const withoutQueueMilliseconds = 1000;
 
 export interface RunWorker {
   /** Takes nothing new, and resolves when the phases in progress have ended. */
@@ -16,25 +21,47 @@ export interface RunWorker {
 }
 
 export function startRunWorker(services: Services, runners: RunnerPool): RunWorker {
+  const { store, queue, settings } = services;
+  const places = new Limiter(settings.workers);
   const inProgress = new Set<Promise<void>>();
-  let draining = false;
+  const draining = new AbortController();
 
-  const stopConsuming = services.queue.consume(services.settings.workers, async (runId) => {
-    if (draining) return services.queue.wake(runId);
-    const log = services.log.child({ runId });
-    const work = workOn(services, runners, runId, log).catch((error: unknown) => {
-      log.error({ err: error }, "gave up the run; the sweeper will settle it");
+  function take(runId: string, onStart?: () => void): Promise<void> {
+    return places.run(async () => {
+      onStart?.();
+      if (draining.signal.aborted) return queue.wake(runId);
+      const log = services.log.child({ runId });
+      const work = workOn(services, runners, runId, log).catch((error: unknown) => {
+        log.error({ err: error }, "gave up the run; the sweeper will settle it");
+      });
+      inProgress.add(work);
+      await work;
+      inProgress.delete(work);
     });
-    inProgress.add(work);
-    await work;
-    inProgress.delete(work);
-  });
+  }
 
+  /** Finds the runs that the queue has lost, or cannot deliver. They wait for a place one at a time, beside its jobs. */
+  async function takeOverlooked(): Promise<void> {
+    const { signal } = draining;
+    const interval = sweepMilliseconds(settings.leaseSeconds);
+    for (let patience = 0; !signal.aborted; patience = queue.isConnected() ? interval : 0) {
+      const found = await overlookedRuns(store, patience / 1000).catch((error: unknown) => {
+        if (!isOutage(error)) services.log.error({ err: error }, "could not look for overlooked runs");
+        return [];
+      });
+      for (const runId of found) if (!signal.aborted) await new Promise<void>((started) => void take(runId, started));
+      const pause = queue.isConnected() ? interval : Math.min(interval, withoutQueueMilliseconds);
+      await sleep(pause, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  const stopConsuming = queue.consume(settings.workers, (runId) => take(runId));
+  const looking = takeOverlooked();
   return {
     async close(): Promise<void> {
-      draining = true;
+      draining.abort();
       if (inProgress.size > 0) services.log.info({ runs: inProgress.size }, "waiting for the runs in progress");
-      await Promise.all([stopConsuming(), ...inProgress]);
+      await Promise.all([stopConsuming(), looking, ...inProgress]);
     },
   };
 }
@@ -56,10 +83,10 @@ async function workOn(services: Services, runners: RunnerPool, runId: string, lo
     else running?.kill();
   });
 
+  const recorder = new Recorder(store, claim, log);
   const perform = async (): Promise<PhaseReport> => {
     const request = await throughOutages(log, () => buildRequest(services, claim));
     if (stopping) return { status: "canceled", diagnostics: [], providers: [], timings: {} };
-    const recorder = new Recorder(store, claim, log);
     running = runners.run(request, {
       record: (items) => recorder.record(items),
       sharedOutputs: (name) => throughOutages(log, () => sharedOutputs(store, claim.run.workspace, name)),
@@ -70,15 +97,21 @@ async function workOn(services: Services, runners: RunnerPool, runId: string, lo
 
   const report = await perform().catch((error: Error) => {
     log.error({ err: error }, "could not start the phase");
-    return notStarted(error);
+    return failure("The run could not be started", error);
   });
-  const finished = await throughOutages(log, () => finishPhase(store, lease, report)).finally(stopHeartbeat);
+  const finished = await throughOutages(log, () => finishPhase(store, lease, report))
+    .catch((error: Error) => {
+      log.error({ err: error }, "could not store the outcome");
+      return throughOutages(log, () => finishPhase(store, lease, failure("The outcome could not be stored", error)));
+    })
+    .finally(stopHeartbeat);
+  await recorder.keepUnstored();
   for (const id of [finished?.next, ...(finished?.run.outcome.downstreamRuns ?? [])]) queue.wake(id);
   if (finished === undefined) log.warn({ phase }, "phase ended after its lease");
   else log.info({ phase, status: finished.run.status }, "phase ended");
 }
 
-function notStarted(error: Error): PhaseResult {
-  const diagnostic = { severity: "error" as const, summary: "The run could not be started", detail: error.message };
+function failure(summary: string, error: Error): PhaseResult {
+  const diagnostic = { severity: "error" as const, summary, detail: error.message };
   return { status: "failed", diagnostics: [diagnostic], providers: [], timings: {} };
 }

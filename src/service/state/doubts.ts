@@ -1,16 +1,48 @@
 import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
-import { type Doubt, settleDoubt } from "../store/doubts.js";
+import { type Doubt, setObjectId, settleDoubt } from "../store/doubts.js";
 import { keyOf } from "../store/revision-codec.js";
 import { readStateExcept } from "../store/revision-reads.js";
+import { markPlansStale } from "../store/run-moves.js";
 import type { StateVersion } from "../store/state-versions.js";
 import { inTransaction } from "../store/store.js";
 import type { Workspace } from "../store/workspaces.js";
 import { changeState, type Editor } from "./changes.js";
+import { holdIdleState } from "./locks.js";
 
 /** Says that the state is right as it is. */
 export function dismissDoubt({ store }: Services, workspace: Workspace, id: string, by: string): Promise<Doubt> {
   return inTransaction(store, async (tx) => (await settleDoubt(tx, workspace.state.id, id, "dismissed", by)).doubt);
+}
+
+/** Has the next plan import the object that a create made. Only its provider, inside a run, can read that object. */
+export function adoptById(
+  { store }: Services,
+  workspace: Workspace,
+  id: string,
+  objectId: string,
+  editor: Editor,
+): Promise<Doubt> {
+  return inTransaction(store, async (tx) => {
+    const state = await holdIdleState(tx, workspace.state.id, editor.lockId);
+    const { doubt, isOccupied } = await setObjectId(tx, state.id, id, objectId, editor.name);
+    if (doubt.action !== "create") {
+      throw new Refusal(
+        "nothing_to_adopt",
+        `Only a create is adopted by id. Dismiss this doubt: the next refresh shows what came of the ${doubt.action}.`,
+      );
+    }
+    if (isOccupied) {
+      throw new Refusal(
+        "state_conflict",
+        `The state already has an object at ${doubt.address}. If that is the one, dismiss the doubt. If it is the ` +
+          "one that was being replaced, first move it to an address that is not configured; the next plan deletes it.",
+      );
+    }
+    // They would create the object a second time.
+    await markPlansStale(tx, state.id);
+    return doubt;
+  });
 }
 
 /** Puts the result that came too late into the state, unless that would overwrite newer work. */
@@ -23,7 +55,7 @@ export function adoptDoubt(
   const { id: stateId, version } = workspace.state;
   return changeState(services, workspace, editor, async (tx) => {
     const { doubt, lateEdits, sinceVersion } = await settleDoubt(tx, stateId, id, "adopted", editor.name);
-    const remedy = "If the object exists, bring it in with an import block. Then dismiss the doubt.";
+    const remedy = 'If a create made an object, adopt it with its "id". Otherwise dismiss the doubt.';
     if (lateEdits === undefined) {
       throw new Refusal("nothing_to_adopt", `No result ever came for ${doubt.action} ${doubt.address}. ${remedy}`);
     }

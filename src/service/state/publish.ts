@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { completeAdoptions } from "../store/doubts.js";
 import { markPlansStale } from "../store/run-moves.js";
 import {
   type Authorship,
@@ -24,5 +25,6 @@ export async function publish(
   authorship: Authorship,
 ): Promise<StateVersion> {
   await markPlansStale(tx, state.id);
+  await completeAdoptions(tx, state.id);
   return insertVersion(tx, state.id, state.version + 1, header, authorship);
 }

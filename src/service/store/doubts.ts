@@ -1,6 +1,7 @@
 import type { StateEdit } from "../../engine/state/state.js";
 import { Refusal } from "../refusal.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
+import { current } from "./revision-writes.js";
 import type { OperationInDoubt, RunRecord } from "./run-record.js";
 import { firstRow, rows, type Session, type Transaction } from "./store.js";
 
@@ -14,14 +15,26 @@ export interface Doubt {
   readonly action: string;
   /** The worker reported the result after it had lost the run. */
   readonly hasLateResult: boolean;
+  /** What the next plan imports at `address`. The doubt stays open until the state holds that object. */
+  readonly objectId: string | null;
   readonly resolution: Resolution | null;
   readonly resolvedBy: string | null;
   readonly resolvedAt: Date | null;
   readonly createdAt: Date;
 }
 
+type DoubtRow = Omit<Doubt, "objectId"> & { readonly objectId: Buffer | null };
+
 const columns = `id, run_id as "runId", address, deposed, action, late_result is not null as "hasLateResult", resolution,
-  resolved_by as "resolvedBy", resolved_at as "resolvedAt", created_at as "createdAt"`;
+  object_id as "objectId", resolved_by as "resolvedBy", resolved_at as "resolvedAt", created_at as "createdAt"`;
+
+function toDoubt({ keyring }: Session, row: DoubtRow): Doubt {
+  return { ...row, objectId: row.objectId && keyring.openJson<string>(row.objectId) };
+}
+
+function noOpenDoubt(id: string): Refusal {
+  return new Refusal("doubt_not_found", `This workspace has no open doubt ${id}. It may have been resolved already.`);
+}
 
 /** Turns the run's intents without a result into doubts. The caller holds the run. */
 export async function raiseDoubts(tx: Transaction, run: RunRecord): Promise<OperationInDoubt[]> {
@@ -36,17 +49,21 @@ export async function raiseDoubts(tx: Transaction, run: RunRecord): Promise<Oper
   return found.map(({ address, action, deposed }) => ({ address, action, ...(deposed === null ? {} : { deposed }) }));
 }
 
+/** A doubt that was dismissed opens again: whoever did that may have looked before the operation took effect. */
 export async function keepLateResult(
   session: Session,
   runId: string,
   operation: number,
   edits: readonly StateEdit[],
 ): Promise<void> {
-  await rows(session, "update doubts set late_result = $3 where run_id = $1 and operation = $2", [
-    runId,
-    operation,
-    session.keyring.sealJson(edits),
-  ]);
+  await rows(
+    session,
+    `update doubts set late_result = $3, resolution = null, resolved_at = null,
+       resolved_by = case when resolution is null then resolved_by end,
+       object_id = case when resolution is null then object_id end
+     where run_id = $1 and operation = $2 and late_result is null and resolution is distinct from 'adopted'`,
+    [runId, operation, session.keyring.sealJson(edits)],
+  );
 }
 
 /** Oldest first. */
@@ -56,7 +73,7 @@ export async function listDoubts(
   { resolved }: { readonly resolved: boolean },
   page: PageRequest,
 ): Promise<Page<Doubt>> {
-  const found = await rows<Doubt>(
+  const found = await rows<DoubtRow>(
     session,
     `select ${columns} from doubts where state_id = $1 and (resolution is not null) = $2 and id > $3 order by id limit $4`,
     [stateId, resolved, page.after ?? 0, page.limit + 1],
@@ -64,8 +81,8 @@ export async function listDoubts(
   return toPage(
     found,
     page,
-    (doubt) => doubt.id,
-    (doubt) => doubt,
+    (row) => row.id,
+    (row) => toDoubt(session, row),
   );
 }
 
@@ -77,16 +94,59 @@ export async function settleDoubt(
   resolution: Resolution,
   resolvedBy: string,
 ): Promise<{ doubt: Doubt; lateEdits: StateEdit[] | undefined; sinceVersion: number }> {
-  const row = await firstRow<Doubt & { late_result: Buffer | null; since: number }>(
+  const row = await firstRow<DoubtRow & { late_result: Buffer | null; since: number }>(
     tx,
     `update doubts set resolution = $3, resolved_by = $4, resolved_at = now()
      where state_id = $1 and id = $2 and resolution is null
      returning ${columns}, late_result, (select published_version from runs where id = run_id) as since`,
     [stateId, id, resolution, resolvedBy],
   );
-  if (row === undefined) {
-    throw new Refusal("doubt_not_found", `This workspace has no open doubt ${id}. It may have been resolved already.`);
-  }
+  if (row === undefined) throw noOpenDoubt(id);
   const { late_result, since, ...doubt } = row;
-  return { doubt, lateEdits: late_result ? tx.keyring.openJson(late_result) : undefined, sinceVersion: since };
+  const lateEdits = late_result ? tx.keyring.openJson<StateEdit[]>(late_result) : undefined;
+  return { doubt: toDoubt(tx, doubt), lateEdits, sinceVersion: since };
+}
+
+/** Of `doubts d`: the state has an object at its address. */
+const occupied = `exists (
+  select from state_revisions where state_id = d.state_id and to_version = ${current} and key = d.address collate "C"
+)`;
+
+/** Names the object of an open doubt. The caller holds the state, and no apply is in progress. */
+export async function setObjectId(
+  tx: Transaction,
+  stateId: string,
+  id: string,
+  objectId: string,
+  namedBy: string,
+): Promise<{ doubt: Doubt; isOccupied: boolean }> {
+  const row = await firstRow<DoubtRow & { occupied: boolean }>(
+    tx,
+    `update doubts d set object_id = $3, resolved_by = $4 where state_id = $1 and id = $2 and resolution is null
+     returning ${columns}, ${occupied} as occupied`,
+    [stateId, id, tx.keyring.sealJson(objectId), namedBy],
+  );
+  if (row === undefined) throw noOpenDoubt(id);
+  const { occupied: isOccupied, ...doubt } = row;
+  return { doubt: toDoubt(tx, doubt), isOccupied };
+}
+
+/** The objects that have been adopted by id and are still to be imported. */
+export async function listAdoptions(session: Session, stateId: string): Promise<[address: string, id: string][]> {
+  const found = await rows<{ address: string; object_id: Buffer }>(
+    session,
+    "select address, object_id from doubts where state_id = $1 and resolution is null and object_id is not null order by id",
+    [stateId],
+  );
+  return found.map(({ address, object_id }) => [address, session.keyring.openJson<string>(object_id)]);
+}
+
+/** Closes the doubts whose objects have reached the state. The caller is publishing a version. */
+export async function completeAdoptions(tx: Transaction, stateId: string): Promise<void> {
+  await rows(
+    tx,
+    `update doubts d set resolution = 'adopted', resolved_at = now()
+     where state_id = $1 and resolution is null and object_id is not null and ${occupied}`,
+    [stateId],
+  );
 }

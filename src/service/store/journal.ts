@@ -24,7 +24,7 @@ export interface OperationRow {
 }
 
 export interface JournalBatch {
-  /** Counts from 1 under each lease. */
+  /** Rises from 1 under each lease. */
   readonly number: number;
   readonly edits: readonly StateEdit[];
   /** At most one for each operation. */
@@ -70,7 +70,7 @@ function writeFenced(
     "permit",
     `update runs set last_batch = ${batchNumber}, last_event = last_event + ${statement.parameter(events.length, "integer")},
        lease_expires_at = now() + make_interval(secs => ${statement.parameter(lease.seconds, "integer")})
-     where id = ${run} and lease_id = ${statement.parameter(lease.id, "uuid")} and last_batch = ${batchNumber} - 1
+     where id = ${run} and lease_id = ${statement.parameter(lease.id, "uuid")} and last_batch < ${batchNumber}
      returning last_event`,
   );
   addRevisionSteps(statement, draft, changes);

@@ -80,6 +80,16 @@ export async function expiredLeases(session: Session, runId?: string): Promise<s
   return found.map((row) => row.id);
 }
 
+/** How often workers look for overlooked runs, and sweepers for expired leases. */
+export function sweepMilliseconds(leaseSeconds: number): number {
+  return Math.min((leaseSeconds * 1000) / 6, 5000);
+}
+
+/** Makes the transaction fail rather than wait longer than this for a row. */
+export async function limitLockWait(tx: Transaction, milliseconds: number): Promise<void> {
+  await rows(tx, "select set_config('lock_timeout', $1, true)", [String(Math.ceil(milliseconds))]);
+}
+
 export async function expireAllLeases(session: Session): Promise<void> {
   await rows(session, "update runs set lease_expires_at = now() where finished_at is null and lease_id is not null");
 }

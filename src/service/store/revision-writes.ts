@@ -18,7 +18,7 @@ export interface RevisionChanges {
 }
 
 /** The `to_version` of a revision that has not been replaced. */
-const current = 2147483647;
+export const current = 2147483647;
 const changesPerStatement = 2000;
 const bytesPerStatement = 16 * 1024 * 1024;
 

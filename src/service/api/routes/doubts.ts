@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { adoptDoubt, dismissDoubt } from "../../state/doubts.js";
+import { adoptById, adoptDoubt, dismissDoubt } from "../../state/doubts.js";
 import { addressedWorkspace } from "../../store/deployments.js";
 import { listDoubts } from "../../store/doubts.js";
 import { needs } from "../access.js";
@@ -55,14 +55,21 @@ export function doubtRoutes(app: App, { services }: RouteContext): void {
       schema: {
         ...resolution,
         operationId: "adoptDoubt",
-        summary: "Put a late result into the state",
+        summary: "Put a late result into the state, or name the object that a create made",
+        body: Strict({
+          id: Type.Optional(
+            Type.String({ minLength: 1, description: "As the `id` of an import block. The next plan imports it." }),
+          ),
+        }),
         querystring: Strict(changeQuery),
-        response: { 200: StateVersion },
+        response: { 200: StateVersion, 202: Doubt },
       },
     },
-    async (request) => {
-      const { doubtId } = request.params;
-      return adoptDoubt(services, await addressedWorkspace(store, request), doubtId, editorOf(request));
+    async (request, reply) => {
+      const { params, body } = request;
+      const [workspace, editor] = [await addressedWorkspace(store, request), editorOf(request)];
+      if (body.id === undefined) return adoptDoubt(services, workspace, params.doubtId, editor);
+      return reply.code(202).send(await adoptById(services, workspace, params.doubtId, body.id, editor));
     },
   );
 }

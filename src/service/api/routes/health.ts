@@ -23,7 +23,10 @@ export function healthRoutes(app: App, { services, stopping }: RouteContext): vo
       if (stopping.aborted) throw new Refusal("unavailable", "The service is stopping.");
       await ping(services.store);
       if (!services.queue.isConnected()) {
-        throw new Refusal("unavailable", "Redis cannot be reached. Runs are accepted, and start when it is back.");
+        throw new Refusal(
+          "unavailable",
+          "Redis cannot be reached. Runs are accepted, and workers find them in the database.",
+        );
       }
       return { status: "ok" as const };
     },

@@ -39,6 +39,7 @@ export const Doubt = Type.Object(
     deposed: Nullable(Type.String()),
     action: Type.String(),
     hasLateResult: Type.Boolean({ description: "The result came after the run had ended, and can be adopted." }),
+    objectId: Nullable(Type.String({ description: "The id that it was adopted with, for the next plan to import." })),
     resolution: Nullable(Type.String({ description: "`dismissed` or `adopted`." })),
     resolvedBy: Nullable(Type.String()),
     resolvedAt: Nullable(Time),
