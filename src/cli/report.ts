@@ -71,7 +71,7 @@ export function textReport({ colour }: { readonly colour: boolean }): Report {
       }
       console.log(`\n${passed} passed, ${failed} failed, ${errored} with errors, ${skipped} skipped.`);
     },
-    finished({ operation, status, diagnostics, inDoubt, summary }) {
+    finished({ operation, status, diagnostics, inDoubt, summary, nextRun }) {
       for (const diagnostic of diagnostics) {
         console.error(`${paint(formatDiagnostic(diagnostic), diagnostic.severity === "error" ? "red" : "yellow")}\n`);
       }
@@ -82,6 +82,7 @@ export function textReport({ colour }: { readonly colour: boolean }): Report {
       if (status !== "applied") return;
       const counts = `${summary.add} added, ${summary.change} changed, ${summary.destroy} destroyed`;
       console.log(paint(`\nApply complete! Resources: ${counts}.`, "green"));
+      if (nextRun) console.log(paint(`\nSome work was deferred. The next round is the run ${nextRun}\n`, "bold"));
     },
   };
 }

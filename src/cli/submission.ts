@@ -26,6 +26,8 @@ export interface SubmissionFlags {
   readonly parallelism?: number;
   readonly upgrade?: boolean;
   readonly message?: string;
+  readonly defer?: boolean;
+  readonly deployment?: string;
 }
 
 export interface Submission {
@@ -50,6 +52,8 @@ export function addSubmissionFlags(command: Command): Command {
     .option("--refresh <bool>", "read the remote objects first (default: true)", trueOrFalse)
     .option("--parallelism <count>", "provider operations at once (default: 10)", wholeNumber)
     .option("--upgrade", "take the newest provider versions that match")
+    .option("--defer", "leave what cannot be planned yet to a later round")
+    .option("--deployment <name>", "the deployment of a stack")
     .option("--message <text>", "a note to keep with the run");
 }
 
@@ -79,6 +83,8 @@ export async function prepareSubmission(
     parallelism: flags.parallelism,
     upgrade: flags.upgrade,
     message: flags.message,
+    defer: flags.defer,
+    deployment: flags.deployment,
   };
   return { bundle: await packDirectory(root, new Map(files)), request };
 }

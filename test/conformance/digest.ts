@@ -23,7 +23,8 @@ export interface Digest {
 
 type Fields = Record<string, unknown>;
 
-export function digest(result: StepResult, { dependencies = false }: StepOptions = {}): Digest {
+export function digest(result: StepResult, { dependencies = false, deployment }: StepOptions = {}): Digest {
+  if (deployment) return stackDigest(result);
   const { failed, plan, state } = result;
   const checks = plan?.checks?.flatMap((check) => check.instances ?? []) ?? [];
   return compact({
@@ -45,6 +46,18 @@ export function digest(result: StepResult, { dependencies = false }: StepOptions
       ...(sensitive && { sensitive }),
     })),
   });
+}
+
+/** Root outputs are left out after an incomplete round, where the reference's are unreliable. */
+function stackDigest(result: StepResult): Digest {
+  const { failed, plan, state } = result;
+  if (failed) return { errors: errorPlaces(result) };
+  const changed = plan?.resource_changes?.filter(({ change: { actions } }) => actions[0] !== "no-op") ?? [];
+  return {
+    changes: Object.fromEntries(changed.map(({ address, change: { actions } }) => [address, actions])),
+    complete: plan?.complete,
+    ...(plan?.complete && { outputs: mapValues(state?.outputs, ({ value }) => value) }),
+  };
 }
 
 export function errorPlaces({ diagnostics = [] }: StepResult): ErrorPlace[] {

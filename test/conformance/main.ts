@@ -50,7 +50,9 @@ async function chooseAction(): Promise<Action> {
 const action = await chooseAction();
 const pending = (paths.length > 0 ? paths : [casesDirectory])
   .map((path) => (existsSync(path) ? path : join(casesDirectory, path)))
-  .flatMap(findCases);
+  .flatMap(findCases)
+  // Neither the reference CLIs nor the bare engine run stacks.
+  .filter((path) => command === "run" || !readCase(path).steps.some(({ options }) => options.deployment));
 const tally = { passed: 0, failed: 0 };
 
 async function work(): Promise<void> {

@@ -5,7 +5,15 @@ import { importedState, type PlanJson, parseExactJson, type Step, type Workspace
 export function serviceWorkspace(client: Client): Workspace {
   let name: string | undefined;
 
-  async function exportState(): Promise<string> {
+  async function exportState(deployment: string | undefined): Promise<string> {
+    // A deployment has no single state file, and only its outputs are compared.
+    if (deployment) {
+      const { text } = await client.expectOk(
+        "GET",
+        `/v1/workspaces/${name}/outputs?reveal=true&deployment=${deployment}`,
+      );
+      return `{"outputs":${text}}`;
+    }
     const { status, text } = await client.request("GET", `/v1/workspaces/${name}/state`);
     if (status !== 200 && status !== 404) throw new Error(`Reading the state gave ${status} ${text}`);
     return status === 200 ? text : "{}";
@@ -28,8 +36,9 @@ export function serviceWorkspace(client: Client): Workspace {
         replace,
         refresh,
         directory,
+        deployment,
       } = step.options;
-      const settings = { mode, variables, env, targets, excludes, replace, refresh, directory };
+      const settings = { mode, variables, env, targets, excludes, replace, refresh, directory, deployment };
       const planned = await client.run(name, step.files, { operation: validate ? "validate" : "plan", ...settings });
       if (planned.status === "failed") return { failed: "plan", diagnostics: planned.diagnostics };
       expectStatus(planned, validate ? "validated" : "planned");
@@ -41,7 +50,7 @@ export function serviceWorkspace(client: Client): Workspace {
 
       const applied = await client.apply(planned.id);
       if (applied.status !== "failed") expectStatus(applied, "applied");
-      const stateText = await exportState();
+      const stateText = await exportState(deployment);
       return {
         ...(applied.status === "failed" && { failed: "apply", diagnostics: applied.diagnostics }),
         plan,

@@ -14,6 +14,7 @@ export interface StepOptions {
   readonly replace?: readonly string[];
   readonly refresh?: boolean;
   readonly directory?: string;
+  readonly deployment?: string;
   readonly validate?: boolean;
   readonly apply?: boolean;
   readonly remove?: readonly string[];
@@ -80,6 +81,7 @@ export interface PlanJson {
   readonly resource_drift?: readonly ResourceChangeJson[];
   readonly output_changes?: Readonly<Record<string, ChangeJson>>;
   readonly prior_state?: unknown;
+  readonly complete?: boolean;
   readonly checks?: readonly {
     readonly instances?: readonly { readonly address: { readonly to_display: string }; readonly status: string }[];
   }[];

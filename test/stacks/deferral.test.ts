@@ -138,3 +138,28 @@ test("a destroy does not wait for keys that no round would tell", async () => {
   });
   expect(deployment.objects).toEqual([]);
 });
+
+const remote = (name: string, more: string): string =>
+  `data "terraform_remote_state" "${name}" {\nbackend = "local"\n${more}\n}\n`;
+
+test("data sources are previewed as reads, but one that only waits for the apply is an ordinary read", async () => {
+  const module = `variable "path" {}
+${remote("each", "for_each = toset([var.path])\nconfig = { path = each.key }")}
+${remote("after", "config = { path = var.path }\ndepends_on = [data.terraform_remote_state.each]")}
+${remote("waits", "config = { path = var.path }")}`;
+  const state = JSON.stringify({ version: 4, serial: 1, lineage: "l", outputs: {}, resources: [] });
+  const main = source("old.tfstate") + echo("a", "inputs = { path = component.source.text }", "./m");
+  expect(await new TestDeployment().succeed(stack(main, { "m/main.tf": module, "old.tfstate": state }))).toMatchObject({
+    changes: ["read component.a.data.terraform_remote_state.waits", "create component.source"],
+    deferred: [
+      "read component.a.data.terraform_remote_state.after deferred_prereq",
+      "read component.a.data.terraform_remote_state.each[*] instance_count_unknown",
+    ],
+  });
+});
+
+test("an error in a preview fails the plan", async () => {
+  const module = 'variable "v" {}\nresource "terraform_data" "x" { input = [][var.v] }';
+  const main = source("p") + echo("a", `for_each = ${KEYS}\ninputs = { v = 1 }`, "./m");
+  expect((await new TestDeployment().round(stack(main, { "m/main.tf": module }))).failed).toBe("plan");
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { writePlanJson } from "../../src/engine/render/plan-json.js";
 import { BUILTIN, echo, inTurn, removed, stack, TestDeployment, typed } from "./support.js";
 
 const reads = (name: string): string => `inputs = { text = ${name} }`;
@@ -131,7 +132,12 @@ test("a canceled apply starts no further component", async () => {
 test("a plan without changes applies, and writes nothing", async () => {
   const deployment = new TestDeployment();
   await deployment.succeed(stack(chain));
-  expect(await deployment.succeed(stack(chain))).toMatchObject({ changes: [], complete: true, journal: [] });
+  const { plan, journal } = await deployment.succeed(stack(chain));
+  expect(journal).toEqual([]);
+  expect(plan && JSON.parse([...writePlanJson(plan, { reveal: false })].join(""))).toMatchObject({
+    applyable: true,
+    complete: true,
+  });
 });
 
 test("a destroy evaluates for_each from the outputs as they stand, through components without objects", async () => {
@@ -188,8 +194,9 @@ test("refresh-only reads every component and creates nothing", async () => {
   const deployment = new TestDeployment();
   await deployment.succeed(stack(chain + echo("old")));
   const main = chain + removed("component.old") + echo("new") + echo("more", "for_each = toset([component.new.text])");
-  const { changes, events, complete } = await deployment.succeed(stack(main), { mode: "refresh-only" });
-  expect([changes, complete]).toEqual([[], true]);
+  const output = typed("output", "o", "string", "value = component.x.text");
+  const { changes, events, complete } = await deployment.succeed(stack(main + output), { mode: "refresh-only" });
+  expect([changes, complete, deployment.outputs]).toEqual([[], true, { o: "plain" }]);
   expect(events.filter(({ type }) => type === "refresh_complete")).toHaveLength(4);
   expect(deployment.objects).toEqual(["component.old", "component.x", "component.y", "component.z"]);
 });

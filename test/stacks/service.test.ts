@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { applied, expectProblem, holding, items, stateFile, useService } from "../service/harness.js";
 import { Client, type Run } from "../support/client.js";
-import { projectDirectory } from "../support/plinth.js";
+import { projectDirectory, spawnPlinth } from "../support/plinth.js";
 import { waitFor } from "../support/process.js";
 import { Lab } from "../support/provider/lab.js";
-import type { Files } from "../support/temporary.js";
+import { type Files, temporaryDirectory } from "../support/temporary.js";
 import { echo, stack, typed } from "./support.js";
 
 const service = useService({ mode: "embedded" });
@@ -123,6 +123,18 @@ test("the example stack has two deployments, of which one approves itself", asyn
     status: "planned",
     approval: { approved: false, reasons: ["The plan removes 2 objects."] },
   });
+});
+
+test("the command follows every round of a deployment", async () => {
+  const main =
+    echo("a") +
+    echo("b", "for_each = toset([component.a.text])") +
+    typed("output", "o", "string", 'value = component.b["plain"].text');
+  const { url, token } = service.plinth;
+  const args = ["apply", temporaryDirectory(deployed(main)), "-w", "by-command", "-deployment", "dev", "-auto-approve"];
+  const { code, stdout } = await spawnPlinth(args, { PLINTH_URL: url, PLINTH_TOKEN: token }).finished;
+  expect(stdout).toMatch(/component.b\[\*\].*next round.*component.b\["plain"\].*o = "plain"/s);
+  expect(code).toBe(0);
 });
 
 test("rules approve nothing for a token that may not apply", async () => {

@@ -76,9 +76,15 @@ export async function carryOut(directory: string, flags: RunFlags, kind: RunRequ
   const following = session.follow({ confirm: !kind.speculative });
   report.started(submitted);
 
-  const run = await following;
+  let run = await following;
   report.finished(run);
-  if (run.status === "applied")
-    report.outputs(await api.text(`/v1/workspaces/${encodeURIComponent(workspace)}/outputs`));
+  while (run.nextRun !== null) {
+    run = await new RunSession(api, run.nextRun, report, true).follow({ confirm: true });
+    report.finished(run);
+  }
+  if (run.status === "applied") {
+    const query = run.deployment === null ? "" : `?deployment=${run.deployment}`;
+    report.outputs(await api.text(`/v1/workspaces/${encodeURIComponent(workspace)}/outputs${query}`));
+  }
   return run;
 }

@@ -91,6 +91,8 @@ export async function settleDeployment(
   const queued: string[] = [];
   for (const { lastAppliedRunId, mayApprove } of await readersOf(tx, run.workspace)) {
     const last = await getRun(tx, lastAppliedRunId);
+    // A destroy that failed half-way must not be undone.
+    if (last.options.mode === "destroy") continue;
     const { round, previousRun, ...options } = last.options;
     const created = await insertRun(tx, {
       ...last,
@@ -101,7 +103,7 @@ export async function settleDeployment(
         refresh: true,
         upgrade: false,
         forget: false,
-        mayApprove,
+        mayApprove: mayApprove && last.status === "applied",
         message: `The outputs of ${run.workspace} have changed.`,
       },
       inputs: { variables: [], env: [] },

@@ -104,11 +104,14 @@ export class StackApplier implements StackPhase {
     if (!entry) return this.reportOtherInstances(`now gives ${formatModule(job.address)}, which the plan lacks`);
     const { plan, postponed } = entry.component;
     if (!postponed) entry.job = job;
-    if (plan.mode === "destroy") {
-      const outputs = objectValue(plan.outputChanges.map(({ name, before }) => [name, before]));
-      return { outputs, failed: false, incomplete: false };
+    if (plan.mode === "normal") {
+      return postponed ? { outputs: dynamicValue, failed: false, incomplete: true } : this.applyComponent(entry, job);
     }
-    return postponed ? { outputs: dynamicValue, failed: false, incomplete: true } : this.applyComponent(entry, job);
+    // A destroy comes later, and a refresh is all in the prior state. Either way the plan has the outputs.
+    if (plan.mode === "refresh-only") entry.checks = plan.checks;
+    const side = plan.mode === "destroy" ? "before" : "after";
+    const outputs = objectValue(plan.outputChanges.map((change) => [change.name, change[side]]));
+    return { outputs, failed: false, incomplete: false };
   }
 
   private async applyComponent(entry: Entry, job: ComponentJob): Promise<ComponentResult> {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { DiagnosticLog } from "../../engine/evaluate/diagnostic-log.js";
 import { ProviderFunctions } from "../../engine/evaluate/provider-functions.js";
 import { ProviderPool } from "../../engine/evaluate/provider-pool.js";
@@ -19,6 +20,8 @@ export class StackSession {
     readonly environment: StackEnvironment,
     plannedFunctionResults?: ReadonlyMap<string, string>,
   ) {
+    // Every component that is at work listens for a cancellation.
+    setMaxListeners(0, environment.signal);
     this.providers = new ProviderPool(environment.signal);
     this.functions = new ProviderFunctions(environment.providers, this.providers, plannedFunctionResults);
     this.limiter = new Limiter(environment.parallelism);
