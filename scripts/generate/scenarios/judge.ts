@@ -12,6 +12,9 @@ import { type Observation, Observer } from "./observe.js";
 /** OpenTofu gives up on some inputs that have an answer. */
 const REFERENCE_FAULT = /^Cycle: |OPENTOFU CRASH|bug in OpenTofu/;
 
+/** A difference in an output or a data source. */
+const DERIVED = /^\.outputs|^\.instances[^:]*\.data\./;
+
 const answersDirectory = join(toolchainDirectory, "answers");
 
 export interface Verdict {
@@ -31,7 +34,7 @@ export async function judge(steps: readonly Step[]): Promise<Verdict> {
   let [orderings, referenceFaults] = [0, 0];
   for (const [index, step] of steps.entries()) {
     const answer = answers[index] ?? {};
-    const expected = theirs.observe(index + 1, step.options, answer);
+    const expected = theirs.observe(index + 1, step, answer);
     if (expected.errors.some((error) => REFERENCE_FAULT.test(error))) {
       referenceFaults++;
       if (answer.failed === "apply") break;
@@ -45,11 +48,11 @@ export async function judge(steps: readonly Step[]): Promise<Verdict> {
     }
     orderings += Object.values(expected.order).flat().length;
     const { problems, order } = await workspace.step(step).then(
-      (result) => disagreements(expected, ours.observe(index + 1, step.options, result)),
+      (result) => disagreements(expected, ours.observe(index + 1, step, result)),
       (error: Error) => ({ problems: [`the engine threw ${error.stack}`], order: [] }),
     );
-    if (problems.length > 0 && isPartialDestroy(step) && problems.every((problem) => problem.startsWith(".outputs"))) {
-      // OpenTofu stores the outputs that a normal plan would give, though it never makes the changes behind them.
+    if (problems.length > 0 && isPartialDestroy(step) && problems.every((problem) => DERIVED.test(problem))) {
+      // OpenTofu stores what a normal plan would give these, though it never makes the changes behind them.
       referenceFaults++;
       break;
     }

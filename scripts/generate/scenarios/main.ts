@@ -45,6 +45,8 @@ async function trySeed(seed: number): Promise<void> {
   tally.failingSteps += verdict.steps.filter(({ options }) => options.fails).length;
   tally.orderings += verdict.orderings;
   tally.referenceFaults += verdict.referenceFaults;
+  const done = tally.passed + tally.failed;
+  if (done % 50 === 0) console.error(`${done} scenarios done`);
   if (verdict.problems.length === 0) return;
 
   const { steps, problems } = flags["no-shrink"] ? verdict : await shrunk(seed, verdict);

@@ -14,7 +14,7 @@ export interface Reference {
   name: string;
   /** `id` changes with each new object, `input` is known while planning, and `output` only after a change. */
   part: "id" | "input" | "output";
-  /** Names the instance, if a repeated item has just one. */
+  /** Only the first instance of a repeated item. */
   first?: boolean;
 }
 

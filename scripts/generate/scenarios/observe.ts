@@ -1,6 +1,6 @@
 // Puts what either engine did into one comparable form, free of random ids.
 import { type Digest, digest, errorTexts, stateInstances } from "../../../test/conformance/digest.js";
-import type { ExecutionGraph, StepOptions, StepResult } from "../../../test/conformance/workspace.js";
+import type { ExecutionGraph, Step, StepResult } from "../../../test/conformance/workspace.js";
 
 export interface Observation {
   readonly digest: Digest;
@@ -16,8 +16,13 @@ const RANDOM_IDS = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\b\d{12,19}\b/g;
 /** Names each object's id for where and when it was first stored, so that a reference to the wrong one shows. */
 export class Observer {
   private readonly names = new Map<string, string>();
+  private readonly indexed = new Set<string>();
 
-  observe(step: number, options: StepOptions, raw: StepResult): Observation {
+  observe(step: number, { files, options }: Step, raw: StepResult): Observation {
+    for (const [, name = ""] of Object.values(files)
+      .join()
+      .matchAll(/\.(r\d+)\[[^*]+?\]\./g))
+      this.indexed.add(name);
     for (const [address, { attributes }] of stateInstances(raw.state)) {
       const id = String(attributes?.id);
       if (!this.names.has(id)) this.names.set(id, `${address.replaceAll('"', "")}@${step}`);
@@ -27,7 +32,7 @@ export class Observer {
     const planned = operations(result);
     const order = guaranteedOrder(result.graph ?? {}, planned);
     return {
-      digest: digest(withLiveDependencies(withNamedDeposed(result)), options),
+      digest: digest(withComparableOrder(withNamedDeposed(result), this.indexed), options),
       errors: errorTexts(result),
       order,
       incomplete: result.graph !== undefined && Object.keys(order).length < planned.size,
@@ -56,8 +61,12 @@ function withNamedDeposed(result: StepResult): StepResult {
   return { ...result, plan: plan && { ...plan, resource_changes: changes }, state: state && { ...state, resources } };
 }
 
-/** A dependency on a resource without objects orders nothing, and OpenTofu keeps some for a run longer. */
-function withLiveDependencies(result: StepResult): StepResult {
+/**
+ * Leaves out two things. A dependency on a resource without objects orders nothing, and OpenTofu keeps some for a run
+ * longer. And where one instance is named, as in `a[0]`, OpenTofu hands `create_before_destroy` down to that instance
+ * alone, but Plinth, which orders whole resources, to all of them.
+ */
+function withComparableOrder(result: StepResult, indexed: ReadonlySet<string>): StepResult {
   const objects = stateInstances(result.state);
   const live = new Set(objects.map(([address]) => address.replace(/\[.*?\]| \(deposed\)/g, "")));
   const resources = result.state?.resources?.map((resource) => ({
@@ -65,6 +74,7 @@ function withLiveDependencies(result: StepResult): StepResult {
     instances: resource.instances.map((instance) => ({
       ...instance,
       dependencies: instance.dependencies?.filter((dependency) => live.has(dependency)),
+      create_before_destroy: indexed.has(resource.name) ? undefined : instance.create_before_destroy,
     })),
   }));
   return { ...result, state: result.state && { ...result.state, resources } };

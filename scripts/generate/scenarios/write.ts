@@ -117,11 +117,11 @@ function lifecycleArguments(item: Item, visible: Visible): string[] {
 function replaceTrigger({ name, part, first }: Reference, visible: Visible): string[] {
   const target = visible.items.get(name);
   if (target?.kind !== "resource") return [];
-  const [key, second] = instanceKeys(target);
+  const [key] = instanceKeys(target);
   // A trigger without instances is an error, which should be rare.
   const isAbsent = key === undefined || (target.repetition?.kind === "enabled" && !target.repetition.enabled);
   if (isAbsent && !(first && part === "id")) return [];
-  if (part === "input" || key === undefined || (key !== "" && (!first || second))) return [addressOf(target)];
+  if (part === "input" || key === undefined || (key !== "" && !first)) return [addressOf(target)];
   return [`${addressOf(target)}${key}.${target.plugin ? "id" : part}`];
 }
 
@@ -139,9 +139,8 @@ function value(target: Item, { part, first }: Reference): string {
   const attribute = attributeOf(target, part);
   if (target.repetition?.kind === "enabled") return `${address} == null ? null : ${address}.${attribute}`;
   if (!isRepeated(target)) return `${address}.${attribute}`;
-  // OpenTofu orders `a[0]` after that instance alone, and Plinth after all of `a`. With one instance they agree.
-  const [key, second] = instanceKeys(target);
-  if (first && key && !second && target.repetition?.kind !== "like") return `${address}${key}.${attribute}`;
+  const [key] = instanceKeys(target);
+  if (first && key && target.repetition?.kind !== "like") return `${address}${key}.${attribute}`;
   return target.repetition?.kind === "count" ? `${address}[*].${attribute}` : `[for x in ${address} : x.${attribute}]`;
 }
 

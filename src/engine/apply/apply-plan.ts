@@ -41,6 +41,7 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
     graph,
     parseTargets(plan.targets, "targets", []),
     parseTargets(plan.excludes, "excludes", []),
+    plan.changes,
   );
   const postponed = postponedNodes(graph, plan);
   const usable = (node: Node): boolean => selection.nodes.has(node) && !postponed.has(node);

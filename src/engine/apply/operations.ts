@@ -71,7 +71,7 @@ export class Operations {
       const object =
         marked.kind === "null"
           ? undefined
-          : this.newObject(job, served, instance.node, { ...result, value: marked }, old, action);
+          : this.newObject(job, served, instance.node, { ...result, value: marked }, old, decision);
       const edits: StateEdit[] = object
         ? [...this.depose(change, old), put({ ...object, tainted: object.tainted || provisioning })]
         : [];
@@ -183,16 +183,17 @@ export class Operations {
     node: ResourceNode,
     remote: RemoteObject,
     old: StoredObject | undefined,
-    action: "create" | "update",
+    { action }: Decision,
   ): StoredObject {
-    const halfUpdated = action === "update" && work.failed ? old : undefined;
+    const halfUpdated = action !== "create" && work.failed ? old : undefined;
+    const untouched = action === "no-op" ? old : undefined;
     return {
       address: change.address,
       provider: connected.address,
       ...storedContent(schema, remote),
       dependencies: halfUpdated?.dependencies ?? this.dependencies.stored(this.evaluator, node),
       tainted: action === "create" && work.failed,
-      createBeforeDestroy: this.dependencies.createsBeforeDestroy(node),
+      createBeforeDestroy: untouched?.createBeforeDestroy ?? this.dependencies.createsBeforeDestroy(node),
     };
   }
 

@@ -58,9 +58,5 @@ export async function evaluatePartialOutputs(
 function storedWhole({ schema, resource }: ResourceNode, objects: readonly StoredObject[] = []): Value | undefined {
   if (!schema) return undefined;
   const values = new Map(objects.map((object) => [object.address.key, storedValue(object, schema)]));
-  const { kind } = resource.repetition;
-  return wholeValue(
-    { kind, known: true, members: kind === "enabled" && values.size === 0 ? [] : [soleMember] },
-    values,
-  );
+  return wholeValue({ kind: resource.repetition.kind, known: true, members: [soleMember] }, values);
 }

@@ -50,12 +50,16 @@ export class ModuleInstance {
   }
 }
 
-/** The value of a whole block: a tuple for `count`, an object for `for_each`, and null when it is not enabled. */
+/**
+ * The value of a whole block: a tuple for `count`, an object for `for_each`, and null when it is not enabled or
+ * has no object.
+ */
 export function wholeValue({ kind, members }: Expansion, values: ReadonlyMap<InstanceKey, Value>): Value {
   switch (kind) {
     case "single":
+      return values.get(undefined) ?? dynamicValue;
     case "enabled":
-      return members.length === 0 ? dynamicNull : (values.get(undefined) ?? dynamicValue);
+      return (members.length > 0 && values.get(undefined)) || dynamicNull;
     case "count": {
       let length = 0;
       for (const key of values.keys()) if (typeof key === "number") length = Math.max(length, key + 1);

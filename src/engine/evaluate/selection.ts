@@ -1,7 +1,7 @@
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { appendTo } from "../collections.js";
 import { reachable } from "../order.js";
-import { type InstanceAddress, type ModuleAddress, parseAddress } from "../state/address.js";
+import { configAddress, type InstanceAddress, type ModuleAddress, parseAddress } from "../state/address.js";
 import type { Graph, Node, ResourceNode } from "./nodes.js";
 
 /** A module or a resource. A last step without a key stands for all its instances. */
@@ -61,6 +61,8 @@ export class Selection {
     graph: Graph,
     readonly targets: readonly Target[],
     readonly excludes: readonly Target[],
+    /** The objects that exist, some of which may have no block any more. */
+    private readonly objects: Iterable<{ readonly address: InstanceAddress }> = [],
   ) {
     this.partial = targets.length + excludes.length > 0;
     // A provider configuration takes part only when a resource uses it.
@@ -86,9 +88,15 @@ export class Selection {
     const resources = [...graph.resources.values()];
     for (const node of resources) if (this.targets.some((target) => touches(target, node))) this.named.add(node);
     const excluded = this.excluded(graph, resources);
-    const wanted = resources.filter(
+    const wanted: Node[] = resources.filter(
       (node) => (this.targets.length === 0 || this.named.has(node)) && !excluded.has(node),
     );
+    // An object without a block still needs its module's instances, and so all that the module call depends on.
+    for (const { address } of this.targets.length > 0 ? this.objects : []) {
+      if (graph.resources.has(configAddress(address)) || !this.names(address)) continue;
+      const call = graph.root.descend(address.module.map(({ name }) => name))?.call;
+      if (call) wanted.push(call);
+    }
     const needed = reachable<Node>(wanted, (node) => node.dependencies);
 
     // An output is brought up to date if it rests on resources, and only on those that take part.

@@ -33,10 +33,11 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
   const { state, mode } = options;
   const diagnostics = optionProblems(options);
   const targets = parseTargets(options.targets, "targets", diagnostics);
-  const selection = new Selection(graph, targets, parseTargets(options.excludes, "excludes", diagnostics));
+  const excludes = parseTargets(options.excludes, "excludes", diagnostics);
   const replace = replaceRequests(options, diagnostics);
   const moves = await validateConfiguration(session);
   const moved = applyMoves(environment.configuration, state, moves, diagnostics);
+  const selection = new Selection(graph, targets, excludes, moved.objects.values());
   session.report([...diagnostics, ...movesOutsideSelection(moved, selection)]);
   if (session.failed) return undefined;
 
