@@ -12,6 +12,7 @@ const NEEDED: readonly Tool[] = [
   "docker-compose",
   "sshd",
   "bwrap",
+  "moto_server",
 ];
 
 interface Failure {
@@ -25,15 +26,18 @@ const leftOut = new Map<string, Set<string>>();
 
 /** Installing here keeps downloads out of the tests' time limits. */
 function installTools(): void {
+  let failed = false;
   for (const install of [providerMirror, ...NEEDED.map((name) => () => tool(name))]) {
     try {
       install();
     } catch (error) {
       if (!(error instanceof MissingToolError)) throw error;
       console.error(error.message);
+      failed = true;
     }
   }
-  process.env.TOOLCHAIN_INSTALL = "0";
+  // Otherwise each test file would try again.
+  if (failed) process.env.TOOLCHAIN_INSTALL = "0";
 }
 
 function countFailure(file: string, errors: readonly Failure[]): void {
