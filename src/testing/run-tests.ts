@@ -19,7 +19,7 @@ export async function runTests(suite: TestSuite, given: TestEnvironment): Promis
   const environment = { ...given, providers: shared.factories };
   const results: FileResult[] = [];
   try {
-    for (const file of suite.files) results.push(await new FileRun(suite, file, environment).run());
+    for (const file of suite.files) results.push(await new FileRun(suite, file, environment, shared).run());
     return results;
   } finally {
     await shared.close();
@@ -35,6 +35,7 @@ class FileRun {
     private readonly suite: TestSuite,
     private readonly file: TestFile,
     private readonly environment: TestEnvironment,
+    private readonly shared: SharedProviders,
   ) {}
 
   async run(): Promise<FileResult> {
@@ -63,6 +64,8 @@ class FileRun {
         : await this.perform(run, [...problems]);
       const { status, diagnostics, outputs } = outcome;
       skipping ||= status === "error";
+      // The error may have been a plugin's crash, and the clean-up needs one that works.
+      if (status === "error") await this.shared.close();
       if (outputs) this.outputs.set(run.name, outputs);
       const milliseconds = Math.round(performance.now() - began);
       const result = { name: run.name, status, milliseconds, diagnostics: diagnostics.map(toDocument) };

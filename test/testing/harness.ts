@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { providerRequirements } from "../../src/engine/config/requirements.js";
 import type { EngineEvent } from "../../src/engine/observer.js";
@@ -56,8 +57,11 @@ export async function runDirectory(
       sources ??= openMirrors();
       const { provider, cache } = await sources;
       const { executable, checksum } = await provider({ source, constraints: [], pin: undefined });
-      const bytes = await cache.remember("schemas", `${SCHEMA_FORMAT} ${checksum}`, () => fetchSchemaBytes(executable));
-      providers.set(source, pluginFactory({ ...surroundings, address: source, executable, schema: readSchema(bytes) }));
+      const schemaFile = await cache.share(`${SCHEMA_FORMAT} ${checksum}`, () => fetchSchemaBytes(executable));
+      providers.set(
+        source,
+        pluginFactory({ ...surroundings, address: source, executable, schema: readSchema(readFileSync(schemaFile)) }),
+      );
     }
   }
   const environment: TestEnvironment = {

@@ -118,3 +118,28 @@ test("a mocked object's provisioners run, as under OpenTofu", async () => {
   await run(LAB_REQUIREMENT + thing("a", step("create") + step("destroy")), 'mock_provider "lab" {}\nrun "a" {}');
   expect(readFileSync(log, "utf8")).toBe("create\ndestroy\n");
 });
+
+test("a mock's default survives ignore_changes", async () => {
+  const main = LAB_REQUIREMENT + thing("a", "lifecycle {\n ignore_changes = [size]\n }");
+  const mock = 'mock_provider "lab" {\n mock_resource "lab_thing" {\n defaults = { size = 3 }\n }\n}\n';
+  expect((await run(main, `${mock}run "a" {}\nrun "b" {}`)).runs).toEqual(["a: pass", "b: pass"]);
+});
+
+test("a mock completes each nested block, also one whose configuration is not known in the plan", async () => {
+  const main = `${LAB_REQUIREMENT}resource "terraform_data" "a" {}
+    data "lab_thing" "a" {
+      name = "a"
+      item { name = "one" }
+      member { name = terraform_data.a.id }
+    }`;
+  const tests = `mock_provider "lab" {
+      mock_data "lab_thing" { defaults = { item = { id = "given" } } }
+    }
+    run "a" {
+      assert {
+        condition     = data.lab_thing.a.item[0].id == "given" && one(data.lab_thing.a.member).id != null
+        error_message = "No."
+      }
+    }`;
+  expect((await run(main, tests)).errors).toEqual([]);
+});

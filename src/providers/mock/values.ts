@@ -3,6 +3,7 @@ import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../lang
 import { argumentConstraint } from "../../language/expressions/schema-type.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
 import { convert } from "../../language/values/convert.js";
+import { rawEquals } from "../../language/values/equality.js";
 import { setValue } from "../../language/values/set.js";
 import type { Type } from "../../language/values/type.js";
 import {
@@ -51,10 +52,13 @@ export function completeObject(schema: BlockSchema, config: Value, given: MockVa
 function completeAttribute(schema: AttributeSchema, configured: Value, given: Value | undefined, place: string): Value {
   if (given) {
     if (!schema.computed) throw new Refusal(INVALID, `${place} is not computed, so only the configuration sets it.`);
-    if (configured.kind !== "null") throw new Refusal(INVALID, `${place} is set in the configuration.`);
     const conversion = convert(given, argumentConstraint(schema));
-    if (conversion.ok) return conversion.value;
-    throw new Refusal(INVALID, `The value for ${place} does not fit its type: ${conversion.error.reason}.`);
+    if (!conversion.ok) {
+      throw new Refusal(INVALID, `The value for ${place} does not fit its type: ${conversion.error.reason}.`);
+    }
+    // Under ignore_changes, the value that was given before comes back as part of the configuration.
+    if (configured.kind === "null" || rawEquals(configured, conversion.value)) return conversion.value;
+    throw new Refusal(INVALID, `${place} is set in the configuration.`);
   }
   if (schema.writeOnly) return nullValue(schema.type);
   if (configured.kind === "null") return schema.computed ? inventValue(schema.type, place) : configured;
