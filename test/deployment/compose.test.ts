@@ -70,7 +70,7 @@ test("the API and two workers, started as Compose starts them, pass their health
     return `http://127.0.0.1:${PORT}`;
   }
 
-  const [url] = await Promise.all([start(api), start(worker), start(worker)]);
+  const [url, workerUrl] = await Promise.all([start(api), start(worker), start(worker)]);
   const client = new Client(url, SECRETS.PLINTH_ADMIN_TOKEN);
   const files = { "main.tf": 'resource "terraform_data" "a" {}' };
   const applied = await client.run(await client.createWorkspace(), files, { autoApply: true });
@@ -79,6 +79,7 @@ test("the API and two workers, started as Compose starts them, pass their health
   await expect
     .poll(() => client.get("/v1/system"), { timeout: 60_000 })
     .toMatchObject({ isolation: "namespaces", workers: [{}, {}] });
+  expect(await (await fetch(`${workerUrl}/metrics`)).text()).toContain('plinth_runs{status="applied"} 1');
   const stopped = await Promise.all(started.map((process) => process.stop()));
   expect(stopped.map(({ code }) => code)).toEqual([0, 0, 0]);
 });

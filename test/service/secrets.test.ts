@@ -84,11 +84,12 @@ test("a bundle's code finds nothing of the service, or of another run", async ()
   });
 });
 
-test("a plan's code does not get an apply-only variable", async () => {
+test("neither a plan's code nor a masked read gets an apply-only variable", async () => {
   const { client } = service;
   const workspace = await client.createWorkspace();
   const variable = { value: "granted", kind: "env", applyOnly: true };
   await client.expectOk("PUT", `/v1/workspaces/${workspace}/variables/WRITE`, variable);
+  expect(await items(client, `/v1/workspaces/${workspace}/variables`)).toMatchObject([{ value: null }]);
   await applied(client, workspace, {
     "show.sh": 'echo "{\\"write\\": \\"$WRITE\\"}"',
     "main.tf": `

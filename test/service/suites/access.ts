@@ -30,6 +30,12 @@ export function accessSuite(service: Service): void {
 
       const { paths } = await client.get<{ paths: Paths }>("/openapi.json");
       const routes = Object.entries(paths).filter(([path]) => path.startsWith("/v1/"));
+      const open = ["/.well-known/jwks.json", "/.well-known/openid-configuration", "/healthz", "/metrics", "/readyz"];
+      expect(
+        Object.keys(paths)
+          .filter((path) => !path.startsWith("/v1/"))
+          .sort(),
+      ).toEqual(open);
       expect(routes.length).toBeGreaterThan(30);
       for (const [template, operations] of routes) {
         const path = template

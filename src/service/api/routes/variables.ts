@@ -214,7 +214,8 @@ function toContent(body: VariableRequest, exact: JsonObject | undefined): Variab
 }
 
 function variableView({ key, valueJson, updatedAt, ...rest }: VariableRecord, reveal: boolean): JsonInput {
-  const value = rest.sensitive && !reveal ? null : parseJson(valueJson);
+  // Whoever may plan can usually read too, and must not get here what a plan is denied.
+  const value = (rest.sensitive || rest.applyOnly) && !reveal ? null : parseJson(valueJson);
   return { key, value, ...rest, updatedAt: updatedAt.toISOString() };
 }
 

@@ -59,7 +59,7 @@ export const VariableRequest = Strict({
   kind: Optional(Kind),
   hcl: Optional(Type.Boolean({ description: "The value is an expression." })),
   sensitive: Optional(Type.Boolean()),
-  applyOnly: Optional(Type.Boolean({ description: "Withheld from plans." })),
+  applyOnly: Optional(Type.Boolean({ description: "Withheld from plans, and masked." })),
   description: Optional(Description),
 });
 export type VariableRequest = Type.Static<typeof VariableRequest>;
@@ -67,7 +67,7 @@ export type VariableRequest = Type.Static<typeof VariableRequest>;
 export const Variable = Type.Object(
   {
     key: Type.String(),
-    value: Type.Unknown({ description: "Null if it is sensitive and not revealed." }),
+    value: Type.Unknown({ description: "Null if it is sensitive or apply-only, and not revealed." }),
     kind: Kind,
     hcl: Type.Boolean(),
     sensitive: Type.Boolean(),

@@ -1,0 +1,70 @@
+// `npm run store-installation` adds one for a release. One that has been released is never made again.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import type { StoredInstallation } from "../../scripts/store-installation.js";
+import { Client } from "../support/client.js";
+import { projectDirectory, serve, spawnPlinth, type Variables } from "../support/plinth.js";
+import { startPostgres } from "../support/postgres.js";
+import { freePort } from "../support/process.js";
+import { temporaryDirectory } from "../support/temporary.js";
+import { items, outputValues } from "./harness.js";
+
+const installations = join(projectDirectory, "test/service/stored-installations");
+
+async function succeed(args: string[], env: Variables): Promise<void> {
+  const { code, stderr } = await spawnPlinth(args, env).finished;
+  expect(code, stderr).toBe(0);
+}
+
+test.each(readdirSync(installations))(
+  "the installation of %s opens embedded, and moves on to Postgres",
+  async (release) => {
+    const stored: StoredInstallation = JSON.parse(readFileSync(join(installations, release, "expected.json"), "utf8"));
+    const PORT = String(await freePort());
+    const common = {
+      PORT,
+      PLINTH_ENCRYPTION_KEY: stored.encryptionKey,
+      PLINTH_RETENTION_DAYS: "0",
+      PLINTH_SPARE_RUNNERS: "0",
+    };
+    const client = new Client(`http://127.0.0.1:${PORT}`, stored.token);
+
+    async function open(flags: string[], env: Variables): Promise<() => Promise<unknown>> {
+      const server = await serve(flags, env);
+      onTestFinished(async () => void (await server.stop("SIGKILL")));
+      for (const [path, reply] of Object.entries(stored.replies))
+        expect(await client.get(path), path).toMatchObject(reply);
+      return () => server.stop();
+    }
+
+    const embedded = { ...common, PLINTH_DATA_DIR: temporaryDirectory() };
+    await succeed(["restore", join(installations, release, "backup.gz")], embedded);
+    // A PGlite with another major version would strand every existing data directory.
+    expect(readFileSync(join(embedded.PLINTH_DATA_DIR, "database/PG_VERSION"), "utf8").trim()).toBe(
+      stored.embeddedPostgres,
+    );
+    const stop = await open(["--workers", "0"], embedded);
+    await stop();
+
+    const postgres = await startPostgres();
+    onTestFinished(() => postgres.stop());
+    const external = {
+      ...common,
+      PLINTH_DATA_DIR: temporaryDirectory(),
+      DATABASE_URL: await postgres.createDatabase(),
+    };
+    const file = join(temporaryDirectory(), "backup.gz");
+    await succeed(["reencrypt"], embedded);
+    await succeed(["backup", file], embedded);
+    await succeed(["restore", file], external);
+    await open([], external);
+
+    expect(await client.apply(stored.waitingRun)).toMatchObject({ status: "applied", stateVersion: 3 });
+    expect(await outputValues(client, "web")).toEqual({ size: 3 });
+    const again = await client.expectOk("POST", "/v1/workspaces/web/runs?wait=120", { variables: { size: 3 } });
+    expect(again.body).toMatchObject({ status: "planned", hasChanges: false });
+    expect(await items(client, "/v1/audit")).toContainEqual(expect.objectContaining({ operation: "createToken" }));
+  },
+  400_000,
+);
