@@ -41,7 +41,11 @@ const twins =
     instances: size,
     files: {
       "main.tf": `
-locals { keys = toset(flatten([for i in range(${size / 20}) : [for j in range(10) : "k\${i}-\${j}"]])) }
+locals {
+  # range gives at most 1,024 numbers.
+  rows = flatten([for start in range(0, ${size / 20}, 1000) : range(start, min(start + 1000, ${size / 20}))])
+  keys = toset(flatten([for i in local.rows : [for j in range(10) : "k\${i}-\${j}"]]))
+}
 resource "${type}" "a" {
   for_each = local.keys
   ${argument} = { name = "${salt}-\${each.key}" }
