@@ -3,7 +3,7 @@ import type { ModuleRequest } from "../../src/engine/config/load.js";
 import { writePlanJson } from "../../src/engine/render/plan-json.js";
 import { writePlanText } from "../../src/engine/render/plan-text.js";
 import { writeSnapshot } from "../../src/engine/state/snapshot.js";
-import { temporaryDirectory } from "../support/temporary.js";
+import { type Files, temporaryDirectory } from "../support/temporary.js";
 import { BUILTIN, echo, stack, TestDeployment, typed } from "./support.js";
 
 const output = (value: string, type = "string"): string => typed("output", "o", type, `value = ${value}`);
@@ -15,7 +15,15 @@ const json = JSON.stringify({
   output: { o: { type: "string", value: "${component.a.text}" } },
 });
 
-test.each([
+interface Row {
+  readonly name: string;
+  readonly main: string;
+  readonly files?: Files;
+  readonly inputs?: Readonly<Record<string, unknown>>;
+  readonly want: unknown;
+}
+
+test.each<Row>([
   { name: "reads JSON", main: "", files: { "a.tfcomponent.json": json }, want: "json" },
   { name: "reads the older JSON name", main: "", files: { "a.tfstack.json": json }, want: "json" },
   {
