@@ -196,7 +196,7 @@ class Performance implements Workbench {
   async equip(
     ...[directory, { requirements, state }, saved]: Parameters<Workbench["equip"]>
   ): Promise<Equipment | undefined> {
-    const { assignment, diagnostics, worker } = this;
+    const { assignment, diagnostics } = this;
     const { paths, parallelism } = assignment;
     const pinOf = this.readPins(directory, saved);
     this.lap("load");
