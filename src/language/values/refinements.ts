@@ -131,5 +131,5 @@ export function safeKnownPrefix(text: string): string {
 function takesAccents(cluster: string): boolean {
   const accents = Array.from({ length: 0x46 }, (_, offset) => String.fromCharCode(0x300 + offset));
   const composes = (accent: string): boolean => normalizeText(cluster + accent).length === cluster.length;
-  return /\p{M}$/u.test(cluster) || accents.some(composes);
+  return /[\p{M}\u1160-\u11ff]$/u.test(cluster.normalize("NFKD")) || accents.some(composes);
 }
