@@ -103,7 +103,9 @@ export function runFaultSuite(service: Service, useWorker: (env?: Variables) => 
             provisioner "local-exec" { command = "echo $$ > ${pidFile}; exec sleep 600" }
           }`,
       });
-      const pid = await waitFor("the command runs", () => existsSync(pidFile) && Number(readFileSync(pidFile, "utf8")));
+      const pid = await waitFor("the command runs", () =>
+        existsSync(pidFile) ? Number(readFileSync(pidFile, "utf8")) : 0,
+      );
       await client.expectOk("POST", `/v1/runs/${id}/cancel`);
 
       const run = await client.settled(id);
