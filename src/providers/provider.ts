@@ -64,6 +64,11 @@ export interface RemoteObject {
   readonly identity: Value | undefined;
 }
 
+/** An object without private data or an identity. */
+export function plainObject(value: Value): RemoteObject {
+  return { value, private: "", identity: undefined };
+}
+
 /** Attributes as an earlier schema version stored them. `flat` is the form of very old states. */
 export interface RawState {
   readonly version: number;

@@ -4,7 +4,7 @@ import { isConditionFailure } from "../engine/evaluate/conditions.js";
 import type { CheckResult } from "../engine/state/state.js";
 import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
 import { convert } from "../language/values/convert.js";
-import { containsMark } from "../language/values/marks.js";
+import { isConfidential } from "../language/values/marks.js";
 import { types } from "../language/values/type.js";
 import type { Value } from "../language/values/value.js";
 import type { ExpectedFailure } from "./test-file.js";
@@ -44,7 +44,7 @@ export async function checkAssertions(
 }
 
 function messageText(message: Value): string {
-  if (containsMark(message, "sensitive") || containsMark(message, "ephemeral")) {
+  if (isConfidential(message)) {
     return "Its message is not shown, because it is built from a sensitive or ephemeral value.";
   }
   const text = convert(message, types.string);

@@ -1,3 +1,4 @@
+import { bareVariable } from "../engine/config/blocks/variable.js";
 import type { Variable } from "../engine/config/configuration.js";
 import type { InputValue } from "../engine/config/inputs.js";
 import { applyDefaults } from "../language/expressions/defaults.js";
@@ -21,19 +22,7 @@ const NOWHERE: Range = { file: { name: "", text: "" }, start: 0, end: 0 };
 
 /** Stands for a name that a test file uses and the module does not declare. */
 export function untypedVariable(name: string): Variable {
-  return {
-    name,
-    description: undefined,
-    constraint: undefined,
-    default: undefined,
-    nullable: true,
-    sensitive: false,
-    ephemeral: false,
-    const: false,
-    deprecated: undefined,
-    validations: [],
-    range: NOWHERE,
-  };
+  return bareVariable(name, NOWHERE);
 }
 
 /** The NAME of `var.NAME` or `run.NAME`. */
@@ -44,13 +33,13 @@ export function nameAfter(root: string, traversal: Traversal): string | undefine
   return step.key.kind === "string" ? step.key.value : undefined;
 }
 
-export function variablesIn(expressions: readonly Expression[]): string[] {
+function variablesIn(expressions: readonly Expression[]): string[] {
   return expressions.flatMap((expression) =>
     references(expression).traversals.flatMap(({ traversal }) => nameAfter("var", traversal) ?? []),
   );
 }
 
-export function assertExpressions({ asserts }: RunBlock): Expression[] {
+function assertExpressions({ asserts }: RunBlock): Expression[] {
   return asserts.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
 }
 

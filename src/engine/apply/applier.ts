@@ -67,8 +67,10 @@ export class Applier implements Phase {
     const dependencies = new ResourceDependencies(session.graph, [...creatingFirst]);
     this.operations = new Operations(this.evaluator, journal, dependencies);
     this.removedBlockFor = removedBlocks(session.graph);
-    for (const change of plan.mode === "destroy" ? [] : plan.changes) {
-      if (change.deposed === undefined) this.changes.set(formatInstance(change.address), change);
+    if (plan.mode !== "destroy") {
+      for (const change of plan.changes) {
+        if (change.deposed === undefined) this.changes.set(formatInstance(change.address), change);
+      }
     }
   }
 

@@ -65,7 +65,8 @@ function postponedNodes(graph: Graph, { deferred }: Plan): ReadonlySet<Node> {
   const postponed = new Set<Node>(
     deferred.flatMap(({ change }) => graph.resources.get(configAddress(change.address)) ?? []),
   );
-  for (const node of postponed.size > 0 ? graph.ordered : []) {
+  if (postponed.size === 0) return postponed;
+  for (const node of graph.ordered) {
     if (node.dependencies.some((dependency) => postponed.has(dependency))) postponed.add(node);
   }
   return postponed;

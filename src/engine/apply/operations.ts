@@ -2,7 +2,13 @@ import { randomBytes } from "node:crypto";
 import { unmarkDeep } from "../../language/values/marks.js";
 import { dynamicValue, integerValue, isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
 import { unknownAsNull } from "../../language/values/walk.js";
-import { type ApplyReply, type ApplyRequest, ProviderGone, type RemoteObject } from "../../providers/provider.js";
+import {
+  type ApplyReply,
+  type ApplyRequest,
+  ProviderGone,
+  plainObject,
+  type RemoteObject,
+} from "../../providers/provider.js";
 import { BUILTIN_PROVIDER } from "../config/provider-source.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import { ModuleInstance } from "../evaluate/instances.js";
@@ -212,7 +218,7 @@ function put(object: StoredObject): StateEdit {
 }
 
 function unreadData({ address, provider, schema, after }: ResourceChange): StoredObject {
-  const content = storedContent(schema, { value: unknownAsNull(after), private: "", identity: undefined });
+  const content = storedContent(schema, plainObject(unknownAsNull(after)));
   return {
     address,
     provider,

@@ -45,8 +45,10 @@ export async function evaluatePartialOutputs(
     return node.kind === "contents" ? [...node.namespace.outputs.values()] : [];
   });
   const objects = new Map<string, StoredObject[]>();
-  for (const object of outputs.length > 0 ? state.objects.values() : []) {
-    if (object.deposed === undefined) appendTo(objects, configAddress(object.address), object);
+  if (outputs.length > 0) {
+    for (const object of state.objects.values()) {
+      if (object.deposed === undefined) appendTo(objects, configAddress(object.address), object);
+    }
   }
   for (const node of graph.ordered.filter((node) => needed.has(node))) {
     if (!isLeftOut(node)) await evaluator.demand(node);

@@ -1,5 +1,5 @@
-import { containsMark, unmarkDeep } from "../../language/values/marks.js";
-import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import { isConfidential, unmarkDeep } from "../../language/values/marks.js";
+import { isWhollyKnown } from "../../language/values/value.js";
 import type { ProvisionerBlock, Removed, Resource } from "../config/configuration.js";
 import { decodeProvisioner } from "../evaluate/provisioner-config.js";
 import type { InstanceScope } from "../evaluate/scope.js";
@@ -12,10 +12,6 @@ export function provisionersFor(
   when: ProvisionerBlock["when"],
 ): ProvisionerBlock[] {
   return owner?.provisioners.filter((block) => block.when === when) ?? [];
-}
-
-function isConfidential(value: Value): boolean {
-  return containsMark(value, "sensitive") || containsMark(value, "ephemeral");
 }
 
 /** Runs the provisioners in order, and ends the work at the first failure that is not to be passed over. */
@@ -51,7 +47,9 @@ export async function provision(
       config: unmarkDeep(config),
       connection: connection && unmarkDeep(connection),
       signal,
-      output: (line) => void (hidden || say("progress", work.conceal(line))),
+      output: (line) => {
+        if (!hidden) say("progress", work.conceal(line));
+      },
     });
     const failed = diagnostics.some(({ severity }) => severity === "error");
     say(failed ? "errored" : "complete", failed ? "Provisioning failed" : "Provisioning complete");

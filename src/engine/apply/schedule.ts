@@ -25,10 +25,12 @@ export function runGraph(
       }
     };
     const start = (ready: number[]): void => {
-      for (const index of crash ? [] : ready) {
-        const step = steps[index];
-        if (step?.kind === "operation") void launch(step, index);
-        else release(index, ready);
+      if (!crash) {
+        for (const index of ready) {
+          const step = steps[index];
+          if (step?.kind === "operation") void launch(step, index);
+          else release(index, ready);
+        }
       }
       if (running > 0) return;
       if (crash) reject(crash.error);

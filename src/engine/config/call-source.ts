@@ -1,7 +1,7 @@
 import type { Expression } from "../../language/syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
 import { convert } from "../../language/values/convert.js";
-import { containsMark } from "../../language/values/marks.js";
+import { isConfidential } from "../../language/values/marks.js";
 import { types } from "../../language/values/type.js";
 import { invalidVersionConstraint, spanning } from "./blocks/arguments.js";
 import type { ModuleCall, ModuleNode } from "./configuration.js";
@@ -54,7 +54,7 @@ function earlyString(
   const value = early.evaluate(expression, node, problems);
   appendDiagnostics(diagnostics, problems);
   if (hasErrors(problems)) return undefined;
-  if (containsMark(value, "sensitive") || containsMark(value, "ephemeral")) {
+  if (isConfidential(value)) {
     return refuse(`The ${name} is stored and shown, so it cannot come from a sensitive or ephemeral value.`);
   }
   const result = convert(value, types.string);

@@ -60,7 +60,7 @@ export function newestMeeting(versions: Iterable<string>, constraint: VersionCon
   return newest?.text;
 }
 
-export function compareVersions(left: Version, right: Version): number {
+function compareVersions(left: Version, right: Version): number {
   for (let index = 0; index < Math.max(left.numbers.length, right.numbers.length); index++) {
     const difference = (left.numbers[index] ?? 0) - (right.numbers[index] ?? 0);
     if (difference !== 0) return difference;

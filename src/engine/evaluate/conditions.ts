@@ -1,6 +1,7 @@
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import type { Range } from "../../language/syntax/source.js";
 import { convert } from "../../language/values/convert.js";
+import { isSecret } from "../../language/values/marks.js";
 import { types } from "../../language/values/type.js";
 import type { Value } from "../../language/values/value.js";
 import type { Condition } from "../config/configuration.js";
@@ -57,7 +58,7 @@ export async function evaluateConditions(
         failedCondition: true,
       };
       diagnostics.push(diagnostic);
-      if (isSecret(message)) {
+      if (isSecret(message.marks)) {
         const detail =
           "It is built from a sensitive or ephemeral value, so it is not shown. Write it without that value.";
         diagnostics.push({
@@ -89,12 +90,8 @@ function judge(condition: Condition, result: Value, message: Value, diagnostics:
   return { status: "fail", problem: messageText(text.ok ? text.value : message) };
 }
 
-function isSecret({ marks }: Value): boolean {
-  return marks.sensitive || marks.ephemeral;
-}
-
 function messageText(message: Value): string {
-  if (isSecret(message)) return "The condition does not hold.";
+  if (isSecret(message.marks)) return "The condition does not hold.";
   return message.kind === "string"
     ? message.value.trim()
     : "The condition does not hold, and its message has no value yet.";

@@ -13,10 +13,12 @@ export function silencesDeprecations(namespace: Namespace): boolean {
 /** Warns where a value that derives from a deprecated output is put to use, and returns it without that mark. */
 export function useDeprecated(value: Value, namespace: Namespace, subject: Range, diagnostics: Diagnostic[]): Value {
   if (!containsMark(value, "deprecated")) return value;
-  for (const { origin, message } of silencesDeprecations(namespace) ? [] : deepMarks(value).deprecations) {
-    diagnostics.push(
-      warningAt(subject, "Deprecated value used", `This derives from ${origin}, which is deprecated: ${message}`),
-    );
+  if (!silencesDeprecations(namespace)) {
+    for (const { origin, message } of deepMarks(value).deprecations) {
+      diagnostics.push(
+        warningAt(subject, "Deprecated value used", `This derives from ${origin}, which is deprecated: ${message}`),
+      );
+    }
   }
   return withoutMarkDeep(value, "deprecated");
 }

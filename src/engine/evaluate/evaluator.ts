@@ -73,9 +73,11 @@ export class Evaluator {
         if (this.overBudget(node)) break;
         expansions.set(module, await this.expand(node, node.resource.repetition, module, diagnostics));
       }
-      for (const [module, expansion] of this.overBudget(node) ? [] : expansions) {
-        const instances = expansion.members.map((member) => new ResourceInstance(this, node, module, member));
-        groups.push({ module, expansion, instances, values: new Map() });
+      if (!this.overBudget(node)) {
+        for (const [module, expansion] of expansions) {
+          const instances = expansion.members.map((member) => new ResourceInstance(this, node, module, member));
+          groups.push({ module, expansion, instances, values: new Map() });
+        }
       }
       this.report(node, diagnostics);
       this.groups.set(node, groups);

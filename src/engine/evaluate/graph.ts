@@ -72,9 +72,11 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
     namespace.locals.set(name, add({ ...base(`local.${name}`, local.range), kind: "local", local }));
   }
   for (const block of module.providers.values()) addProvider(block.source, block);
-  for (const [source, alias] of tree.parent ? [] : impliedProviders(module, environment)) {
-    if (!namespace.providers.some((node) => node.source === source && node.alias === alias))
-      addProvider(source, undefined, alias);
+  if (!tree.parent) {
+    for (const [source, alias] of impliedProviders(module, environment)) {
+      if (!namespace.providers.some((node) => node.source === source && node.alias === alias))
+        addProvider(source, undefined, alias);
+    }
   }
   for (const [key, resource] of module.resources) {
     const links = { argumentReads: new Map(), dependsOn: [], reads: [], imports: [] };

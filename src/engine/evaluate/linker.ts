@@ -148,7 +148,8 @@ export class Linker {
       const detail = `This module declares no resource "${trigger.resource}".${didYouMean(trigger.resource, namespace.resources.keys())}`;
       problems.push(errorAt(trigger.expression.range, "Reference to undeclared resource", detail));
     }
-    for (const { traversal } of resource.ignoreChanges === "all" ? [] : resource.ignoreChanges) {
+    if (resource.ignoreChanges === "all") return;
+    for (const { traversal } of resource.ignoreChanges) {
       const first = { kind: "attribute", name: traversal.root, range: traversal.range } as const;
       const problem = schema && attributeProblem(schema.block, [first, ...traversal.steps]);
       if (problem) problems.push(problem);

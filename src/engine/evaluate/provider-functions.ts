@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { definePositionalFunction, type FunctionDefinition } from "../../language/functions/function.js";
 import { FunctionError } from "../../language/functions/function-error.js";
+import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { stringifyJson } from "../../language/values/json.js";
 import { valueToJson } from "../../language/values/json-value.js";
 import { types } from "../../language/values/type.js";
@@ -29,7 +30,7 @@ export class ProviderFunctions {
   /** Digests of the calls made, to digests of their results. */
   readonly digests = new Map<string, string>();
   /** Faults that `try` and `can` must not hide. */
-  readonly faults: string[] = [];
+  readonly faults: Diagnostic[] = [];
   private readonly definitions = new Map<string, FunctionDefinition>();
   private readonly calls = new Map<string, FunctionReply | Promise<void>>();
   private pending: Promise<void>[] = [];
@@ -88,7 +89,7 @@ export class ProviderFunctions {
   ): Promise<FunctionReply> {
     const fault = (what: string): FunctionReply => {
       const error = `The function "${name}" of the provider ${source} ${what}`;
-      this.faults.push(error);
+      this.faults.push(errorAt(undefined, "Provider function failed", error));
       return { error, argument: undefined };
     };
     try {

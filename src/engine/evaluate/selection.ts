@@ -92,10 +92,12 @@ export class Selection {
       (node) => (this.targets.length === 0 || this.named.has(node)) && !excluded.has(node),
     );
     // An object without a block still needs its module's instances, and so all that the module call depends on.
-    for (const { address } of this.targets.length > 0 ? this.objects : []) {
-      if (graph.resources.has(configAddress(address)) || !this.names(address)) continue;
-      const call = graph.root.descend(address.module.map(({ name }) => name))?.call;
-      if (call) wanted.push(call);
+    if (this.targets.length > 0) {
+      for (const { address } of this.objects) {
+        if (graph.resources.has(configAddress(address)) || !this.names(address)) continue;
+        const call = graph.root.descend(address.module.map(({ name }) => name))?.call;
+        if (call) wanted.push(call);
+      }
     }
     const needed = reachable<Node>(wanted, (node) => node.dependencies);
 

@@ -44,7 +44,7 @@ export class Session {
     } finally {
       await this.providers.close();
     }
-    this.report(this.functions.faults.map((fault) => errorAt(undefined, "Provider function failed", fault)));
+    this.report(this.functions.faults);
     // Work is skipped only because of an error. If that ever fails to hold, the run must not look complete.
     if (this.unfinished !== undefined && !this.failed) {
       const detail = `Nothing was done for ${this.unfinished}, and no cause was reported. This is a fault in Plinth.`;

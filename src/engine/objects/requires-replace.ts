@@ -20,17 +20,19 @@ export function filterRequiresReplace(
 ): Replacement {
   const paths = new Map<string, Path>();
   const problems: Problem[] = [];
-  for (const path of prior.kind === "null" ? [] : candidates) {
-    const before = valueAt(prior, path);
-    const after = valueAt(planned, path);
-    if (before === undefined && after === undefined) {
-      problems.push({ path, message: "is said to force a replacement, but does not exist" });
-    } else if (
-      knownEquality(after ?? dynamicNull, before ?? dynamicNull) !== true ||
-      // A write-only attribute is null on both sides, so only the provider can tell.
-      flaggedPrefix(shapeOf(block), path, "writeOnly") !== undefined
-    ) {
-      paths.set(pathKey(path), path);
+  if (prior.kind !== "null") {
+    for (const path of candidates) {
+      const before = valueAt(prior, path);
+      const after = valueAt(planned, path);
+      if (before === undefined && after === undefined) {
+        problems.push({ path, message: "is said to force a replacement, but does not exist" });
+      } else if (
+        knownEquality(after ?? dynamicNull, before ?? dynamicNull) !== true ||
+        // A write-only attribute is null on both sides, so only the provider can tell.
+        flaggedPrefix(shapeOf(block), path, "writeOnly") !== undefined
+      ) {
+        paths.set(pathKey(path), path);
+      }
     }
   }
   return { paths: [...paths.values()], problems };

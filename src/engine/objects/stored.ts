@@ -5,7 +5,7 @@ import { valueFromJson, valueToJson } from "../../language/values/json-value.js"
 import { markPaths, pathsWithMark, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
 import { type Path, ValueError } from "../../language/values/path.js";
 import { nullValue, unknownValue, type Value } from "../../language/values/value.js";
-import type { RawState, RemoteObject, ResourceSchema } from "../../providers/provider.js";
+import { plainObject, type RawState, type RemoteObject, type ResourceSchema } from "../../providers/provider.js";
 import type { StoredObject } from "../state/state.js";
 import { schemaSensitivePaths } from "./flagged-paths.js";
 import { dropUndeclaredAttributes } from "./undeclared.js";
@@ -14,7 +14,7 @@ import { dropUndeclaredAttributes } from "./undeclared.js";
 export type StoredContent = Pick<StoredObject, "attributes" | "identity" | "private" | "sensitivePaths">;
 
 export function noObject({ block }: ResourceSchema): RemoteObject {
-  return { value: nullValue(impliedType(block)), private: "", identity: undefined };
+  return plainObject(nullValue(impliedType(block)));
 }
 
 /** Marks the given paths, and what the schema itself calls sensitive. */

@@ -1,7 +1,7 @@
 import { hasErrors } from "../../language/syntax/diagnostic.js";
 import { markPaths, pathsWithMark, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
-import type { ResourceSchema } from "../../providers/provider.js";
+import { plainObject, type ResourceSchema } from "../../providers/provider.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
@@ -52,7 +52,7 @@ export async function readData(
   const stored: StoredObject = {
     address: instance.address,
     provider: connected.address,
-    ...storedContent(schema, { value: configured, private: "", identity: undefined }),
+    ...storedContent(schema, plainObject(configured)),
     providerSensitive: schemaSensitivePaths(schema.block, reply.value),
     dependencies: [],
     tainted: false,

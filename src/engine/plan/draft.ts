@@ -2,8 +2,8 @@ import { appendTo, remember } from "../collections.js";
 import type { ResourceNode } from "../evaluate/nodes.js";
 import { configAddress, formatModule, type InstanceAddress, type InstanceKey, objectKey } from "../state/address.js";
 import type { State, StoredObject } from "../state/state.js";
+import type { MovedState } from "./apply-moves.js";
 import type { OrderedChange } from "./execution-graph.js";
-import type { MovedState } from "./moves.js";
 import type { DeferredChange, ResourceChange } from "./plan.js";
 
 /** The changes of one resource block in one instance of its module. */

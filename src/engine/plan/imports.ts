@@ -1,7 +1,7 @@
 import type { Expression } from "../../language/syntax/ast.js";
 import { formatRange } from "../../language/syntax/source.js";
 import { convert } from "../../language/values/convert.js";
-import { containsMark, unmarkDeep } from "../../language/values/marks.js";
+import { isConfidential, unmarkDeep } from "../../language/values/marks.js";
 import { toSafeInteger } from "../../language/values/number.js";
 import { formatPath } from "../../language/values/path.js";
 import { type Type, types } from "../../language/values/type.js";
@@ -84,8 +84,7 @@ async function readRequest(
       work.fail(`Invalid import ${what}`, `The ${what} ${problem}.`, expression.range);
     if (!isWhollyKnown(value) && defers) work.defer("resource_config_unknown");
     if (!isWhollyKnown(value)) refuse("depends on values that are known only after the apply");
-    if (containsMark(value, "sensitive") || containsMark(value, "ephemeral"))
-      refuse("is sensitive or ephemeral, but the plan shows it");
+    if (isConfidential(value)) refuse("is sensitive or ephemeral, but the plan shows it");
     if (value.kind === "null" || (what === "id" && value.kind === "string" && value.value === "")) refuse("is empty");
     const conversion = convert(unmarkDeep(value), type);
     return conversion.ok

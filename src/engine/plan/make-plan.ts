@@ -10,10 +10,11 @@ import { parseTargets, Selection } from "../evaluate/selection.js";
 import { Session } from "../evaluate/session.js";
 import { validation } from "../evaluate/validate.js";
 import { compareInstances, formatInstance } from "../state/address.js";
+import { applyMoves } from "./apply-moves.js";
 import { Draft } from "./draft.js";
 import { buildExecutionGraph } from "./execution-graph.js";
 import { movesOutsideSelection, sourcesStillDeclared } from "./move-checks.js";
-import { applyMoves, declaredMoves, type Move } from "./moves.js";
+import { declaredMoves, type Move } from "./moves.js";
 import { outputChanges } from "./output-changes.js";
 import type { Plan, PlanMode, ResourceChange } from "./plan.js";
 import { Planner } from "./planner.js";
@@ -136,7 +137,9 @@ function planNotices(
 ): Diagnostic[] {
   const notices: Diagnostic[] = [];
   const unmatched = new Set(replace);
-  for (const { address } of replace.size > 0 ? changes : []) unmatched.delete(formatInstance(address));
+  if (replace.size > 0) {
+    for (const { address } of changes) unmatched.delete(formatInstance(address));
+  }
   for (const address of unmatched) {
     const detail = `The plan has no instance ${address}, so nothing is replaced for it. A block with count or for_each needs an instance's key.`;
     notices.push(warningAt(undefined, "Nothing to replace", detail));
@@ -166,7 +169,7 @@ function savedVariables(
 /** Conditions say nothing about what is being destroyed, so only the outputs that go are listed, as unknown. */
 function destroyChecks(evaluator: Evaluator, selection: Selection): CheckLog {
   const checks = new CheckLog();
-  for (const node of selection.partial ? [] : evaluator.root.namespace.outputs.values())
-    checks.expect(node, [node.address]);
+  if (selection.partial) return checks;
+  for (const node of evaluator.root.namespace.outputs.values()) checks.expect(node, [node.address]);
   return checks;
 }

@@ -3,7 +3,8 @@ import type { Evaluator } from "../evaluate/evaluator.js";
 import type { ModuleInstance } from "../evaluate/instances.js";
 import type { Selection } from "../evaluate/selection.js";
 import { formatInstance } from "../state/address.js";
-import { ANY, formatSegments, type Move, type MovedState, type Segment } from "./moves.js";
+import type { MovedState } from "./apply-moves.js";
+import { ANY, formatSegments, type Move, type Segment } from "./moves.js";
 
 /** A move cannot be made in part: the state would hold an object at an address that nothing has planned. */
 export function movesOutsideSelection({ objects, previous }: MovedState, selection: Selection): Diagnostic[] {

@@ -34,12 +34,16 @@ export function outputChanges(
   const declared = root.namespace.outputs;
   const storedByName = new Map(stored.map((output) => [output.name, output]));
   const changes: OutputChange[] = [];
-  for (const [name, node] of mode === "destroy" ? [] : declared) {
-    const after = selection.nodes.has(node) && root.values.get(node);
-    if (after) changes.push(outputChange(name, storedByName.get(name), after, node.output.sensitive));
+  if (mode !== "destroy") {
+    for (const [name, node] of declared) {
+      const after = selection.nodes.has(node) && root.values.get(node);
+      if (after) changes.push(outputChange(name, storedByName.get(name), after, node.output.sensitive));
+    }
   }
-  for (const old of selection.partial ? [] : stored) {
-    if (mode === "destroy" || !declared.has(old.name)) changes.push(outputDeletion(old));
+  if (!selection.partial) {
+    for (const old of stored) {
+      if (mode === "destroy" || !declared.has(old.name)) changes.push(outputDeletion(old));
+    }
   }
   return changes.sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -108,9 +108,11 @@ export class Planner implements Phase {
     if (evaluator.failed(node)) return;
     const imports = new Map(typeof requests === "object" ? requests : []);
     const tasks: (() => Promise<void>)[] = [];
-    for (const group of options.mode === "destroy" ? [] : unknown) {
-      if (options.mode === "normal") tasks.push(() => this.deferrals.unknownInstances(group));
-      for (const object of draft.objectsOf(node)) if (mayBelongTo(group, object)) this.visited.add(object);
+    if (options.mode !== "destroy") {
+      for (const group of unknown) {
+        if (options.mode === "normal") tasks.push(() => this.deferrals.unknownInstances(group));
+        for (const object of draft.objectsOf(node)) if (mayBelongTo(group, object)) this.visited.add(object);
+      }
     }
     for (const group of groups) {
       for (const instance of group.instances) {
@@ -125,10 +127,12 @@ export class Planner implements Phase {
         else if (stored && node.schema) group.values.set(instance.address.key, storedValue(stored, node.schema));
       }
     }
-    for (const [text, { address, block }] of unknown.length > 0 ? [] : imports) {
-      const detail = `The configuration declares no instance ${text} to import into.`;
-      if (selection.includes(address, node))
-        evaluator.report(node, [errorAt(block.range, "Import target is not declared", detail)]);
+    if (unknown.length === 0) {
+      for (const [text, { address, block }] of imports) {
+        const detail = `The configuration declares no instance ${text} to import into.`;
+        if (selection.includes(address, node))
+          evaluator.report(node, [errorAt(block.range, "Import target is not declared", detail)]);
+      }
     }
 
     const byModule = new Map(groups.map((group) => [group.module.text, group]));
@@ -140,7 +144,9 @@ export class Planner implements Phase {
           ? byModule.get(formatModule(object.address.module))
           : undefined;
       // An object that nothing will delete can still be read.
-      const keep = (value: Value | undefined): void => void (value && group?.values.set(object.address.key, value));
+      const keep = (value: Value | undefined): void => {
+        if (value) group?.values.set(object.address.key, value);
+      };
       if (this.covers(object)) tasks.push(async () => keep(await this.planUnclaimed(object, provider)));
       else keep(storedValue(object, node.schema));
     }
@@ -191,7 +197,9 @@ export class Planner implements Phase {
     const managed = objects.filter(({ address }) => address.mode === "managed");
     const nodes = new Set(managed.flatMap(({ provider }) => providerNodeAt(graph, provider) ?? []));
     await settleAll(Array.from(nodes, (node) => this.evaluator.demand(node)));
-    await limiter.each(objects, async (object) => void (await plan(object)));
+    await limiter.each(objects, async (object) => {
+      await plan(object);
+    });
   }
 
   private async load(

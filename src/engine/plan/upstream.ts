@@ -39,7 +39,8 @@ export class Upstream {
       const upstream = [...sources].slice(0, CAUSES_SHOWN).flatMap((source) => {
         if (source.namespace !== node.namespace) return this.nameOf(source) ?? [];
         const [only, second] = this.draft.changesOf(source).get(module.text)?.pending ?? [];
-        return !only ? [] : second ? module.qualify(source.resource.key) : formatInstance(only.address);
+        if (!only) return [];
+        return second ? module.qualify(source.resource.key) : formatInstance(only.address);
       });
       if (upstream.length > 0) causes.push({ attribute, upstream });
     }

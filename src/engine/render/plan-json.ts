@@ -127,7 +127,7 @@ function deferredJson({ reason, change }: DeferredChange, view: View): string {
 }
 
 /** One item of `resource_changes`. */
-export function resourceChangeJson(change: ResourceChange, view: View): string {
+function resourceChangeJson(change: ResourceChange, view: View): string {
   const { address } = change;
   const causes = change.unknownCauses.length === 0 ? undefined : change.unknownCauses;
   return (

@@ -2,7 +2,7 @@ import { quoteText } from "../../language/values/text.js";
 import type { Difference, Edit, MappingStyle, NestedDifference } from "./difference.js";
 import { counted, type Line, textLine } from "./lines.js";
 
-export const EDIT_SYMBOLS: Readonly<Record<Edit, string>> = { same: "", create: "+", delete: "-", update: "~" };
+const EDIT_SYMBOLS: Readonly<Record<Edit, string>> = { same: "", create: "+", delete: "-", update: "~" };
 
 /** Shown even when unchanged, because they tell a reader which object this is. */
 const IDENTIFYING = new Set(["id", "name", "tags"]);

@@ -215,7 +215,7 @@ function compareKeys(a: InstanceKey, b: InstanceKey): number {
 }
 
 /** Shallower modules first, then by each call's name and key. */
-export function compareModules(a: ModuleAddress, b: ModuleAddress): number {
+function compareModules(a: ModuleAddress, b: ModuleAddress): number {
   if (a === b) return 0;
   if (a.length !== b.length) return a.length - b.length;
   for (const [index, step] of a.entries()) {

@@ -2,7 +2,7 @@ import type { TraversalStep } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import type { Range } from "../syntax/source.js";
 import { didYouMean } from "../syntax/suggest.js";
-import { unionMarks, withMarks } from "../values/marks.js";
+import { isSecret, unionMarks, withMarks } from "../values/marks.js";
 import { compareNumbers, isInteger, toSafeInteger } from "../values/number.js";
 import { normalizeText } from "../values/text.js";
 import { friendlyTypeName, type Type, types } from "../values/type.js";
@@ -10,7 +10,7 @@ import { dynamicValue, isSequence, type NumberValue, unknownValue, type Value } 
 import { childAt } from "../values/walk.js";
 import { coerce, type Role } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
-import { type Frame, isSecret } from "./frame.js";
+import type { Frame } from "./frame.js";
 
 /** Applies the steps from position `first` on. */
 export function applySteps(

@@ -1,5 +1,5 @@
 import type { Attribute, Block, Body, Expression } from "../syntax/ast.js";
-import { type BodyShape, bodyShape, readBody } from "../syntax/body.js";
+import { type BodyShape, bodyShape, generatedType, readBody } from "../syntax/body.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import type { Range } from "../syntax/source.js";
 import { staticKeyword } from "../syntax/static.js";
@@ -93,10 +93,6 @@ function arrange(body: Body, schema: BlockSchema): BodyLayout {
 
   const missing = names.filter((name) => schema.attributes.get(name)?.required && !given.has(name));
   return { schema, range: body.range, arguments: given, groups, missing, diagnostics };
-}
-
-function generatedType({ type, labels }: Block): string {
-  return type === "dynamic" ? (labels[0] ?? type) : type;
 }
 
 /** Older providers declare some nested blocks as attributes that hold a list or set of objects. Either form is right. */

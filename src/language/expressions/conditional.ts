@@ -2,7 +2,7 @@ import type { ConditionalExpression } from "../syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import { rangeBetween } from "../syntax/source.js";
 import { type Conversion, convert } from "../values/convert.js";
-import { deepMarks, noMarks, unionMarks, withMarks } from "../values/marks.js";
+import { deepMarks, isSecret, noMarks, unionMarks, withMarks } from "../values/marks.js";
 import { PairMemo } from "../values/memo.js";
 import { compareNumbers } from "../values/number.js";
 import { rangeOf, refine } from "../values/refinements.js";
@@ -11,7 +11,7 @@ import { memberTypes, unify } from "../values/unify.js";
 import { type Bound, dynamicValue, nullValue, unknownValue, type Value } from "../values/value.js";
 import { coerce, conversionProblem, type Role } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
-import { type Frame, isSecret } from "./frame.js";
+import type { Frame } from "./frame.js";
 
 const conditionRole: Role = { type: types.bool, summary: "Invalid condition", noun: "The condition" };
 const inconsistent = "Inconsistent conditional result types";

@@ -1,12 +1,12 @@
 import type { Expression } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
-import { type Marks, noMarks, withMarks } from "../values/marks.js";
+import { isSecret, type Marks, noMarks, withMarks } from "../values/marks.js";
 import { types } from "../values/type.js";
 import { orderedObjectValue } from "../values/value.js";
 import type { BlockLayout, DynamicLayout } from "./body-layout.js";
 import { coerce, type Role } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
-import { bind, type Frame, failedSince, isSecret } from "./frame.js";
+import { bind, type Frame, failedSince } from "./frame.js";
 import { forEachElement, mayBeIterable } from "./iteration.js";
 
 /** A block that is written out, or one that a dynamic block generates. */

@@ -1,11 +1,11 @@
 import type { Expression, ForExpression } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
-import { type Marks, unionMarks, withMarks } from "../values/marks.js";
+import { isSecret, type Marks, unionMarks, withMarks } from "../values/marks.js";
 import { types } from "../values/type.js";
 import { dynamicValue, objectValue, tupleValue, type Value } from "../values/value.js";
 import { coerce, type Role } from "./coerce.js";
 import { evaluateIn } from "./evaluate.js";
-import { bind, type Frame, failedSince, insideCollection, isSecret } from "./frame.js";
+import { bind, type Frame, failedSince, insideCollection } from "./frame.js";
 import { forEachElement, mayBeIterable } from "./iteration.js";
 
 const conditionRole: Role = { type: types.bool, summary: "Invalid 'for' condition", noun: "The condition" };

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../syntax/diagnostic.js";
-import type { Marks } from "../values/marks.js";
+import { isSecret, type Marks } from "../values/marks.js";
 import type { Value } from "../values/value.js";
 import type { Scope } from "./scope.js";
 
@@ -33,10 +33,6 @@ export function boundValue(frame: Frame, name: string): Value | undefined {
     if (binding.name === name) return binding.value;
   }
   return undefined;
-}
-
-export function isSecret(marks: Marks): boolean {
-  return marks.sensitive || marks.ephemeral;
 }
 
 /** The frame in which to go through the elements of a collection with these marks. */

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../syntax/diagnostic.js";
 import type { SourceFile } from "../syntax/source.js";
-import { containsMark, deepMarks, type Marks, noMarks, unionMarks, unmarkDeep, withMarks } from "../values/marks.js";
+import { deepMarks, isConfidential, type Marks, noMarks, unionMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { ArithmeticError } from "../values/number.js";
 import { ValueError } from "../values/path.js";
 import { refine } from "../values/refinements.js";
@@ -131,10 +131,6 @@ function explain(signature: Signature, args: readonly Value[], error: FunctionEr
   const lead = parameter === undefined ? "The call is not valid" : `The "${parameter.name}" argument is not valid`;
   const particulars = args.some(isConfidential) ? undefined : error.particulars;
   return new FunctionError(`${lead}: ${message}.`, { argument, particulars });
-}
-
-export function isConfidential(value: Value): boolean {
-  return containsMark(value, "sensitive") || containsMark(value, "ephemeral");
 }
 
 type Params = Readonly<Record<string, Param<unknown>>>;

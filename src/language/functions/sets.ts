@@ -68,10 +68,12 @@ function product(factors: readonly Value[], type: Type): Value {
   const size = factors.reduce((total, factor) => total * lengthRange(factor).maxLength, 1);
   if (size > LARGEST_PRODUCT) throw new FunctionError(`the result would have more than ${LARGEST_PRODUCT} elements`);
   let rows: Value[][] = size === 0 ? [] : [[]];
-  for (const [position, factor] of size === 0 ? [] : factors.entries()) {
-    const wanted = factorType(factor, position);
-    const column = readSequence(factor, position).elements.map((cell) => convertArgument(cell, wanted, position));
-    rows = rows.flatMap((row) => column.map((cell) => [...row, cell]));
+  if (size !== 0) {
+    for (const [position, factor] of factors.entries()) {
+      const wanted = factorType(factor, position);
+      const column = readSequence(factor, position).elements.map((cell) => convertArgument(cell, wanted, position));
+      rows = rows.flatMap((row) => column.map((cell) => [...row, cell]));
+    }
   }
   const result = inferSequence(type.kind === "list" ? "list" : "set", rows.map(tupleValue), elementTypeOf(type));
   if (result === undefined) throw new FunctionError("the elements of each argument must have one type");

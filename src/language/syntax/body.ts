@@ -117,7 +117,7 @@ function splitMerged(body: MergedBody, shape: BodyShape, diagnostics: Diagnostic
   };
 }
 
-function generatedType(block: Block): string {
+export function generatedType(block: Block): string {
   return block.type === "dynamic" ? (block.labels[0] ?? block.type) : block.type;
 }
 

@@ -56,7 +56,7 @@ const compoundsByCode = Array.from({ length: 128 }, (_, code) =>
 );
 const UNICODE_NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 
-export function isDigit(code: number): boolean {
+function isDigit(code: number): boolean {
   return code >= 48 && code <= 57;
 }
 

@@ -1,7 +1,7 @@
 const MAX_DISTANCE = 2;
 
 /** The candidate that `given` is most likely a misspelling of. */
-export function nearestName(given: string, candidates: Iterable<string>): string | undefined {
+function nearestName(given: string, candidates: Iterable<string>): string | undefined {
   let nearest: string | undefined;
   let best = Math.min(MAX_DISTANCE, given.length - 1) + 1;
   for (const candidate of candidates) {

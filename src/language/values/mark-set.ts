@@ -40,6 +40,10 @@ export function deprecatedMark(deprecation: Deprecation): Marks {
   return build(false, false, [deprecation]);
 }
 
+export function isSecret(marks: Marks): boolean {
+  return marks.sensitive || marks.ephemeral;
+}
+
 export function unionMarks(a: Marks, b: Marks): Marks {
   if (a === b || b === noMarks) return a;
   return a === noMarks ? b : unionAllMarks([a, b]);

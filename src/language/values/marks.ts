@@ -53,6 +53,11 @@ export function containsMark(value: Value, kind: MarkKind): boolean {
   return ((value.inner | value.marks.bits) & markBits[kind]) !== 0;
 }
 
+/** Whether the value or anything in it is sensitive or ephemeral. O(1). */
+export function isConfidential(value: Value): boolean {
+  return containsMark(value, "sensitive") || containsMark(value, "ephemeral");
+}
+
 const unmarkedForms = new WeakMap<Value, Value>();
 
 /** Removes all marks at every depth. Remembered, since one large value is often read by many instances. */

@@ -38,11 +38,7 @@ export function pathStartsWith(path: Path, prefix: Path): boolean {
   });
 }
 
-export function pathEquals(a: Path, b: Path): boolean {
-  return a.length === b.length && pathStartsWith(a, b);
-}
-
-/** A key for Maps and Sets: the same for two paths exactly when `pathEquals` holds. */
+/** A key for Maps and Sets: the same for two paths exactly when they lead to the same place. */
 export function pathKey(path: Path): string {
   return JSON.stringify(path.map(stepSelector));
 }

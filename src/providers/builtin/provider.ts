@@ -1,24 +1,25 @@
 import { dynamicNull, type Value } from "../../language/values/value.js";
 import { checking, refusalReply, SUCCESS } from "../arguments.js";
-import type {
-  ApplyReply,
-  ApplyRequest,
-  FunctionReply,
-  ImportReply,
-  ImportTarget,
-  MoveRequest,
-  ObjectReply,
-  PlanReply,
-  PlanRequest,
-  Provider,
-  ProviderFactory,
-  ProviderSchema,
-  RawState,
-  RemoteObject,
-  Reply,
-  ResourceMode,
-  ResourceSchema,
-  ValueReply,
+import {
+  type ApplyReply,
+  type ApplyRequest,
+  type FunctionReply,
+  type ImportReply,
+  type ImportTarget,
+  type MoveRequest,
+  type ObjectReply,
+  type PlanReply,
+  type PlanRequest,
+  type Provider,
+  type ProviderFactory,
+  type ProviderSchema,
+  plainObject,
+  type RawState,
+  type RemoteObject,
+  type Reply,
+  type ResourceMode,
+  type ResourceSchema,
+  type ValueReply,
 } from "../provider.js";
 import { block } from "../schema-builder.js";
 import { builtinFunctions } from "./functions.js";
@@ -126,10 +127,6 @@ class BuiltinProvider implements Provider {
   close(): Promise<void> {
     return this.stop();
   }
-}
-
-function plainObject(value: Value): RemoteObject {
-  return { value, private: "", identity: undefined };
 }
 
 async function valueReply(compute: () => Value | Promise<Value>): Promise<ValueReply> {

@@ -4,22 +4,23 @@ import { parseJson } from "../../language/values/json.js";
 import { valueFromJson } from "../../language/values/json-value.js";
 import { dynamicNull, type Value } from "../../language/values/value.js";
 import { refusalReply, SUCCESS } from "../arguments.js";
-import type {
-  ApplyReply,
-  ApplyRequest,
-  FunctionReply,
-  ImportReply,
-  Lease,
-  ObjectReply,
-  PlanReply,
-  PlanRequest,
-  Provider,
-  ProviderSchema,
-  RawState,
-  RemoteObject,
-  Reply,
-  ResourceMode,
-  ValueReply,
+import {
+  type ApplyReply,
+  type ApplyRequest,
+  type FunctionReply,
+  type ImportReply,
+  type Lease,
+  type ObjectReply,
+  type PlanReply,
+  type PlanRequest,
+  type Provider,
+  type ProviderSchema,
+  plainObject,
+  type RawState,
+  type RemoteObject,
+  type Reply,
+  type ResourceMode,
+  type ValueReply,
 } from "../provider.js";
 import { completeObject, type MockValues } from "./values.js";
 
@@ -116,10 +117,6 @@ export class MockProvider implements Provider {
       return { ...refusalReply(error), value: dynamicNull };
     }
   }
-}
-
-function plainObject(value: Value): RemoteObject {
-  return { value, private: "", identity: undefined };
 }
 
 function refused(what: string): Reply {

@@ -47,7 +47,7 @@ function toRule(pattern: string): Rule {
 }
 
 /** Leaves out leftovers, special files and what the patterns of a `.terraformignore` exclude. */
-export function readDirectory(directory: string, patterns: readonly string[] = []): FileTree {
+function readDirectory(directory: string, patterns: readonly string[] = []): FileTree {
   const root = realpathSync(directory);
   const rules = patterns.map(toRule);
   const lastInclusion = rules.findLastIndex((rule) => rule.includes);

@@ -149,7 +149,9 @@ export class StackApplier implements StackPhase {
     const { namespace, values } = this.evaluator.root;
     const outputs = new Map(root.priorState.outputs.map((output) => [output.name, output]));
     const keepsAll = this.mode === "destroy" && (this.session.log.failed || !isComplete(this.plan));
-    for (const { name, action } of keepsAll ? [] : root.outputChanges) if (action === "delete") outputs.delete(name);
+    if (!keepsAll) {
+      for (const { name, action } of root.outputChanges) if (action === "delete") outputs.delete(name);
+    }
     for (const node of namespace.ofKind("output")) {
       const { name } = node.output;
       const value = values.get(node);

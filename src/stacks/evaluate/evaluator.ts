@@ -166,7 +166,9 @@ export class StackEvaluator {
       }
       case "removed": {
         const requests = await removalRequests(this, node, { stack, standing }, diagnostics);
-        for (const request of hasErrors(diagnostics) ? [] : requests) this.requests.add(request);
+        if (!hasErrors(diagnostics)) {
+          for (const request of requests) this.requests.add(request);
+        }
         return standing;
       }
     }

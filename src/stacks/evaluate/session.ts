@@ -3,7 +3,7 @@ import { DiagnosticLog } from "../../engine/evaluate/diagnostic-log.js";
 import { ProviderFunctions } from "../../engine/evaluate/provider-functions.js";
 import { ProviderPool } from "../../engine/evaluate/provider-pool.js";
 import { Limiter } from "../../engine/limiter.js";
-import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import type { StackEnvironment } from "../environment.js";
 import { compileGraph } from "./graph.js";
 import type { Namespace } from "./nodes.js";
@@ -38,7 +38,7 @@ export class StackSession {
     } finally {
       await this.providers.close();
     }
-    this.log.report(this.functions.faults.map((fault) => errorAt(undefined, "Provider function failed", fault)));
+    this.log.report(this.functions.faults);
     return { result, diagnostics: this.log.sorted() };
   }
 }

@@ -136,11 +136,13 @@ export class StackPlanner implements StackPhase {
     const { namespace, values } = this.evaluator.root;
     const stored = new Map(this.options.state.outputs.map((output) => [output.name, output]));
     const changes: OutputChange[] = [];
-    for (const node of this.mode === "destroy" ? [] : namespace.ofKind("output")) {
-      const { name } = node.output;
-      const value = values.get(node) ?? dynamicNull;
-      changes.push(outputChange(name, stored.get(name), value, containsMark(value, "sensitive")));
-      stored.delete(name);
+    if (this.mode !== "destroy") {
+      for (const node of namespace.ofKind("output")) {
+        const { name } = node.output;
+        const value = values.get(node) ?? dynamicNull;
+        changes.push(outputChange(name, stored.get(name), value, containsMark(value, "sensitive")));
+        stored.delete(name);
+      }
     }
     return changes.concat(Array.from(stored.values(), outputDeletion)).sort((a, b) => compareText(a.name, b.name));
   }

@@ -11,7 +11,7 @@ import { checkProviderName } from "./provider.js";
 import { decodeRequiredProvider } from "./required-providers.js";
 
 /** The releases whose language Plinth accepts. `required_version` is met if either meets it. */
-export const LANGUAGE_VERSIONS = { opentofu: "1.11.5", terraform: "1.15.5" } as const;
+const LANGUAGE_VERSIONS = { opentofu: "1.11.5", terraform: "1.15.5" } as const;
 
 const SETTINGS = bodyShape({
   optional: ["required_version", "experiments", "language"],

@@ -8,6 +8,7 @@ import {
 import type { Attribute, Block, Traversal } from "../../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../../language/syntax/body.js";
 import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
+import type { Range } from "../../../language/syntax/source.js";
 import type { Value } from "../../../language/values/value.js";
 import type { Variable } from "../configuration.js";
 import {
@@ -47,19 +48,7 @@ export function decodeVariable({ block, overrides }: Declaration, diagnostics: D
     const detail = `"${name}" has a meaning of its own in module blocks, so it cannot name a variable.`;
     diagnostics.push(errorAt(nameRange, "Invalid variable name", detail));
   }
-  let variable: Variable = {
-    name,
-    description: undefined,
-    constraint: undefined,
-    default: undefined,
-    nullable: true,
-    sensitive: false,
-    ephemeral: false,
-    const: false,
-    deprecated: undefined,
-    validations: [],
-    range: block.range,
-  };
+  let variable = bareVariable(name, block.range);
   // Layer by layer, because each one converts the default that the one before it left.
   for (const layer of [block, ...overrides]) variable = applyLayer(variable, layer, diagnostics);
 
@@ -128,4 +117,21 @@ function readDefault(
 function withoutSnippet(diagnostic: Diagnostic): Diagnostic {
   const { subject } = diagnostic;
   return { ...diagnostic, subject: subject && { ...subject, file: { ...subject.file, confidential: true } } };
+}
+
+/** What a `variable` block without arguments declares. */
+export function bareVariable(name: string, range: Range): Variable {
+  return {
+    name,
+    description: undefined,
+    constraint: undefined,
+    default: undefined,
+    nullable: true,
+    sensitive: false,
+    ephemeral: false,
+    const: false,
+    deprecated: undefined,
+    validations: [],
+    range,
+  };
 }

@@ -17,6 +17,9 @@ export interface RemoteStateOptions extends RunContext {
 
 export const DEFAULT_WORKSPACE = "default";
 
+/** How long a backend waits for a server that sends nothing. */
+export const SILENCE_LIMIT_MS = 60_000;
+
 export interface BackendRequest {
   readonly config: Arguments;
   readonly workspace: string;

@@ -10,12 +10,12 @@ import {
   DEFAULT_WORKSPACE,
   invalidConfig,
   type RemoteStateOptions,
+  SILENCE_LIMIT_MS,
   unreadableState,
 } from "./backend.js";
 import { readStateOutputs } from "./state-outputs.js";
 
 const MOST_REDIRECTS = 10;
-const SILENCE_LIMIT_MS = 60_000;
 
 export const httpBackend: Backend = {
   arguments: {

@@ -6,11 +6,10 @@ import { GetObjectCommand, NoSuchKey, S3Client } from "@aws-sdk/client-s3";
 import type { Value } from "../../../language/values/value.js";
 import { localPath } from "../../run-context.js";
 import { awsCredentials, type ClientSettings, envSetting, sharedFiles } from "./aws-credentials.js";
-import { type BackendRequest, DEFAULT_WORKSPACE, invalidConfig } from "./backend.js";
+import { type BackendRequest, DEFAULT_WORKSPACE, invalidConfig, SILENCE_LIMIT_MS } from "./backend.js";
 import { readStateOutputs } from "./state-outputs.js";
 
 const CONNECT_LIMIT_MS = 30_000;
-const SILENCE_LIMIT_MS = 60_000;
 
 export async function readFromS3(request: BackendRequest): Promise<ReadonlyMap<string, Value> | undefined> {
   const { config, workspace, signal } = request;

@@ -5,7 +5,7 @@ import { Choice, DeploymentName, Dictionary, Id, List, Name, Nullable, Strict, T
 
 const { Optional } = Type;
 
-export const EnvironmentName = Type.String({
+const EnvironmentName = Type.String({
   pattern: "^[^=\\u0000]+$",
   description: "The name of an environment variable, without `=` or NUL characters.",
 });
