@@ -23,11 +23,18 @@ export function evaluateSplat(splat: SplatExpression, frame: Frame, diagnostics:
   const start = diagnostics.length;
   const source = evaluateIn(splat.source, frame, diagnostics);
   if (failedSince(diagnostics, start)) return dynamicValue;
+  const { kind } = source.type;
+  if (source.kind === "null" && (kind === "list" || kind === "set" || kind === "tuple")) {
+    const detail = `This ${kind} is null, so there are no elements to go through.`;
+    diagnostics.push(errorAt(splat.source.range, "Splat of null value", detail));
+    return dynamicValue;
+  }
   const known = remembered.get(source, splat);
   if (known !== undefined) return known;
   const result = withMarks(spread(splat, source, insideCollection(frame, source.marks), diagnostics), source.marks);
-  if (isLarge(source) && diagnostics.length === start && readsOnlyItem(splat.each))
+  if (isLarge(source) && diagnostics.length === start && readsOnlyItem(splat.each)) {
     remembered.set(source, splat, result);
+  }
   return result;
 }
 
@@ -46,11 +53,6 @@ function spread(splat: SplatExpression, source: Value, frame: Frame, diagnostics
     // If it turns out to be null the result is empty, so not even the result's type is known.
     return source.kind === "unknown" && !source.refinements.notNull ? dynamicValue : tupleValue([only]);
   }
-  if (source.kind === "null") {
-    const detail = `This ${type.kind} is null, so there are no elements to go through.`;
-    diagnostics.push(errorAt(splat.source.range, "Splat of null value", detail));
-    return dynamicValue;
-  }
   const eachType = (item: Type): Type => each(unknownValue(item)).type;
   const resultType = (): Type =>
     type.kind === "tuple" ? types.tuple(type.elements.map(eachType)) : types.list(eachType(type.element));
@@ -61,5 +63,9 @@ function spread(splat: SplatExpression, source: Value, frame: Frame, diagnostics
   if (failedSince(diagnostics, start)) return unknownValue(resultType());
   if (type.kind === "tuple") return tupleValue(results);
   const whenEmpty = results.length === 0 ? eachType(type.element) : types.dynamic;
-  return inferSequence("list", results, whenEmpty) ?? tupleValue(results);
+  const list = inferSequence("list", results, whenEmpty);
+  if (list !== undefined) return list;
+  const detail = "The results differ in type, so they cannot form a list. Use a for expression.";
+  diagnostics.push(errorAt(splat.range, "Invalid nested splat expressions", detail));
+  return dynamicValue;
 }
