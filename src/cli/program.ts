@@ -21,8 +21,9 @@ export async function runCommand(args: readonly string[]): Promise<void> {
   try {
     await program.parseAsync(withDoubleDashes(program, args), { from: "user" });
   } catch (error) {
-    if (![CommandError, SettingError, ArchiveError, MaintenanceError].some((kind) => error instanceof kind))
+    if (![CommandError, SettingError, ArchiveError, MaintenanceError].some((kind) => error instanceof kind)) {
       throw error;
+    }
     console.error(`Error: ${(error as Error).message}`);
     process.exitCode = 1;
   }

@@ -25,8 +25,9 @@ export function showUrl(url: URL): string {
 }
 
 export function parseUrl(text: string, base?: URL): URL {
-  if (!URL.canParse(text, base?.href))
+  if (!URL.canParse(text, base?.href)) {
     throw new SourceError(`${base ? showUrl(base) : "The source"} has an invalid URL.`);
+  }
   return new URL(text, base);
 }
 

@@ -27,11 +27,12 @@ export class Mocks {
     }
     for (const [address, override] of new Map([...ownOverrides(environment, blocks), ...overrides])) {
       const factory = providers.get(providerSourceOf(configuration, override) ?? "");
-      if (factory)
+      if (factory) {
         this.resources.set(
           address,
           mockOf(factory, () => override.values),
         );
+      }
     }
   }
 

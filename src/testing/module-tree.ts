@@ -11,8 +11,9 @@ export function mapModules(
     const call = parent?.module.calls.get(original.path.at(-1) ?? "");
     const node = { ...original, ...change(original), parent, call, children };
     modules.push(node);
-    for (const [name, child] of original.children)
+    for (const [name, child] of original.children) {
       if (node.module.calls.has(name)) children.set(name, copy(child, node));
+    }
     return node;
   };
   return { root: copy(root, undefined), modules };

@@ -55,8 +55,9 @@ export async function performRun(run: RunBlock, setting: RunSetting): Promise<Ru
   if (run.command === "plan") {
     return conclude(applyExpectations(run.expectedFailures, planned.diagnostics, planned.plan?.checks ?? []));
   }
-  if (!planned.plan)
+  if (!planned.plan) {
     return { status: "error", diagnostics: [...planned.diagnostics, ...plannedTooEarly(run, planned.diagnostics)] };
+  }
   const refused = refusals(run, planned.plan, setting);
   if (refused.length > 0) return { status: "error", diagnostics: refused };
 

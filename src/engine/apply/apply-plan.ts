@@ -104,8 +104,9 @@ function finalOutputs(plan: Plan, evaluator: Evaluator, unplanned: readonly Outp
     const node = root.namespace.outputs.get(name);
     const after = planned.get(name);
     let value = plan.mode === "normal" && node ? root.values.get(node) : after;
-    if (node && evaluator.failed(node))
+    if (node && evaluator.failed(node)) {
       value = plan.mode === "normal" && after && isWhollyKnown(after) ? after : undefined;
+    }
     if (!value) continue;
     const stored = storedOutput(name, value, node?.output.sensitive ?? false);
     if (stored) outputs.set(name, stored);

@@ -242,8 +242,9 @@ async function knownConfig(work: Work, { schema, connected }: Served, instance: 
 /** What is applied must be what was approved, with only its unknown parts filled in. */
 function holdToPlan(work: Work, change: ResourceChange, decision: Decision): void {
   const problems = compatibilityProblems(change.schema.block, change.after, decision.after);
-  if (decision.action === "replace")
+  if (decision.action === "replace") {
     problems.push({ path: [], message: "must be replaced, though an update was planned" });
+  }
   const cause = "Either the provider is at fault, or an input changed since the plan.";
   work.blameProvider("The final plan differs from the saved plan", problems, cause);
   work.stopIfFailed();
@@ -257,9 +258,9 @@ function storable(work: Work, { schema: { block } }: Served, planned: RemoteObje
   if (!isWhollyKnown(given)) problems.push({ path: [], message: "still holds an unknown value" });
   if (!work.failed && problems.length === 0) {
     const [wanted, exists] = [planned.value.kind !== "null", given.kind !== "null"];
-    if (wanted !== exists)
+    if (wanted !== exists) {
       problems.push({ path: [], message: wanted ? "is absent" : "still exists after its deletion" });
-    else if (exists && !legacyTypeSystem) problems.push(...compatibilityProblems(block, planned.value, given));
+    } else if (exists && !legacyTypeSystem) problems.push(...compatibilityProblems(block, planned.value, given));
   }
   work.blameProvider("Provider produced an inconsistent result", problems);
   const identity = object.identity ?? planned.identity;

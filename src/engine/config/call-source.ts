@@ -25,8 +25,9 @@ export function evaluateCallSource(
   if (call.source.kind === "invalid") return undefined;
   const source = earlyString("source", call.source, caller, early, diagnostics);
   const version = call.version ? earlyString("version", call.version, caller, early, diagnostics) : null;
-  if (source === null)
+  if (source === null) {
     diagnostics.push(errorAt(call.source.range, "Invalid module source", "The source cannot be null."));
+  }
   if (source === null || source === undefined || version === undefined) return undefined;
 
   const localPath = /^\.\.?[/\\]/.test(source) ? source.replaceAll("\\", "/") : undefined;

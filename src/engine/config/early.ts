@@ -78,8 +78,9 @@ export class EarlyEvaluator {
     }
     const variable = node.module.variables.get(name);
     if (!variable) return undefined;
-    if (!node.parent)
+    if (!node.parent) {
       return { ...fresh, variable, definition: undefined, input: this.environment.inputs.get(name)?.value };
+    }
     const argument = node.call?.arguments.get(name);
     return { ...fresh, variable, definition: argument && { expression: argument.expression, node: node.parent } };
   }

@@ -91,12 +91,13 @@ export function gatherInputs(
   const inputs = new Map<string, InputValue>();
   for (const [name, variable] of root.variables) {
     const winner = winners.get(name);
-    if (winner)
+    if (winner) {
       inputs.set(name, {
         value: inputValue(variable, winner, diagnostics),
         origin: winner.origin,
         range: winner.range,
       });
+    }
   }
   return inputs;
 }

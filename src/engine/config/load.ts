@@ -190,8 +190,9 @@ class Loader {
 
   private overflows(node: ModuleNode, call: ModuleCall): boolean {
     const { moduleDepth, moduleCalls } = engineLimits();
-    if (this.overflowed || (node.path.length < moduleDepth && this.modules.length <= moduleCalls))
+    if (this.overflowed || (node.path.length < moduleDepth && this.modules.length <= moduleCalls)) {
       return this.overflowed;
+    }
     const limit =
       node.path.length < moduleDepth
         ? `number ${moduleCalls}, the limit that PLINTH_MAX_MODULE_CALLS sets`

@@ -123,12 +123,13 @@ export class Evaluator {
   /** A check fails, whatever its assertions say, when its own data source cannot be read. */
   failCheck({ node, module }: ResourceInstance, problem: string): void {
     const check = node.namespace.checks.get(node.resource.check ?? "");
-    if (check)
+    if (check) {
       this.checks.record(
         check,
         module.qualify(`check.${check.check.name}`),
         new Map([[node, { status: "fail", problem }]]),
       );
+    }
   }
 
   /** Runs a piece of work on behalf of a node, unless the run has been canceled. */

@@ -16,11 +16,12 @@ export function compileGraph(environment: Environment): Graph {
   for (const node of nodes) linker.link(node);
 
   const edges = nodes.map(({ dependencies }) => [...new Set(dependencies.map(({ id }) => id))]);
-  for (const members of cycles(edges))
+  for (const members of cycles(edges)) {
     cutCycle(
       members.flatMap((id) => nodes[id] ?? []),
       edges,
     );
+  }
   addYieldingEdges(edges, linker.wholeModuleEdges);
   for (const { id, dependencies } of nodes) {
     dependencies.length = 0;
@@ -74,8 +75,9 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
   for (const block of module.providers.values()) addProvider(block.source, block);
   if (!tree.parent) {
     for (const [source, alias] of impliedProviders(module, environment)) {
-      if (!namespace.providers.some((node) => node.source === source && node.alias === alias))
+      if (!namespace.providers.some((node) => node.source === source && node.alias === alias)) {
         addProvider(source, undefined, alias);
+      }
     }
   }
   for (const [key, resource] of module.resources) {

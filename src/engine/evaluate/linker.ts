@@ -113,8 +113,9 @@ export class Linker {
     for (const group of [namespace.variables, namespace.locals, namespace.outputs]) {
       for (const member of group.values()) dependencies.push(member);
     }
-    for (const member of namespace.resources.values())
+    for (const member of namespace.resources.values()) {
       if (member.resource.check === undefined) dependencies.push(member);
+    }
     for (const { child } of namespace.calls.values()) if (child.contents) dependencies.push(child.contents);
   }
 
@@ -234,8 +235,9 @@ export class Linker {
         node.dependencies.push(call);
         if (typeof outputs === "object") node.dependencies.push(outputs);
         if (contents && outputs === "all") node.dependencies.push(contents);
-        else if (contents && traversal.steps.length === 1)
+        else if (contents && traversal.steps.length === 1) {
           this.wholeModuleEdges.push({ from: node.id, to: contents.id, strength: 0 });
+        }
       } else if (binding.kind === "node" && binding.node !== own) {
         if (binding.node === node && node.kind === "resource") this.selfReference(node, traversal, place);
         else node.dependencies.push(binding.node);

@@ -87,8 +87,9 @@ export class ProviderInstances {
     const { expression, call } = binding.key;
     let keyScope = scope;
     for (let inner = module; call && inner.caller; inner = inner.caller.module) {
-      if (inner.namespace.call === call)
+      if (inner.namespace.call === call) {
         keyScope = new InstanceScope(this.evaluator, inner.caller.module, inner.caller.member);
+      }
     }
     const key = await this.readKey(expression, keyScope, work);
     if (this.evaluator.phase.name === "validate") return undefined;
@@ -136,8 +137,9 @@ export class ProviderInstances {
   private async connect(instance: ProviderInstance, address: ResourceAddress, work: Work): Promise<Connected> {
     const { session, phase } = this.evaluator;
     const given = session.environment.host?.standIn?.(address) ?? this.given(instance.node);
-    if (given === "unknown" || (!given && phase.defers && !isWhollyKnown(instance.config)))
+    if (given === "unknown" || (!given && phase.defers && !isWhollyKnown(instance.config))) {
       work.defer("provider_config_unknown");
+    }
     if (given) return { ...instance, provider: given };
     return (await remember(this.connections, instance, () => this.configure(instance))) ?? work.skip();
   }
@@ -151,8 +153,9 @@ export class ProviderInstances {
     const block = namespace.tree.module.providerMetas.get(address.source);
     if (!block) return undefined;
     const schema = factory.schema.meta;
-    if (!schema)
+    if (!schema) {
       work.fail("Unsupported provider_meta block", `The provider ${address.source} takes none.`, block.range);
+    }
     const scope = new InstanceScope(this.evaluator, this.evaluator.root);
     const key = namespace.prefix + address.source;
     const value = await remember(this.metas, key, () => scope.decode(block.body, schema, work.diagnostics));

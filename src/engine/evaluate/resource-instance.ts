@@ -81,8 +81,9 @@ export class ResourceInstance {
   }
 
   async checkPostconditions(work: Work, self: Value): Promise<void> {
-    if (this.node.resource.postconditions.length > 0)
+    if (this.node.resource.postconditions.length > 0) {
       await this.check("postconditions", this.scope.withSelf(self), work);
+    }
   }
 
   private async check(which: "preconditions" | "postconditions", scope: InstanceScope, work: Work): Promise<void> {

@@ -46,8 +46,9 @@ export async function evaluateVariable(
     );
     if (!module.placeholder) evaluator.checks.record(node, address, verdicts);
     // What reads an invalid value would only repeat the complaint.
-    if ([...verdicts.values()].some(({ status }) => status === "fail"))
+    if ([...verdicts.values()].some(({ status }) => status === "fail")) {
       module.values.set(node, withMarks(unknown, marks));
+    }
   }
   // A module is validated for any input, not for the one that this call happens to give.
   if (evaluator.phase.name === "validate") module.values.set(node, withMarks(unknown, marks));

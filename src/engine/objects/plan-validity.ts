@@ -65,9 +65,9 @@ function checkMember({ attribute, nested }: Member, place: Place, problems: Prob
     if (config.kind === "null" ? attribute.computed : keepsPrior) return;
   }
   if (!checkPresence(place, problems)) return;
-  if (nested === undefined)
+  if (nested === undefined) {
     problems.push({ path, message: "is planned as neither its configured nor its prior value" });
-  else if (isSingle(nested)) checkObject(nested.shape, place, problems);
+  } else if (isSingle(nested)) checkObject(nested.shape, place, problems);
   else checkCollection(nested, attribute === undefined, place, problems);
 }
 

@@ -48,8 +48,9 @@ export function storedIdentity({ identity }: StoredObject, schema: ResourceSchem
 /** Reads an object without asking its provider. One that needs an upgrade first may be unknown. */
 export function storedValue(object: StoredObject, { block }: ResourceSchema): Value {
   try {
-    if (object.attributes.json !== undefined)
+    if (object.attributes.json !== undefined) {
       return markSensitive(block, decode(object.attributes, block), object.sensitivePaths);
+    }
   } catch (error) {
     if (!(error instanceof ValueError || error instanceof JsonSyntaxError)) throw error;
   }

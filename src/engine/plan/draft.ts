@@ -52,9 +52,9 @@ export class Draft {
 
   add(node: ResourceNode | undefined, ordered: OrderedChange): void {
     const { change } = ordered;
-    if (this.held.size > 0 && this.held.has(configAddress(change.address)))
+    if (this.held.size > 0 && this.held.has(configAddress(change.address))) {
       this.deferred.push({ reason: "deferred_prereq", change });
-    else this.changes.push(ordered);
+    } else this.changes.push(ordered);
     if (node) this.index(node, change);
   }
 

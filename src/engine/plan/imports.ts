@@ -56,12 +56,13 @@ export async function importRequests(
         );
         const text = formatInstance(request.address);
         const first = requests.get(text);
-        if (first)
+        if (first) {
           work.fail(
             "Duplicate import",
             `The block at ${formatRange(first.block.range)} already imports ${text}.`,
             block.to.range,
           );
+        }
         requests.set(text, request);
       }
     });
@@ -109,12 +110,13 @@ async function readRequest(
   } as const;
   if (block.identity) {
     const attributes = schema.identity?.block.attributes;
-    if (!attributes)
+    if (!attributes) {
       work.fail(
         "Unsupported import by identity",
         `${address.type} has no identity. Import it by id.`,
         block.identity.range,
       );
+    }
     const optional = [...attributes].flatMap(([name, { required }]) => (required ? [] : [name]));
     const type = types.object(
       Array.from(attributes, ([name, attribute]) => [name, attribute.type] as const),

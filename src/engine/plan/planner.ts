@@ -122,16 +122,17 @@ export class Planner implements Phase {
         const request = requests === "unknown" ? requests : (imports.get(instance.text) ?? adopted);
         imports.delete(instance.text);
         if (stored) this.visited.add(stored);
-        if (selection.includes(instance.address, node))
+        if (selection.includes(instance.address, node)) {
           tasks.push(() => this.planDeclared(group, instance, stored, request));
-        else if (stored && node.schema) group.values.set(instance.address.key, storedValue(stored, node.schema));
+        } else if (stored && node.schema) group.values.set(instance.address.key, storedValue(stored, node.schema));
       }
     }
     if (unknown.length === 0) {
       for (const [text, { address, block }] of imports) {
         const detail = `The configuration declares no instance ${text} to import into.`;
-        if (selection.includes(address, node))
+        if (selection.includes(address, node)) {
           evaluator.report(node, [errorAt(block.range, "Import target is not declared", detail)]);
+        }
       }
     }
 
@@ -215,8 +216,9 @@ export class Planner implements Phase {
       stored,
       refresh ? this.session.environment.observer : undefined,
     );
-    if (existing && this.options.mode === "destroy")
+    if (existing && this.options.mode === "destroy") {
       this.refreshed.set(objectKey(stored.address, stored.deposed), { served, existing });
+    }
     return existing;
   }
 

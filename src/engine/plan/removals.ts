@@ -83,8 +83,9 @@ export function orphanReason(
   node: ResourceNode | undefined,
   address: InstanceAddress,
 ): ActionReason {
-  if (!node)
+  if (!node) {
     return draft.previousAddress(address) ? "delete_because_no_move_target" : "delete_because_no_resource_config";
+  }
   const modules = evaluator.instancesOf(node.namespace);
   const names = moduleNames.get(modules) ?? new Set(modules.map(({ text }) => text));
   moduleNames.set(modules, names);

@@ -20,9 +20,9 @@ export function alignSequences(before: readonly string[], after: readonly string
   for (let row = 0, column = 0; row < rows || column < columns; ) {
     const bothLeft = row < rows && column < columns;
     if (bothLeft && before[head + row] === after[head + column]) pairings.push([head + row++, head + column++]);
-    else if (column === columns || (bothLeft && common(row + 1, column) >= common(row, column + 1)))
+    else if (column === columns || (bothLeft && common(row + 1, column) >= common(row, column + 1))) {
       pairings.push([head + row++, undefined]);
-    else pairings.push([undefined, head + column++]);
+    } else pairings.push([undefined, head + column++]);
   }
   for (let left = tail; left > 0; left--) pairings.push([before.length - left, after.length - left]);
   return pairings;

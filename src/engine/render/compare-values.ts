@@ -110,8 +110,9 @@ function shapeOf(value: Value): string {
 }
 
 function compareKnownValues(before: Side, after: Side, place: Place): Difference {
-  if (before !== undefined && after !== undefined && shapeOf(before) !== shapeOf(after))
+  if (before !== undefined && after !== undefined && shapeOf(before) !== shapeOf(after)) {
     return transition(before, after, place);
+  }
   const value = after ?? before;
   if (value !== undefined && isSequence(value)) return compareSequences(before, after, place, compareValues);
   if (value !== undefined && isMapping(value)) return compareMappings(before, after, place, compareValues);
@@ -136,8 +137,9 @@ function literal(value: Side): string {
 }
 
 function comparePrimitives(before: Side, after: Side): Difference {
-  if (before === undefined || after === undefined)
+  if (before === undefined || after === undefined) {
     return { kind: "text", edit: editOf(before, after, []), text: literal(before ?? after) };
+  }
   const [from, to] = [literal(before), literal(after)];
   return from === to
     ? { kind: "text", edit: "same", text: to }
@@ -197,9 +199,9 @@ function compareElements(
 ): Difference[] {
   const [old, now] = [elementsOf(before), elementsOf(after)];
   let pairings: Pairing[];
-  if (by === "position" || before === after || old.length === 0 || now.length === 0)
+  if (by === "position" || before === after || old.length === 0 || now.length === 0) {
     pairings = alignByPosition(old.length, now.length);
-  else if (by === "set") pairings = alignSets(old.map(valueKey), now.map(valueKey));
+  } else if (by === "set") pairings = alignSets(old.map(valueKey), now.map(valueKey));
   else pairings = joinEditedObjects(alignSequences(old.map(valueKey), now.map(valueKey)), old, now);
   return pairings.map(([left, right]) => {
     // A set's elements have no address, so each one that comes or goes is blamed for a replacement.

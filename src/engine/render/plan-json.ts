@@ -38,8 +38,9 @@ function* planPieces(plan: Plan, view: View): Generator<string> {
   yield ',"planned_values":{';
   const outputs = plan.outputChanges.toSorted((a, b) => compareText(a.name, b.name));
   const kept = outputs.filter(({ action }) => action !== "delete");
-  if (kept.length > 0)
+  if (kept.length > 0) {
     yield `"outputs":${jsonObject(kept.map((output) => [output.name, plannedOutputJson(output, view)]))},`;
+  }
   yield '"root_module":';
   const remaining = plan.changes.filter(
     ({ action, deposed }) => action !== "delete" && action !== "forget" && deposed === undefined,

@@ -52,11 +52,13 @@ function* paragraphs(plan: Plan, view: View): Generator<string> {
     yield "This is a refresh-only plan. Applying it updates the state and changes no remote object.";
   }
 
-  if (changes.some(({ action }) => action !== "no-op"))
+  if (changes.some(({ action }) => action !== "no-op")) {
     yield `Actions are shown with these symbols:\n${legend(changes)}`;
+  }
   if (changes.length > 0) yield "Plinth will perform the following actions:";
-  for (const change of changes)
+  for (const change of changes) {
     yield paragraph(changeLines(change, headline(change), explain(change, view, plain), view));
+  }
 
   if (plan.deferred.length > 0) yield "These changes are previews. A later plan will make them:";
   for (const deferred of plan.deferred) {

@@ -147,13 +147,14 @@ export class DifferencePrinter {
     for (const [key, entry] of entries) {
       const showUnchanged = options.showUnchanged || (style !== "map" && IDENTIFYING.has(key));
       if (entry.edit === "same" && !showUnchanged && !entry.forcesReplacement) skipped++;
-      else
+      else {
         this.assignment(
           labelOf(key).padEnd(Math.min(width, MAX_LABEL_WIDTH)),
           entry,
           { ...options, showUnchanged },
           style !== "object",
         );
+      }
     }
     this.hidden(skipped, style === "map" ? "element" : "attribute", options.depth);
   }

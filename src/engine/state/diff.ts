@@ -100,8 +100,9 @@ function attributeChanges(before: StoredObject | undefined, after: StoredObject 
         visit(left.get(key), right.get(key), [...path, step], treeBelow(paths, key));
       }
     } else if (!covered && isJsonArray(left) && isJsonArray(right) && left.length === right.length) {
-      for (const [index, element] of left.entries())
+      for (const [index, element] of left.entries()) {
         visit(element, right[index], [...path, indexStep(index)], treeBelow(paths, index));
+      }
     } else if (stringifyJson(left ?? null) !== stringifyJson(right ?? null)) {
       changes.push({ path: formatPath(path), ...valueChange(left, right, covered ? pathTree([[]]) : paths, view) });
     }
@@ -131,8 +132,9 @@ function* outputChanges(
   const [olds, nows] = [byName(before), byName(after)];
   for (const name of [...new Set([...olds.keys(), ...nows.keys()])].sort(compareText)) {
     const [old, now] = [olds.get(name), nows.get(name)];
-    if (old?.valueJson === now?.valueJson && old?.typeJson === now?.typeJson && old?.sensitive === now?.sensitive)
+    if (old?.valueJson === now?.valueJson && old?.typeJson === now?.typeJson && old?.sensitive === now?.sensitive) {
       continue;
+    }
     const paths = old?.sensitive || now?.sensitive ? pathTree([[]]) : undefined;
     yield {
       name,

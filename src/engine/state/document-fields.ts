@@ -9,8 +9,9 @@ export class Fields {
     json: Json,
     private readonly place: string,
   ) {
-    if (!isJsonObject(json))
+    if (!isJsonObject(json)) {
       throw new StateError(`The state is not valid: ${place || "the document"} must be an object.`);
+    }
     this.members = json;
   }
 

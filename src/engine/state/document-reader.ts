@@ -140,8 +140,9 @@ function readResource(fields: Fields, hasProviderPaths: boolean): StoredObject[]
     const key = readKey(instance);
     const provider = readProvider(instance) ?? sharedProvider ?? fields.refuse("provider", "is missing");
     const deposed = instance.optionalString("deposed") || undefined;
-    if (deposed !== undefined && !/^\w{8}$/.test(deposed))
+    if (deposed !== undefined && !/^\w{8}$/.test(deposed)) {
       instance.refuse("deposed", "must be eight letters or digits");
+    }
     const identity = instance.json("identity");
     // The built-in resource has no sensitive attribute.
     const trusted = mode === "managed" && (hasProviderPaths || resource.type === "terraform_data");
@@ -180,8 +181,9 @@ function readAttributes(instance: Fields): RawState {
   const version = instance.wholeNumber("schema_version");
   const json = instance.json("attributes");
   if (isJsonObject(json)) return { version, json: stringifyJson(json) };
-  if (json !== undefined || instance.json("attributes_flat") === undefined)
+  if (json !== undefined || instance.json("attributes_flat") === undefined) {
     instance.refuse("attributes", "must be an object");
+  }
   const flat = instance.object("attributes_flat");
   return { version, flat: flat.names().map((name) => [name, flat.optionalString(name) ?? ""]) };
 }
@@ -195,8 +197,9 @@ function readPath(json: Json, place: string): Path {
 }
 
 function readStep(step: Fields): PathStep | undefined {
-  if (step.oneOf("type", ["get_attr", "index"]) === "get_attr")
+  if (step.oneOf("type", ["get_attr", "index"]) === "get_attr") {
     return attributeStep(step.optionalString("value") ?? "");
+  }
   const key = step.object("value").json("value");
   if (typeof key === "string") return keyStep(key);
   const index = key instanceof JsonNumber ? Number(key.text) : -1;

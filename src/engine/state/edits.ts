@@ -37,8 +37,9 @@ type Selector = Exclude<ParsedAddress, { kind: "invalid" }>;
 function readSelector(state: State, address: string): Selector {
   const [sample] = state.objects.values();
   const parsed = parseAddress(address, sample?.address.module[0]?.kind !== undefined);
-  if (parsed.kind === "invalid")
+  if (parsed.kind === "invalid") {
     throw new StateError(`${JSON.stringify(address)} is not an address. ${parsed.problem}`);
+  }
   return parsed;
 }
 

@@ -83,8 +83,9 @@ export function applyIndex(
   if (collection.kind === "null") return invalid("This value is null, so it has no elements.");
   if (given.kind === "null") return invalid("The key must not be null.");
   if (type.kind === "dynamic" || given.type.kind === "dynamic") return withMarks(dynamicValue, collection.marks);
-  if (type.kind === "set")
+  if (type.kind === "set") {
     return invalid("The elements of a set have no index or key. Use a for expression or tolist.");
+  }
   const isOrdered = type.kind === "list" || type.kind === "tuple";
   if (!isOrdered && type.kind !== "map" && type.kind !== "object") return invalid(`A ${type.kind} has no elements.`);
 

@@ -75,8 +75,9 @@ function arrange(body: Body, schema: BlockSchema): BodyLayout {
   }
 
   const groups = new Map<string, BlockGroup>();
-  for (const [name, nested] of blockTypes)
+  for (const [name, nested] of blockTypes) {
     groups.set(name, { schema: nested, forAttribute: asBlocks.has(name), blocks: [] });
+  }
   for (const block of content.blocks) {
     const name = generatedType(block);
     const group = groups.get(name);

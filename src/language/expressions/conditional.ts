@@ -55,8 +55,9 @@ function convertResult(chosen: Value, other: Type, type: Type): Conversion {
   if (chosen.kind === "set" && result.value.kind === "unknown") {
     return { ok: true, value: unknownValue(types.list(chosen.type.element)) };
   }
-  if ((type.kind !== "list" && type.kind !== "map") || other.kind !== type.kind || type.element.kind !== "dynamic")
+  if ((type.kind !== "list" && type.kind !== "map") || other.kind !== type.kind || type.element.kind !== "dynamic") {
     return result;
+  }
   if (chosen.kind !== "tuple" && chosen.kind !== "object") return result;
   const members = memberTypes(chosen.type).filter(({ kind }) => kind !== "dynamic");
   if (members.every((member) => typeEquals(member, members[0] ?? member))) return result;

@@ -79,8 +79,9 @@ function decodeLayout(
     const value = decodeGroup(name, group, instances, layout.range, diagnostics);
     const attribute = group.forAttribute ? schema.attributes.get(name) : undefined;
     if (attribute === undefined) entries.set(name, value);
-    else if (instances.length > 0)
+    else if (instances.length > 0) {
       entries.set(name, fitArgument(name, value, attribute.type, layout.range, frame, diagnostics));
+    }
   }
   return orderedObjectValue(entries, impliedType(schema));
 }
@@ -111,8 +112,9 @@ function decodeGroup(
   const { nesting } = schema;
   const isSingle = nesting === "single" || nesting === "group";
   // Where there is at most one block, or blocks stand for an attribute, only their arguments are unknown.
-  if (!isSingle && !forAttribute && instances.some(({ unknown }) => unknown))
+  if (!isSingle && !forAttribute && instances.some(({ unknown }) => unknown)) {
     return unknownValue(nestedBlockType(schema));
+  }
   if (nesting !== "map" && nesting !== "group") checkAtLeast(name, schema.minItems, instances, parent, diagnostics);
   if (nesting !== "map") checkAtMost(name, isSingle ? 1 : schema.maxItems, instances, diagnostics);
 

@@ -48,9 +48,9 @@ function fillMapping(value: MappingValue, defaults: Defaults): Value {
   for (const [key, element] of value.entries) entries.set(key, applyDefaults(element, within(defaults, key)));
   for (const [name, fallback] of defaults.kind === "structure" ? defaults.values : []) {
     const given = entries.get(name);
-    if (given === undefined || given.kind === "null")
+    if (given === undefined || given.kind === "null") {
       entries.set(name, applyDefaults(fallback, within(defaults, name)));
-    else if (fallback.kind !== "null") entries.set(name, refine(given, { notNull: true }));
+    } else if (fallback.kind !== "null") entries.set(name, refine(given, { notNull: true }));
   }
   if (value.kind === "object") return objectValue(entries);
   if (entries.size === 0) return value;

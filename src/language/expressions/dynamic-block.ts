@@ -28,9 +28,9 @@ export function expandBlocks(
 ): BlockInstance[] {
   const instances: BlockInstance[] = [];
   for (const block of blocks) {
-    if (block.dynamic === undefined || unknown)
+    if (block.dynamic === undefined || unknown) {
       instances.push({ block, frame, label: block.label, marks: noMarks, unknown });
-    else generate(block, block.dynamic, frame, instances, diagnostics);
+    } else generate(block, block.dynamic, frame, instances, diagnostics);
   }
   return instances;
 }

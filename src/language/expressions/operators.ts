@@ -152,8 +152,9 @@ function operate(
   if (a.kind !== "number" || b.kind !== "number") return withMarks(unknownNumber, marks);
   const precision = Math.max(a.precision, b.precision);
   try {
-    if (operator === "%")
+    if (operator === "%") {
       return withMarks(numberValue(modulo(a.value, b.value, precision, a.precision), a.precision), marks);
+    }
     return withMarks(numberValue(arithmetic[operator](a.value, b.value, precision), precision), marks);
   } catch (error) {
     if (!(error instanceof ArithmeticError)) throw error;

@@ -167,8 +167,9 @@ export const searchFunctions = {
     returns({ vals }) {
       for (const [position, value] of vals.entries()) {
         if (value.kind === "unknown") return types.dynamic;
-        if (value.type.kind !== "list" && value.type.kind !== "tuple")
+        if (value.type.kind !== "list" && value.type.kind !== "tuple") {
           throw wrongType(position, "a list or tuple", value);
+        }
       }
       if (vals.length === 0) throw new FunctionError("at least one list is required");
       return types.dynamic;

@@ -75,8 +75,9 @@ function formatDate(format: string, timestamp: Timestamp): string {
       return token.slice(1, -1).replaceAll("''", "'");
     }
     const field = fields.get(token);
-    if (field === undefined)
+    if (field === undefined) {
       throw badArgument(0, "it has letters that are no date field; put literal text in ''", token);
+    }
     return field;
   });
 }

@@ -115,8 +115,9 @@ export function absolute(number: Numeric): Numeric {
 /** Like the other operations, throws `ArithmeticError` if there is no result. */
 export function add(a: Numeric, b: Numeric, precision: number = widerPrecision(a, b)): Numeric {
   if (typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b)) return a + b;
-  if (isInfinite(a) || isInfinite(b))
+  if (isInfinite(a) || isInfinite(b)) {
     return definedOr(signOrSelf(a) + signOrSelf(b), "opposite infinities have no sum");
+  }
   return fromExact(exactSum(exactParts(a), exactParts(b)), precision);
 }
 

@@ -92,8 +92,9 @@ function readStored({ json }: RawState, type: Type): Value {
   try {
     return valueFromJson(parseJson(json), type);
   } catch (error) {
-    if (error instanceof ValueError || error instanceof JsonSyntaxError)
+    if (error instanceof ValueError || error instanceof JsonSyntaxError) {
       throw new Refusal(summary, `${error.message}.`);
+    }
     throw error;
   }
 }

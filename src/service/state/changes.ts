@@ -44,8 +44,9 @@ export async function changeState(
     const { cause, edits, header } = await prepare(tx);
     const draft = { stateId: state.id, version: state.version + 1 };
     await writeEdits(tx, draft, edits);
-    if (header === undefined && !(await draftHasChanges(tx, draft)))
+    if (header === undefined && !(await draftHasChanges(tx, draft))) {
       return { version: await getVersion(tx, workspace) };
+    }
     const authorship = { cause, runId: null, createdBy: editor.name };
     return {
       version: await publish(tx, state, header ?? (await nextHeader(tx, state)), authorship),

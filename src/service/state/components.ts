@@ -77,7 +77,8 @@ export async function importComponent(
     ),
     ...Array.from(sent.objects.values(), (object): StateEdit => ({ kind: "put", object: placement.object(object) })),
   ];
-  if (edits.length === 0)
+  if (edits.length === 0) {
     throw new Refusal("invalid_state", "The file holds no objects, so there is nothing to import.");
+  }
   return changeState(services, workspace, editor, () => ({ cause: "import", edits }));
 }

@@ -57,8 +57,9 @@ function configurationDirectories(tree: FileTree): Set<string> {
 
 function describeAbsence(tree: FileTree, directory: string): string {
   const others = [...configurationDirectories(tree)].sort();
-  if (others.length === 0)
+  if (others.length === 0) {
     return "The bundle has no configuration files (.tf, .tf.json, .tofu, .tofu.json or .tfcomponent.hcl).";
+  }
   const place = directory === "." ? "at its top" : `in "${directory}"`;
   const shown = others.slice(0, 10).map((other) => `"${other}"`);
   if (others.length > shown.length) shown.push(`and ${others.length - shown.length} more`);

@@ -87,8 +87,9 @@ function gitAddress(remote: string, parameters: URLSearchParams, subdirectory: s
   if (unknown !== undefined) throw new SourceError(`A git source takes ref, depth and sshkey, but not "${unknown}".`);
   // A plus sign is common in tags and keys, and a space is possible in neither.
   const ref = parameters.get("ref")?.replaceAll(" ", "+") || undefined;
-  if (ref !== undefined && /^[-+]|[\p{Cc}:*?[\\^~]|\.\./u.test(ref))
+  if (ref !== undefined && /^[-+]|[\p{Cc}:*?[\\^~]|\.\./u.test(ref)) {
     throw new SourceError(`"${ref}" is not a git ref.`);
+  }
   const sshKey = parameters.get("sshkey")?.replaceAll(" ", "+");
   return { kind: "git", ...parseGitRemote(remote), ref, sshKey, subdirectory };
 }

@@ -87,13 +87,15 @@ export class StackApplier implements StackPhase {
       return entry?.succeeded ?? false;
     });
     const missed = entries.find(({ component, job }) => !job && !component.postponed);
-    if (missed && !session.log.failed)
+    if (missed && !session.log.failed) {
       this.reportOtherInstances(`no longer gives ${formatModule(missed.component.address)}`);
+    }
 
     const { outputs, checks } = journal.state;
     const [finalOutputs, finalChecks] = [this.finalOutputs(), this.finalChecks()];
-    if (JSON.stringify(finalOutputs) !== JSON.stringify(outputs))
+    if (JSON.stringify(finalOutputs) !== JSON.stringify(outputs)) {
       this.write([{ kind: "outputs", outputs: finalOutputs }]);
+    }
     if (JSON.stringify(finalChecks) !== JSON.stringify(checks)) this.write([{ kind: "checks", checks: finalChecks }]);
     await journal.durable();
     return journal.state;

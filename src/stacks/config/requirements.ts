@@ -15,8 +15,9 @@ export function stackRequirements({ stacks }: StackConfiguration): Map<string, P
     require(source, range, version ? [version] : []);
   }
   for (const configuration of stacks.flatMap(({ modules }) => [...modules.values()])) {
-    for (const [source, { range, constraints }] of providerRequirements(configuration))
+    for (const [source, { range, constraints }] of providerRequirements(configuration)) {
       require(source, range, constraints);
+    }
   }
   return requirements;
 }

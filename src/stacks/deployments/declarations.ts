@@ -145,8 +145,9 @@ function decodeDeployment({ body, range }: Block, name: string, groups: Groups, 
 
 function decodeRule({ body, range }: Block, diagnostics: Diagnostic[]): ApprovalRule {
   const blocks = blocksOf(readBody(body, RULE, diagnostics), "check");
-  if (blocks.length === 0)
+  if (blocks.length === 0) {
     diagnostics.push(errorAt(range, "Missing check block", "A rule needs one check block at least."));
+  }
   const checks = blocks.flatMap((block) => {
     const { attributes } = readBody(block.body, CHECK, diagnostics);
     const [condition, reason] = [attributes.get("condition")?.expression, attributes.get("reason")?.expression];
@@ -171,8 +172,9 @@ function readChoice<Choice extends string>(
 
 function decodeStore({ body, range, labels, labelRanges }: Block, diagnostics: Diagnostic[]): Store {
   const { attributes } = readBody(body, STORE, diagnostics);
-  if (labels[0] !== "varset")
+  if (labels[0] !== "varset") {
     diagnostics.push(errorAt(labelRanges[0], "Unsupported store", 'The only type of store is "varset".'));
+  }
   if (attributes.has("id") === attributes.has("name")) {
     diagnostics.push(
       errorAt(range, "Invalid store", 'A store names its variable set by "id" or by "name", and not by both.'),

@@ -85,8 +85,9 @@ export function checkReferences(files: Deployments, diagnostics: Diagnostic[]): 
   for (const [expressions, refused, place] of uses) {
     for (const expression of expressions) {
       const kind = reachedTargets(expression, files).find((target) => refused.includes(target.kind))?.kind;
-      if (kind)
+      if (kind) {
         diagnostics.push(errorAt(expression.range, "Invalid reference", `"${kind}" cannot be read from ${place}.`));
+      }
     }
   }
 

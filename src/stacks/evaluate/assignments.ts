@@ -64,8 +64,9 @@ export async function evaluateAssignments(
   diagnostics: Diagnostic[],
 ): Promise<Entry[]> {
   const entries: Entry[] = [];
-  for (const each of block.providers)
+  for (const each of block.providers) {
     entries.push({ ...each, value: await scope.evaluate(each.expression, diagnostics) });
+  }
   return entries;
 }
 

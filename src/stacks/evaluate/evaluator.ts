@@ -238,8 +238,9 @@ export class StackEvaluator {
         : await evaluateInputs(block, variables, scope, diagnostics);
     const entries = await evaluateAssignments(block, scope, diagnostics);
     this.session.log.report(diagnostics);
-    if (hasErrors(diagnostics) && this.phase.name !== "validate")
+    if (hasErrors(diagnostics) && this.phase.name !== "validate") {
       return { outputs: dynamicValue, failed: true, incomplete: false };
+    }
     return this.phase.component({
       address,
       module,

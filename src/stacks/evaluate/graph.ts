@@ -49,8 +49,9 @@ function declare(tree: StackNode, caller: { namespace: Namespace; block: Caller 
     name(add(`var.${variable.name}`, variable.range, { kind: "variable", variable }, reads));
   }
   for (const local of stack.locals.values()) name(add(`local.${local.name}`, local.range, { kind: "local", local }));
-  for (const block of stack.providers.values())
+  for (const block of stack.providers.values()) {
     name(add(`provider.${block.name}`, block.range, { kind: "provider", block }));
+  }
   for (const output of stack.outputs.values()) add(`output.${output.name}`, output.range, { kind: "output", output });
   for (const block of stack.components.values()) {
     const module = modules.get(block);

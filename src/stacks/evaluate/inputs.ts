@@ -60,11 +60,13 @@ function convertInput(variable: Variable, given: Value, range: Range | undefined
   };
   const conversion = convertToConstraint(given, constraint);
   // The path would name keys, which are as secret as the rest.
-  if (!conversion.ok)
+  if (!conversion.ok) {
     return refuse(`does not fit its type: ${conversion.error[sensitive || ephemeral ? "reason" : "message"]}`);
+  }
   const { value } = conversion;
-  if (!ephemeral && containsMark(value, "ephemeral"))
+  if (!ephemeral && containsMark(value, "ephemeral")) {
     return refuse("is ephemeral, but the variable does not set ephemeral = true");
+  }
   if (constraint.type.hasDynamic && holdsReference(value.type)) {
     return refuse('holds a provider reference, which a component takes only in "providers"');
   }

@@ -48,8 +48,9 @@ export class Linker {
         const schema = this.factories.get(source)?.schema.config;
         this.read(node, [forEach]);
         if (schema) this.note(node, bodyReferences(body, schema), forEach !== undefined);
-        else
+        else {
           this.diagnostics.push(errorAt(range, "Provider not available", `The provider ${source} is not installed.`));
+        }
         return;
       }
       case "component":
@@ -107,8 +108,9 @@ export class Linker {
       }
       namespace.bindings.set(traversal, binding);
       // A validation reads the variable that it belongs to.
-      if (binding.kind === "node" && !(binding.node === node && node.kind === "variable"))
+      if (binding.kind === "node" && !(binding.node === node && node.kind === "variable")) {
         node.reads.push(binding.node);
+      }
     }
     for (const call of providerCalls) this.checkFunction(call, namespace);
   }
@@ -128,8 +130,9 @@ export class Linker {
 function bind(traversal: Traversal, { named }: Namespace, repeated: boolean): Binding | string {
   const { root } = traversal;
   const steps = NAME_LENGTHS.get(root);
-  if (steps === undefined)
+  if (steps === undefined) {
     return `A stack has no "${root}". It can refer to var, local, component, stack and provider.`;
+  }
   const name = leadingName(traversal, steps);
   if (name === undefined) return `A reference needs more names, as in ${root}${".NAME".repeat(steps)}.`;
   if (name === "terraform.applying") return { kind: name, steps };

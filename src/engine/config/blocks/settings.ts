@@ -71,8 +71,9 @@ function checkLanguage(content: BodyContent, diagnostics: Diagnostic[]): void {
     );
   }
   const experiments = content.attributes.get("experiments");
-  if (experiments)
+  if (experiments) {
     diagnostics.push(unsupportedFeature(experiments.range, "language experiments", "Remove this argument."));
+  }
   for (const { range } of blocksOf(content, "encryption")) {
     diagnostics.push(
       unsupportedFeature(range, '"encryption" blocks', "It encrypts every state and plan itself; remove this block."),

@@ -46,13 +46,14 @@ export class ExpressionWriter {
       const { nesting } = group.schema;
       if (group.forAttribute && this.hides(isSecretArgument(schema, name))) members.set(name, { sensitive: true });
       else if (nesting === "single" || nesting === "group") members.set(name, this.layout(first.content));
-      else if (nesting === "map")
+      else if (nesting === "map") {
         members.set(name, new Map(blocks.map(({ label = "", content }) => [label, this.layout(content)])));
-      else
+      } else {
         members.set(
           name,
           blocks.map(({ content }) => this.layout(content)),
         );
+      }
     }
     return members;
   }

@@ -32,13 +32,16 @@ export function findSecrets({ modules }: Configuration, schemas: SchemaLookup): 
 
   for (const node of modules) {
     const { variables, outputs } = node.module;
-    for (const { name, sensitive, ephemeral } of variables.values())
+    for (const { name, sensitive, ephemeral } of variables.values()) {
       if (sensitive || ephemeral) mark(node, "var", name);
-    for (const { name, sensitive, ephemeral } of outputs.values())
+    }
+    for (const { name, sensitive, ephemeral } of outputs.values()) {
       if (sensitive || ephemeral) mark(node, "output", name);
+    }
     for (const [body, schema] of bodiesOf(node, schemas)) {
-      for (const expression of schema ? secretArguments(layoutOf(body, schema)) : [])
+      for (const expression of schema ? secretArguments(layoutOf(body, schema)) : []) {
         pending.push({ node, expression });
+      }
     }
   }
   for (let next = pending.pop(); next; next = pending.pop()) {
@@ -50,8 +53,9 @@ export function findSecrets({ modules }: Configuration, schemas: SchemaLookup): 
       const child = root === "module" ? next.node.children.get(name) : undefined;
       if (!child) continue;
       const { outputs } = child.module;
-      for (const output of inner !== undefined && outputs.has(inner) ? [inner] : outputs.keys())
+      for (const output of inner !== undefined && outputs.has(inner) ? [inner] : outputs.keys()) {
         mark(child, "output", output);
+      }
     }
   }
   return secrets;
@@ -66,8 +70,9 @@ function* bodiesOf({ module }: ModuleNode, schemas: SchemaLookup): Generator<rea
 }
 
 function* secretArguments({ schema, arguments: given, groups }: BodyLayout, allSecret = false): Generator<Expression> {
-  for (const [name, { attribute }] of given)
+  for (const [name, { attribute }] of given) {
     if (allSecret || isSecretArgument(schema, name)) yield attribute.expression;
+  }
   for (const [name, { blocks }] of groups) {
     for (const { content, dynamic } of blocks) {
       const inner = [...secretArguments(content, allSecret || isSecretArgument(schema, name))];

@@ -61,8 +61,9 @@ function formatVerb(verb: Verb, value: Value): string {
   if (letter === "v") return padText(verb, naturalForm(verb, value));
   if (value.kind === "null") throw badArgument(argument, "a null can be written only with %v");
   if (letter === "t") return encodeJson(convertArgument(value, types.bool, argument));
-  if ("sq".includes(letter))
+  if ("sq".includes(letter)) {
     return formatText(verb, readString(convertArgument(value, types.string, argument), argument));
+  }
   if (!"bdoxXeEfgG".includes(letter)) throw badArgument(0, "it has a verb that does not exist", `%${letter}`);
   const number = readNumber(convertArgument(value, types.number, argument), argument).value;
   return "bdoxX".includes(letter) ? formatInteger(verb, number) : formatFloat(verb, number);
@@ -119,8 +120,9 @@ function formatInteger(verb: Verb, number: Numeric): string {
 function formatFloat(verb: Verb, number: Numeric): string {
   const { letter, flags } = verb;
   const negative = isNegative(number);
-  if (isInfinite(number))
+  if (isInfinite(number)) {
     return padNumber(verb, !negative && flags.includes(" ") ? " " : negative ? "-" : "+", "Inf", false);
+  }
   const digits = floatDigits(verb, number);
   const cased = letter === "E" || letter === "G" ? digits.toUpperCase() : digits;
   return padNumber(verb, signOf(verb, negative), cased, flags.includes("0"));

@@ -128,8 +128,9 @@ function machineRole(request: BackendRequest): Credentials {
     awsContainerAuthorizationToken: envSetting(request, "AWS_CONTAINER_AUTHORIZATION_TOKEN"),
     awsContainerAuthorizationTokenFile: envSetting(request, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
   };
-  if (container.awsContainerCredentialsRelativeUri ?? container.awsContainerCredentialsFullUri)
+  if (container.awsContainerCredentialsRelativeUri ?? container.awsContainerCredentialsFullUri) {
     return fromHttp(container);
+  }
   const switches = [request.options.env, process.env].map((env) => env.AWS_EC2_METADATA_DISABLED?.toLowerCase());
   if (!request.config.bool("skip_metadata_api_check") && !switches.includes("true")) return fromInstanceMetadata();
   return async () => {

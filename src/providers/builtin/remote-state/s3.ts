@@ -47,8 +47,9 @@ export const s3Backend: Backend = {
     const missing = ["bucket", "key"].find((name) => config.setting(name) === undefined);
     if (missing !== undefined) throw invalidConfig(`The "s3" backend needs a "${missing}".`);
     const unsupported = Object.keys(UNSUPPORTED).find((name) => config.has(name));
-    if (unsupported !== undefined)
+    if (unsupported !== undefined) {
       throw invalidConfig(`Plinth does not support "${unsupported}" for the "s3" backend.`);
+    }
   },
 
   // The AWS SDK takes longer to load than most plans take.

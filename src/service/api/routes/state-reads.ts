@@ -97,8 +97,9 @@ function documentRoutes(app: App, store: Store): void {
       const workspace = await addressedWorkspace(store, request);
       const { version } = await getVersion(store, workspace, request.query.version);
       const { reveal } = request.query;
-      if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`))
+      if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`)) {
         return reply.send();
+      }
       return documentBody(reply, writeSnapshot(await readState(store, workspace.state.id, version), { reveal }));
     },
   );
@@ -123,8 +124,9 @@ function documentRoutes(app: App, store: Store): void {
       const workspace = await addressedWorkspace(store, request);
       const { version: asked, reveal } = request.query;
       const { version } = asked === undefined ? workspace.state : await getVersion(store, workspace, asked);
-      if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`))
+      if (isUnchanged(request, reply, `${workspace.id}-${version}-${reveal ? "revealed" : "masked"}`)) {
         return reply.send();
+      }
       return documentBody(reply, writeOutputs(await readOutputs(store, workspace.state.id, version), { reveal }));
     },
   );

@@ -44,8 +44,9 @@ export function testRoutes(app: App, { services: { store } }: RouteContext): voi
       const run = await endedTest(request.params.runId);
       const { testFiles: files = [], tests, diagnostics } = run.outcome;
       const format = request.query.format ?? (preferredType(request, types) === xmlType ? "junit" : "json");
-      if (format === "json")
+      if (format === "json") {
         return documentBody(reply, [JSON.stringify({ status: run.status, ...tests, files, diagnostics })]);
+      }
       return documentBody(reply, [junitXml([...files, ...unfinished(run)])], `${xmlType}; charset=utf-8`);
     },
   );
@@ -71,8 +72,9 @@ export function testRoutes(app: App, { services: { store } }: RouteContext): voi
           object && file === query.file && module === query.module ? [[key, object] as const] : [],
         ),
       );
-      if (objects.size === 0)
+      if (objects.size === 0) {
         throw new Refusal("state_not_found", "The test left no recorded object in that file and module.");
+      }
       return documentBody(reply, writeStateDocument({ lineage: runId, serial: 1, state: { ...emptyState, objects } }));
     },
   );

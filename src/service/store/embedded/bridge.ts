@@ -64,8 +64,9 @@ export class Bridge {
     for (let start = 0; start < output.length; ) {
       const end = start + 1 + output.readUInt32BE(start + 1);
       if (output[start] === readyForQuery) isIdle = output[start + 5] === idle;
-      if (output[start] === commandComplete && listened.equals(output.subarray(start, end)))
+      if (output[start] === commandComplete && listened.equals(output.subarray(start, end))) {
         this.#listeners.add(sender);
+      }
       if (output[start] === notification) {
         for (const listener of this.#listeners) listener.push(output.subarray(start, end));
         kept.push(output.subarray(keptFrom, start));
