@@ -7,8 +7,8 @@ const LAYERS = ["cli", "service", "runner", "sources", "stacks", "testing", "eng
 
 /** The order of the folders inside a layer, highest first. Types alone may be imported against it. */
 const FOLDERS: Readonly<Record<string, readonly string[]>> = {
-  service: ["api", "runs", "store"],
-  engine: ["apply", "plan", "evaluate", "config", "state"],
+  service: ["api", "runs", "state", "upkeep", "identity", "store"],
+  engine: ["render", "apply", "plan", "evaluate", "objects", "config", "state"],
   language: ["expressions", "functions", "values", "syntax"],
 };
 
