@@ -4,7 +4,15 @@ import type { Run } from "./schemas/runs.js";
 import type { Workspace } from "./schemas/workspaces.js";
 
 export function runView(run: RunRecord): Run {
-  const { mayApprove, defer = false, deployment = null, round = 1, previousRun = null, ...options } = run.options;
+  const {
+    mayApprove,
+    inheritance,
+    defer = false,
+    deployment = null,
+    round = 1,
+    previousRun = null,
+    ...options
+  } = run.options;
   const {
     remaining,
     deployment: report,

@@ -7,7 +7,7 @@ import type { Services } from "../services.js";
 import { findDeploymentState } from "../store/deployments.js";
 import { readersOf, readPublishedOutputs, setUpstreams, writePublication } from "../store/published-outputs.js";
 import { readOutputs } from "../store/revision-reads.js";
-import type { RunInputs, RunRecord } from "../store/run-record.js";
+import { inheritable, type RunInputs, type RunRecord } from "../store/run-record.js";
 import { getRun, insertRun } from "../store/runs.js";
 import type { StateRecord } from "../store/states.js";
 import type { Store, Transaction } from "../store/store.js";
@@ -104,6 +104,7 @@ export async function settleDeployment(
         upgrade: false,
         forget: false,
         mayApprove: mayApprove && last.status === "applied",
+        inheritance: { from: last.id, fields: inheritable, byUpstream: true },
         message: `The outputs of ${run.workspace} have changed.`,
       },
       inputs: { variables: [], env: [] },

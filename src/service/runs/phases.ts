@@ -10,6 +10,7 @@ import { inTransaction, type Store, type Transaction } from "../store/store.js";
 import { reviewDoubts } from "./doubt-review.js";
 import { endRun, withDiagnostics } from "./ending.js";
 import { followUp } from "./follow-up.js";
+import { followLastApply } from "./inheritance.js";
 import { lackOfProgress } from "./rounds.js";
 import { testVerdict } from "./tests.js";
 
@@ -34,7 +35,8 @@ export function claimPhase(store: Store, lease: Lease): Promise<Claim | undefine
     const state = await holdStateOfRun(tx, lease.runId);
     const taken = state && (await takeLease(tx, lease, state.version));
     if (state === undefined || taken === undefined) return undefined;
-    const { run } = taken;
+    const run = taken.run.status === "planning" ? await followLastApply(tx, state, taken.run) : taken.run;
+    if (run === undefined) return undefined;
     if (run.status === "applying") {
       if (run.baseVersion !== state.version) {
         await moveRun(tx, run.id, { status: "stale", final: true });
@@ -42,7 +44,7 @@ export function claimPhase(store: Store, lease: Lease): Promise<Claim | undefine
       }
       await keepProviders(tx, state, { ...state.providers, ...versionsOf(run.outcome.providers) });
     }
-    return { lease, state, ...taken };
+    return { lease, state, run, inputs: taken.inputs };
   });
 }
 

@@ -42,6 +42,7 @@ export async function queueNextRound(tx: Transaction, run: RunRecord, inputs: Ru
     upgrade: false,
     round: round + 1,
     previousRun: run.id,
+    inheritance: undefined,
   };
   const next = await insertRun(tx, { ...run, options, inputs, idempotency: undefined });
   if (next !== undefined) await inheritTurn(tx, next.id, run.id);

@@ -2,7 +2,7 @@ import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
 import { hasBundle } from "../store/bundles.js";
 import { withDeployment } from "../store/deployments.js";
-import type { RunInputs, RunOptions, RunRecord } from "../store/run-record.js";
+import { inheritable, type RunInputs, type RunOptions, type RunRecord } from "../store/run-record.js";
 import { findRepeat, getRun, insertRun } from "../store/runs.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspaces.js";
@@ -62,7 +62,10 @@ export async function submitRun(
   const key = submission.idempotencyKey;
   const idempotency = key === undefined ? undefined : { key, digest: digestOf(store, submission) };
 
-  const options = { ...defaultOptions, ...inherited, ...submission.options };
+  const given = { ...submission.options, bundle: submission.bundleId };
+  const fields = inheritable.filter((field) => given[field] === undefined);
+  const inheritance = { from: state.lastAppliedRunId, fields, byUpstream: false };
+  const options = { ...defaultOptions, ...inherited, ...submission.options, inheritance };
   const created = await insertRun(store, { ...submission, stateId: state.id, bundleId, options, idempotency });
   queue.wake(created?.id);
   const run = created ?? (idempotency && (await findRepeat(store, state.id, idempotency)));

@@ -61,3 +61,10 @@ export function readersOf(
     [upstream],
   );
 }
+
+/** Whether the deployment's rules may approve a run that an upstream change starts. */
+export async function rulesMayApprove(session: Session, stateId: string): Promise<boolean> {
+  return (
+    (await rows(session, "select from upstream_readers where state_id = $1 and may_approve", [stateId])).length > 0
+  );
+}

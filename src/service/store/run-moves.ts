@@ -2,6 +2,7 @@ import { noticeChannel } from "./notices.js";
 import {
   isSettled,
   type RunInputs,
+  type RunOptions,
   type RunOutcome,
   type RunRecord,
   type RunStatus,
@@ -79,4 +80,15 @@ export async function markPlansStale(tx: Transaction, stateId: string): Promise<
      select pg_notify('${noticeChannel}', 'settled:' || id) from stale`,
     [stateId],
   );
+}
+
+/** Changes what a run is about, before its plan is made. */
+export async function setSubject(
+  tx: Transaction,
+  id: string,
+  bundleId: string | null,
+  options: RunOptions,
+): Promise<RunRecord> {
+  const text = `update runs r set bundle_id = $2, options = $3 where id = $1 returning ${runColumns}`;
+  return toRun(tx, await oneRow<RunRow>(tx, text, [id, bundleId, tx.keyring.sealJson(options)]));
 }

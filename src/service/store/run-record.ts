@@ -50,6 +50,18 @@ export interface RunOptions {
   /** Both are set from the second round on. */
   readonly round?: number;
   readonly previousRun?: string;
+  readonly inheritance?: Inheritance | undefined;
+}
+
+export const inheritable = ["bundle", "directory", "varFiles"] as const;
+
+/** What a run takes from the one last applied. */
+export interface Inheritance {
+  /** The run that it was taken from; null before the first apply. */
+  readonly from: string | null;
+  readonly fields: readonly (typeof inheritable)[number][];
+  /** A change of another stack's outputs started the run, and no request. */
+  readonly byUpstream: boolean;
 }
 
 export interface InputVariable {

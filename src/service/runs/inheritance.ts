@@ -1,0 +1,37 @@
+import { rulesMayApprove } from "../store/published-outputs.js";
+import { setSubject } from "../store/run-moves.js";
+import type { RunRecord } from "../store/run-record.js";
+import { getRun } from "../store/runs.js";
+import type { StateRecord } from "../store/states.js";
+import type { Transaction } from "../store/store.js";
+import { endRun, withDiagnostics } from "./ending.js";
+
+/**
+ * An apply may have ended while the run was queued. What the run took from the apply before that one is taken again,
+ * or its plan would undo the newer. Undefined if that ends the run. The caller holds the state and the run.
+ */
+export async function followLastApply(
+  tx: Transaction,
+  state: StateRecord,
+  run: RunRecord,
+): Promise<RunRecord | undefined> {
+  const { inheritance, mayApprove } = run.options;
+  if (inheritance === undefined || state.lastAppliedRunId === null || state.lastAppliedRunId === inheritance.from) {
+    return run;
+  }
+  const last = await getRun(tx, state.lastAppliedRunId);
+  const { fields, byUpstream } = inheritance;
+  if (byUpstream && last.options.mode === "destroy") {
+    const detail = `The run ${last.id} applied a destroy while this one was queued, and this one would undo it.`;
+    const warning = { severity: "warning", summary: "The deployment was destroyed", detail } as const;
+    await endRun(tx, state, run, "discarded", withDiagnostics(run.outcome, [warning]));
+    return undefined;
+  }
+  return setSubject(tx, run.id, fields.includes("bundle") ? last.bundleId : run.bundleId, {
+    ...run.options,
+    ...(fields.includes("directory") && { directory: last.options.directory }),
+    ...(fields.includes("varFiles") && { varFiles: last.options.varFiles }),
+    ...(byUpstream && mayApprove && { mayApprove: last.status === "applied" && (await rulesMayApprove(tx, state.id)) }),
+    inheritance: { ...inheritance, from: last.id },
+  });
+}
