@@ -8,6 +8,7 @@ import { listDoubts } from "./store/doubts.js";
 import { countManaged } from "./store/revision-reads.js";
 import { findRunIn } from "./store/runs.js";
 import { inTransaction, type Transaction } from "./store/store.js";
+import { findTestWithObjects } from "./store/test-objects.js";
 import { deleteWorkspaceRows, type Workspace } from "./store/workspaces.js";
 
 /** Throws ArchiveError. `workspace` is asked for only once the archive is known to be good. */
@@ -22,9 +23,20 @@ export async function addBundle(
 }
 
 /** Refuses while anything real could be forgotten with it. */
-export function deleteWorkspace({ store }: Services, workspace: Workspace): Promise<void> {
+export function deleteWorkspace(
+  { store }: Services,
+  workspace: Workspace,
+  { forgetTestObjects }: { readonly forgetTestObjects: boolean },
+): Promise<void> {
   return inTransaction(store, async (tx) => {
     for (const state of await statesOfWorkspace(tx, workspace.id)) await requireEmpty(tx, workspace, state);
+    const test = forgetTestObjects ? undefined : await findTestWithObjects(tx, workspace.state.id);
+    if (test !== undefined) {
+      throw new Refusal(
+        "workspace_not_empty",
+        `The test run ${test} left real objects, which its "tests.remaining" names. Once those of every test are destroyed, add forgetTestObjects=true.`,
+      );
+    }
     await deleteWorkspaceRows(tx, workspace.id);
   });
 }

@@ -117,6 +117,7 @@ test("the example stack has two deployments, of which one approves itself", asyn
     "component.zone.terraform_data.zone",
   );
   expectProblem(await client.request("DELETE", base), 409, "workspace_not_empty", "deployment");
+  expectProblem(await client.request("POST", `${base}/lock`, {}), 400, "invalid_request", '"deployment"');
 
   const destroy = await client.run(workspace, files, { deployment: "staging", mode: "destroy" });
   expect(destroy).toMatchObject({
@@ -293,5 +294,8 @@ test("a killed apply keeps the finished components, and names what is in doubt",
   expect(await items(client, `/v1/workspaces/${workspace}/doubts?deployment=dev`)).toMatchObject(inDoubt);
   expect(await items(client, `/v1/workspaces/${workspace}/resources?deployment=dev`)).toMatchObject([
     { address: "component.first.lab_thing.t" },
+  ]);
+  expect((await client.run(workspace, files, dev)).diagnostics).toMatchObject([
+    { detail: expect.stringContaining("/doubts?deployment=dev") },
   ]);
 });

@@ -109,6 +109,15 @@ test("a killed test names what remains, and gives it as a state", async () => {
   });
 });
 
+test("a workspace is not deleted with the only record of what a test left", async () => {
+  const { client } = service;
+  const { id, workspace } = await heldTest();
+  await client.expectOk("POST", `/v1/runs/${id}/cancel`, { force: true });
+  await client.settled(id);
+  expectProblem(await client.request("DELETE", `/v1/workspaces/${workspace}`), 409, "workspace_not_empty", id);
+  await client.expectOk("DELETE", `/v1/workspaces/${workspace}?forgetTestObjects=true`);
+});
+
 test("a test whose worker is lost names what remains, and is not run again", async () => {
   const { chain, id } = await heldTest();
   await service.plinth.restart("SIGKILL");

@@ -35,11 +35,13 @@ function warningOf(run: RunRecord, doubts: readonly Doubt[]): DiagnosticDocument
     return `${action} ${address}${objectId === null ? "" : " (adopted, but this plan does not import it)"}`;
   });
   if (doubts.length > doubtsNamed) named.push(`and ${doubts.length - doubtsNamed} more`);
+  const { deployment } = run.options;
+  const query = deployment === undefined ? "" : `?deployment=${deployment}`;
   return {
     severity: "warning",
     summary: "Operations of an earlier run are in doubt",
     detail:
       `The state may not show what came of: ${named.join(", ")}. Check these objects, then adopt or dismiss each ` +
-      `entry of /v1/workspaces/${run.workspace}/doubts. Until then no run is applied automatically.`,
+      `entry of /v1/workspaces/${run.workspace}/doubts${query}. Until then no run is applied automatically.`,
   };
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
+import { listDeployments } from "../store/deployments.js";
 import { nextInLine } from "../store/leases.js";
 import { findRunIn } from "../store/runs.js";
 import { holdState, type ManualLock, type StateRecord, setManualLock } from "../store/states.js";
-import { inTransaction, type Transaction } from "../store/store.js";
+import { inTransaction, type Session, type Transaction } from "../store/store.js";
 
 /** Holds the state for a change by hand. Refuses during an apply, and under a lock other than `lockId`. */
 export async function holdIdleState(
@@ -32,6 +33,12 @@ export function lockState({ store }: Services, stateId: string, lockedBy: string
     await setManualLock(tx, stateId, lock);
     return lock;
   });
+}
+
+/** A stack's runs never use the workspace's own state, so a lock on that would only seem to hold them back. */
+export async function refuseStack(session: Session, own: StateRecord): Promise<void> {
+  if (own.version > 0 || (await listDeployments(session, own.workspaceId, { limit: 1 })).items.length === 0) return;
+  throw new Refusal("invalid_request", 'The workspace holds a stack. Lock each of its deployments, with "deployment".');
 }
 
 export async function unlockState(

@@ -2,7 +2,7 @@ import type { ScratchEntry } from "../../testing/environment.js";
 import { byteArray } from "./byte-array.js";
 import type { Keyring } from "./keyring.js";
 import type { Statement } from "./statement.js";
-import { rows, type Session } from "./store.js";
+import { firstRow, rows, type Session } from "./store.js";
 
 /** Adds the writes of a test's scratch state to a statement that has a `permit`. `run` is the id's placeholder. */
 export function addScratchSteps(
@@ -39,4 +39,11 @@ export async function readScratch(session: Session, runId: string): Promise<Scra
   return found
     .map(({ content }) => session.keyring.openJson<ScratchEntry>(content))
     .sort((a, b) => (place(a) < place(b) ? -1 : 1));
+}
+
+/** The newest of the state's tests that have left objects. */
+export async function findTestWithObjects(session: Session, stateId: string): Promise<string | undefined> {
+  const text = `select id from runs r where state_id = $1 and exists (select from test_objects where run_id = r.id)
+    order by number desc limit 1`;
+  return (await firstRow<{ id: string }>(session, text, [stateId]))?.id;
 }

@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { lockState, unlockState } from "../../state/locks.js";
+import { lockState, refuseStack, unlockState } from "../../state/locks.js";
 import { addressedWorkspace } from "../../store/deployments.js";
 import { getWorkspace, listWorkspaces, putWorkspace } from "../../store/workspaces.js";
 import { addBundle, deleteWorkspace } from "../../workspaces.js";
@@ -73,11 +73,14 @@ export function workspaceRoutes(app: App, context: RouteContext): void {
         operationId: "deleteWorkspace",
         summary: "Delete a workspace whose state holds no resources",
         params,
+        querystring: Strict({
+          forgetTestObjects: Type.Boolean({ default: false, description: "Drops the record of what tests left." }),
+        }),
         response: { 204: Empty("Deleted, with its runs and history.") },
       },
     },
     async (request, reply) => {
-      await deleteWorkspace(services, await getWorkspace(store, request.params.name));
+      await deleteWorkspace(services, await getWorkspace(store, request.params.name), request.query);
       return reply.code(204).send();
     },
   );
@@ -103,6 +106,7 @@ function lockRoutes(app: App, { services }: RouteContext): void {
     },
     async (request) => {
       const { state } = await addressedWorkspace(services.store, request, { create: true });
+      if (request.query.deployment === undefined) await refuseStack(services.store, state);
       return lockState(services, state.id, request.token.name, request.body.reason ?? "");
     },
   );
