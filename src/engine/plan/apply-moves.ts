@@ -1,10 +1,10 @@
 import { type Diagnostic, warningAt } from "../../language/syntax/diagnostic.js";
 import { remember } from "../collections.js";
 import type { Configuration, ModuleNode, Repetition } from "../config/configuration.js";
-import { type InstanceAddress, type InstanceKey, objectKey } from "../state/address.js";
+import { formatWithinModule, type InstanceAddress, type InstanceKey, objectKey } from "../state/address.js";
 import type { State, StoredObject } from "../state/state.js";
 
-import { ANY, anyInstanceOf, formatSegments, type Move, resourceLabel, type Segment, segmentsOf } from "./moves.js";
+import { ANY, anyInstanceOf, formatSegments, type Move, type Segment, segmentsOf } from "./moves.js";
 
 export interface MovedState {
   readonly objects: ReadonlyMap<string, StoredObject>;
@@ -29,10 +29,10 @@ function impliedMoves(configuration: Configuration, state: State, declared: read
     let tree: ModuleNode | undefined = configuration.root;
     for (let depth = 0; tree && depth <= address.module.length; depth++) {
       const step: InstanceAddress["module"][number] | undefined = address.module[depth];
-      const block = step ? tree.module.calls.get(step.name) : tree.module.resources.get(resourceLabel(address));
+      const block = step ? tree.module.calls.get(step.name) : tree.module.resources.get(formatWithinModule(address));
       const key = step ? step.key : address.key;
       if (block && impliesMove(block.repetition, key)) {
-        const label = step ? `module.${step.name}` : resourceLabel(address);
+        const label = step ? `module.${step.name}` : formatWithinModule(address);
         const from = [...anyInstanceOf(tree), { label, key }];
         const to = [...anyInstanceOf(tree), { label, key: key === 0 ? undefined : 0 }];
         if (!mentioned.has(labels(from))) moves.set(labels(from), { from, to, range: undefined });

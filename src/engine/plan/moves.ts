@@ -3,7 +3,7 @@ import { formatRange, type Range } from "../../language/syntax/source.js";
 import { remember } from "../collections.js";
 import type { Configuration, Endpoint, ModuleNode } from "../config/configuration.js";
 import { components } from "../order.js";
-import { formatKey, type InstanceAddress, type InstanceKey } from "../state/address.js";
+import { formatKey, formatWithinModule, type InstanceAddress, type InstanceKey } from "../state/address.js";
 
 /** One level of an address: `module.NAME`, or the resource at its end. */
 export interface Segment {
@@ -22,16 +22,12 @@ export interface Move {
   readonly range: Range | undefined;
 }
 
-export function resourceLabel({ mode, type, name }: Pick<InstanceAddress, "mode" | "type" | "name">): string {
-  return mode === "managed" ? `${type}.${name}` : `${mode}.${type}.${name}`;
-}
-
 export function segmentsOf(
   module: InstanceAddress["module"],
   resource: Endpoint["resource"] | InstanceAddress,
 ): Segment[] {
   const segments = module.map(({ name, key }): Segment => ({ label: `module.${name}`, key }));
-  return resource ? [...segments, { label: resourceLabel(resource), key: resource.key }] : segments;
+  return resource ? [...segments, { label: formatWithinModule(resource), key: resource.key }] : segments;
 }
 
 export function formatSegments(segments: readonly Segment[]): string {

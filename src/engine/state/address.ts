@@ -70,7 +70,7 @@ export function formatModule(module: ModuleAddress): string {
   return module.map(({ kind = "module", name, key }) => `${kind}.${name}${formatKey(key)}`).join(".");
 }
 
-function formatWithinModule({ mode, type, name }: ResourceAddress): string {
+export function formatWithinModule({ mode, type, name }: Omit<ResourceAddress, "module">): string {
   return mode === "managed" ? `${type}.${name}` : `${mode}.${type}.${name}`;
 }
 
