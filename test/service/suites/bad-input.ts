@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { archive } from "../../support/client.js";
+import type { Files } from "../../support/temporary.js";
 import { applied, expectProblem, holding, items, type Service } from "../harness.js";
 
 function form(parts: Record<string, string | Blob>): FormData {
@@ -100,7 +101,7 @@ export function badInputSuite(service: Service): void {
       expectProblem(await client.request("POST", `/v1/workspaces/${empty}/runs`), 400, "bundle_required");
     });
 
-    test.each([
+    test.each<{ name: string; files: Files; options?: object; naming: RegExp }>([
       { name: "no configuration", files: { "README.md": "" }, naming: /no configuration/ },
       {
         name: "a directory outside the bundle",
