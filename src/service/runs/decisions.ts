@@ -1,3 +1,4 @@
+import { isJsonObject, type Json, parseJson, stringifyJson } from "../../language/values/json.js";
 import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
 import { nextInLine } from "../store/leases.js";
@@ -49,8 +50,19 @@ async function mergeInputs(store: Store, runId: string, fresh: RunInputs): Promi
   return {
     variables: [...given.variables, ...changed],
     env: [...given.env, ...fresh.env],
-    providerInputs: fresh.providerInputs ?? given.providerInputs,
+    providerInputs: mergeProviderInputs(given.providerInputs, fresh.providerInputs),
   };
+}
+
+/** Argument by argument: a fresh credential must not take away the region that the plan was made for. */
+function mergeProviderInputs(given: string | undefined, fresh: string | undefined): string | undefined {
+  if (given === undefined || fresh === undefined) return fresh ?? given;
+  const members = (json: Json | undefined): [string, Json][] => (isJsonObject(json) ? [...json] : []);
+  const merged = new Map(members(parseJson(given)));
+  for (const [provider, values] of members(parseJson(fresh))) {
+    merged.set(provider, new Map([...members(merged.get(provider)), ...members(values)]));
+  }
+  return stringifyJson(merged);
 }
 
 /** `checkMayStopApply` throws if the caller may stop plans only. */

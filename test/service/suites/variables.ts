@@ -92,6 +92,17 @@ export function variableSuite(service: Service): void {
       expect(lab.objects()).toEqual(["a"]);
     });
 
+    test("an approval's providerInputs leave the plan's other arguments in place", async () => {
+      const { client } = service;
+      const lab = new Lab();
+      const files = { "main.tf": `${LAB_REQUIREMENT}resource "lab_thing" "a" { name = "a" }` };
+      const { id } = await client.run(await client.createWorkspace(), files, {
+        providerInputs: { lab: { directory: lab.directory } },
+      });
+      expect(await client.apply(id, { providerInputs: { lab: {} } })).toMatchObject({ status: "applied" });
+      expect(lab.objects()).toEqual(["a"]);
+    });
+
     test("outputs reach only the workspaces that they are shared with, and stay sensitive", async () => {
       const { client } = service;
       const [source, reader] = [await client.createWorkspace(), await client.createWorkspace()];
