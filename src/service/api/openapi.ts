@@ -55,6 +55,8 @@ function describe(schema: FastifySchema, access: Access | undefined, bodies: obj
 function shareSchemas<Document extends { paths?: object; components?: object }>(document: Document): Document {
   const schemas = new Map<string, object>();
   const paths = JSON.parse(JSON.stringify(document.paths), (_key, value) => {
+    // The handler always gets a parameter that has a default, but a client need not send it.
+    if (value?.in === "query" && value.schema?.default !== undefined) return { ...value, required: false };
     if (typeof value?.title !== "string" || value.type !== "object") return value;
     schemas.set(value.title, value);
     return { $ref: `#/components/schemas/${value.title}` };
