@@ -44,7 +44,9 @@ export class Supervised {
   /** Resolves when the next process has started. */
   async restart(signal: "SIGKILL" | "SIGTERM"): Promise<void> {
     this.signalled = true;
-    await this.process.stop(signal);
+    const ending = this.process;
+    void ending.stop(signal);
+    await waitFor(`plinth ${this.args[0]} has ended after ${signal}`, () => !ending.running);
     await waitFor(`plinth ${this.args[0]} is up again`, () => this.isUp || this.stopped);
   }
 

@@ -75,7 +75,10 @@ export async function injectFaults(
       tally.add("faults");
       tally.add(`faults: ${fault.name}`);
       if (ledger.unanswered > 0) tally.add("faults with a write unanswered");
-      const recovery = fault.strike(target, fault.absence).then(() => recovering.delete(target));
+      const recovery = fault
+        .strike(target, fault.absence)
+        .catch((error: Error) => tally.violation(error.message))
+        .then(() => recovering.delete(target));
       recovering.set(target, recovery);
     }
   }

@@ -34,6 +34,7 @@ async function serve(flags: ServerFlags): Promise<void> {
   console.error(`Plinth is serving at ${service.url}, with its API reference at ${service.url}/docs.`);
   if (service.adminTokenFile) console.error(`The admin token is in ${service.adminTokenFile}.`);
   await closeOnSignal(service);
+  leave();
 }
 
 async function work(flags: ServerFlags): Promise<void> {
@@ -48,6 +49,12 @@ async function work(flags: ServerFlags): Promise<void> {
     throw error;
   }
   await closed;
+  leave();
+}
+
+/** All is closed, but a connection to the queue that was being re-established can still keep the process alive. */
+function leave(): never {
+  process.exit(0);
 }
 
 function settingsWith({ workers }: ServerFlags): Settings {
