@@ -40,6 +40,10 @@ export function checkSubmission({ operation, autoApply, speculative, options }: 
   const conflicts: [boolean, string][] = [
     [autoApply && speculative, 'A speculative plan is never applied. Leave out "autoApply" or "speculative".'],
     [autoApply && operation === "validate", 'A validation has nothing to apply. Leave out "autoApply".'],
+    [
+      operation === "validate" && (mode !== "normal" || targets.length + excludes.length + replace.length > 0),
+      'A validation checks the whole configuration. Leave out "mode", "targets", "excludes" and "replace".',
+    ],
     [forget && mode !== "destroy", '"forget" needs "mode": "destroy".'],
     [mode === "refresh-only" && !refresh, 'The mode "refresh-only" cannot go with "refresh": false.'],
     [mode !== "normal" && replace.length > 0, `"replace" needs the mode "normal", not "${mode}".`],

@@ -31,6 +31,7 @@ const refusals: [name: string, request: string, body: unknown, status: number, c
   ["a deployment's name", "POST /runs", { deployment: "a:b" }, 400, "invalid_request", "deployment"],
   ["an unknown deployment", "GET /outputs?deployment=prod", undefined, 404, "deployment_not_found", '"prod"'],
   ["forget without destroy", "POST /runs", { forget: true }, 400, "invalid_request", '"forget"'],
+  ["a targeted validation", "POST /runs", { operation: "validate", targets: ["a.b"] }, 400, "invalid_request", "whole"],
   ["a speculative apply", "POST /runs", { speculative: true, autoApply: true }, 400, "invalid_request", '"autoApply"'],
   ["an unknown bundle", "POST /runs", { bundle: "nope" }, 404, "bundle_not_found", "nope"],
   ["a broken archive", "POST /bundles", Buffer.from("not an archive"), 400, "invalid_bundle", ""],
