@@ -126,7 +126,13 @@ export class Operator {
     // The next apply imports it.
     if (objectId !== null) return;
     const made = this.ledger.thingsOf(this.workspace).find(({ name }) => addressOf(name) === address);
-    const [outcome, verb, body] = hasLateResult
+    const isStored = (await this.list<Stored>("resources")).some((stored) => stored.address === address);
+    const isLateResultNeeded = hasLateResult && (isStored || action === "create");
+    if (action === "delete" && isStored && !made && !hasLateResult) {
+      // A refresh would not drop it: this provider keeps an object that is gone, with an empty id that it cannot read.
+      await this.send("POST", `${this.path}/state/remove`, { address });
+    }
+    const [outcome, verb, body] = isLateResultNeeded
       ? ["late result adopted", "adopt", {}]
       : action === "create" && made
         ? ["adopted by id", "adopt", { id: `/things/${made.id}` }]
@@ -149,8 +155,9 @@ export class Operator {
     for (let repeated = false; ; repeated = true) {
       const reply = await this.client.request<Body>(method, path, body, headers).catch(() => undefined);
       if (reply && reply.status !== 503) {
-        // The attempt whose reply was lost may have resolved the doubt.
-        if (reply.status < 300 || (repeated && reply.text.includes("doubt_not_found"))) return reply;
+        // The attempt whose reply was lost may have made this change already.
+        const mayBeDone = repeated && reply.status < 500 && /\/(adopt|dismiss|remove)$/.test(path);
+        if (reply.status < 300 || mayBeDone) return reply;
         throw new Error(`${method} ${path}: ${reply.status} ${reply.text}`);
       }
       if (!repeated) this.tally.add("requests repeated");
