@@ -1,4 +1,4 @@
-// Times Plinth beside OpenTofu and Terraform on the same work, in one run. See docs/testing.md.
+// Times Plinth beside OpenTofu and Terraform on the same work, in one run. See docs/performance.md.
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";

@@ -137,8 +137,11 @@ export class Operator {
       : action === "create" && made
         ? ["adopted by id", "adopt", { id: `/things/${made.id}` }]
         : ["dismissed", "dismiss", {}];
-    await this.send("POST", `${this.path}/doubts/${id}/${verb}`, body);
-    this.tally.add(`doubts: ${outcome}`);
+    const reply = await this.send("POST", `${this.path}/doubts/${id}/${verb}`, body, {}, isLateResultNeeded);
+    // A result can come so late that a newer run has changed the object. The next audit checks that nothing is lost.
+    const isOutdated = isLateResultNeeded && reply.status === 409;
+    if (isOutdated) await this.send("POST", `${this.path}/doubts/${id}/dismiss`, {}, {}, true);
+    this.tally.add(`doubts: ${isOutdated ? "outdated late result dismissed" : outcome}`);
   }
 
   private async list<Item>(what: string): Promise<Item[]> {
@@ -151,13 +154,14 @@ export class Operator {
     path: string,
     body?: unknown,
     headers?: Record<string, string>,
+    mayConflict = false,
   ): Promise<Reply<Body>> {
     for (let repeated = false; ; repeated = true) {
       const reply = await this.client.request<Body>(method, path, body, headers).catch(() => undefined);
       if (reply && reply.status !== 503) {
         // The attempt whose reply was lost may have made this change already.
         const mayBeDone = repeated && reply.status < 500 && /\/(adopt|dismiss|remove)$/.test(path);
-        if (reply.status < 300 || mayBeDone) return reply;
+        if (reply.status < 300 || mayBeDone || (mayConflict && reply.status === 409)) return reply;
         throw new Error(`${method} ${path}: ${reply.status} ${reply.text}`);
       }
       if (!repeated) this.tally.add("requests repeated");
