@@ -24,6 +24,7 @@ const NEEDED: readonly Tool[] = [
   "docker-compose",
   "sshd",
   "bwrap",
+  "gitea",
   "jq",
   "gpg",
   "strace",
