@@ -33,7 +33,7 @@ const NEEDED: readonly Tool[] = [
 
 /** The language and the engine, without the few files there that start a service or an emulator, or ask a CLI at length. */
 const QUICK = {
-  include: ["test/{language,engine}/**/*.test.ts", "test/conformance/{check,engine}.test.ts"],
+  include: ["test/{language,engine}/**/*.test.ts", "test/conformance/{check,engine,unrecorded}.test.ts"],
   exclude: [
     "test/engine/providers/canceled-aws.test.ts",
     "test/engine/render/{policy,reference,secrets}.test.ts",

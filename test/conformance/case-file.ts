@@ -6,6 +6,7 @@ import type { Files } from "../support/temporary.js";
 import type { Step, StepOptions } from "./workspace.js";
 
 export const casesDirectory = fileURLToPath(new URL("cases", import.meta.url));
+export const unrecordedDirectory = fileURLToPath(new URL("unrecorded", import.meta.url));
 
 export type Reference = "tofu" | "terraform";
 
@@ -24,6 +25,10 @@ export function findCases(path: string): string[] {
   return readdirSync(path)
     .sort()
     .flatMap((entry) => findCases(join(path, entry)));
+}
+
+export function unrecordedSteps(name: string): readonly Step[] {
+  return readCase(join(unrecordedDirectory, `${name}.txtar`)).steps;
 }
 
 export function readCase(path: string): Case {

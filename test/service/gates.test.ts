@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { isOneTypoFrom } from "../../src/service/runs/gates/near-name.js";
+import { unrecordedSteps } from "../conformance/case-file.js";
 import { archive, Client, type Run } from "../support/client.js";
 import type { Files } from "../support/temporary.js";
 import { addresses, applied, holding, stateFile, useService } from "./harness.js";
@@ -94,13 +95,22 @@ describe("nothing-survives", () => {
   });
 });
 
-describe("blocked-move", () => {
-  const modules = { "m/main.tf": data("db"), "log/main.tf": data("log") };
-  const before = { ...main(call("old", "m"), call("new", "log")), ...modules };
+/** Applies the first step of a case, and then tries to apply its second automatically. */
+async function changeAsIn(name: string): Promise<Run> {
+  const [before, after] = unrecordedSteps(name);
+  const workspace = await service.client.createWorkspace();
+  await applied(service.client, workspace, before?.files ?? {}, { variables: before?.options.variables });
+  const { variables, targets } = after?.options ?? {};
+  return service.client.run(workspace, after?.files ?? {}, { autoApply: true, variables, targets });
+}
 
+describe("blocked-move", () => {
   test("holds the delete of what a module's move has left behind", async () => {
-    const after = { ...main(call("new", "m"), moved("module.old", "module.new")), ...modules, "m/log.tf": data("log") };
-    expectOutcome(await change(before, after), "blocked-move", "module.old.terraform_data.db (to module.new)");
+    expectOutcome(
+      await changeAsIn("blocked-module-move"),
+      "blocked-move",
+      "module.old.terraform_data.db (to module.new)",
+    );
   });
 
   test("holds the delete of a resource whose destination is taken", async () => {
@@ -132,14 +142,12 @@ describe("still-in-use", () => {
   const pairs = (count: number): Files => ({ ...main(call("m", "m", `count = ${count}`)), "m/main.tf": pair(1) });
   const [disk, host] = ["terraform_data.disk", "terraform_data.host"];
 
+  test("a target on a new key deletes the old key of its dependency", async () => {
+    const run = await changeAsIn("target-deletes-object-in-use");
+    expectOutcome(run, "still-in-use", `${disk}["a"] (needed by ${host}["a"])`);
+  });
+
   test.each([
-    {
-      name: "a target on a new key deletes the old key of its dependency",
-      before: keyed("a"),
-      after: keyed("b"),
-      options: { targets: [`${host}["b"]`] },
-      naming: `${disk}["a"] (needed by ${host}["a"])`,
-    },
     { name: "a targeted replacement", after: main(pair(2)), options: { targets: [disk] }, naming: host },
     {
       name: "a replacement with the dependent excluded",

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { unrecordedSteps } from "../conformance/case-file.js";
 import { applied, outputValues, useService } from "./harness.js";
 import { leaksOf } from "./read-everything.js";
 
@@ -85,6 +86,14 @@ test.each([
 
   await applied(client, workspace, files, { ...options, mode: "destroy" });
   expect(await leaksOf(SECRET, client, workspace)).toEqual([]);
+});
+
+test("no masked view shows a sensitive output that nothing reads", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const [step] = unrecordedSteps("remote-state-secret");
+  await applied(client, workspace, step?.files ?? {});
+  expect(await leaksOf(/MARKER/, client, workspace)).toEqual([]);
 });
 
 test("the error of a backend that refuses does not quote its password from the source", async () => {
