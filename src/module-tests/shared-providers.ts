@@ -53,6 +53,9 @@ export class SharedProviders {
       renewEphemeral: async (...args) => (await current()).renewEphemeral(...args),
       closeEphemeral: async (...args) => (await current()).closeEphemeral(...args),
       callFunction: async (...args) => (await current()).callFunction(...args),
+      validateActionConfig: async (...args) => (await current()).validateActionConfig(...args),
+      planAction: async (...args) => (await current()).planAction(...args),
+      invokeAction: async (...args) => (await current()).invokeAction(...args),
       stop: async () => end("stop"),
       close: async () => end("close"),
     };

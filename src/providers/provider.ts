@@ -48,6 +48,12 @@ export interface ProviderSchema {
   resourceTypes(mode: ResourceMode): readonly string[];
   function(name: string): ProviderFunctionSchema | undefined;
   functionNames(): readonly string[];
+  /** The arguments of an `action` block's `config`. */
+  action(type: string): BlockSchema | undefined;
+  actionTypes(): readonly string[];
+  /** The arguments of a `list` block's `config`. */
+  listResource(type: string): BlockSchema | undefined;
+  listResourceTypes(): readonly string[];
 }
 
 export interface ProviderDiagnostic {
@@ -166,6 +172,10 @@ export interface Provider {
   renewEphemeral(type: string, privateData: string): Promise<EphemeralTerms>;
   closeEphemeral(type: string, privateData: string): Promise<Reply>;
   callFunction(name: string, args: readonly Value[]): Promise<FunctionReply>;
+  validateActionConfig(type: string, config: Value): Promise<Reply>;
+  planAction(type: string, config: Value): Promise<Reply>;
+  /** `progress` is given each message that the action sends while it runs. */
+  invokeAction(type: string, config: Value, progress: (message: string) => void): Promise<Reply>;
   /** Asks running operations to end early. Never throws, and never waits for long. */
   stop(): Promise<void>;
   /** Ends the instance, by force if need be. Never throws; may be called again. */

@@ -1,7 +1,6 @@
 import { messageOf } from "../base/thrown.js";
 import type { Value } from "../language/values/value.js";
 import type { PluginProcess } from "../providers/plugin/process.js";
-import type { Fields, Message } from "../providers/plugin/protobuf.js";
 import { PluginProvider } from "../providers/plugin/provider.js";
 import type { PluginSchema } from "../providers/plugin/schema.js";
 import { type EphemeralTerms, ProviderGone, type Reply, type ValueReply } from "../providers/provider.js";
@@ -74,14 +73,14 @@ export class SuspendableProvider extends PluginProvider implements Member {
     return this.processes.retire(this.plugin);
   }
 
-  protected override async send<T>(method: string, fields: Fields, read: (reply: Message) => T): Promise<T> {
+  protected override async send<T>(request: (plugin: PluginProcess) => Promise<T>): Promise<T> {
     this.calls++;
     try {
       if (this.isSuspended) {
         this.resuming ??= this.resume();
         await this.resuming;
       }
-      return await super.send(method, fields, read);
+      return await super.send(request);
     } finally {
       this.calls--;
       if (this.configured && !this.isSuspended && !this.isEnding) this.processes.crowd.used(this);

@@ -44,6 +44,10 @@ const schema: ProviderSchema = {
   resourceTypes: (mode) => [...resources[mode].keys()],
   function: (name) => builtinFunctions.get(name)?.schema,
   functionNames: () => [...builtinFunctions.keys()],
+  action: () => undefined,
+  actionTypes: () => [],
+  listResource: () => undefined,
+  listResourceTypes: () => [],
 };
 
 export function builtinProvider(options: RemoteStateOptions): ProviderFactory {
@@ -119,6 +123,18 @@ class BuiltinProvider implements Provider {
   }
 
   async closeEphemeral(type: string): Promise<never> {
+    return notInSchema(type);
+  }
+
+  async validateActionConfig(type: string): Promise<never> {
+    return notInSchema(type);
+  }
+
+  async planAction(type: string): Promise<never> {
+    return notInSchema(type);
+  }
+
+  async invokeAction(type: string): Promise<never> {
     return notInSchema(type);
   }
 

@@ -99,6 +99,19 @@ export class MockProvider implements Provider {
     return (await this.options.unconfigured()).callFunction(name, args);
   }
 
+  async validateActionConfig(type: string, config: Value): Promise<Reply> {
+    return (await this.options.unconfigured()).validateActionConfig(type, config);
+  }
+
+  async planAction(): Promise<Reply> {
+    return SUCCESS;
+  }
+
+  /** An action returns nothing, so its mock has nothing to do. */
+  async invokeAction(): Promise<Reply> {
+    return SUCCESS;
+  }
+
   async stop(): Promise<void> {}
 
   async close(): Promise<void> {}

@@ -5,7 +5,18 @@
 export const METHODS = {
   GetProviderSchema: {
     request: {},
-    reply: { config: 1, managed: 2, data: 3, diagnostics: 4, meta: 5, capabilities: 6, functions: 7, ephemeral: 8 },
+    reply: {
+      config: 1,
+      managed: 2,
+      data: 3,
+      diagnostics: 4,
+      meta: 5,
+      capabilities: 6,
+      functions: 7,
+      ephemeral: 8,
+      lists: 9,
+      actions: 11,
+    },
   },
   GetResourceIdentitySchemas: { request: {}, reply: { identities: 1, diagnostics: 2 } },
   ValidateProviderConfig: { request: { config: 1 }, reply: { diagnostics: 2 } },
@@ -55,6 +66,10 @@ export const METHODS = {
   RenewEphemeralResource: { request: { type: 1, private: 2 }, reply: { diagnostics: 1, renewAt: 2, private: 3 } },
   CloseEphemeralResource: { request: { type: 1, private: 2 }, reply: { diagnostics: 1 } },
   CallFunction: { request: { name: 1, arguments: 2 }, reply: { result: 1, error: 2 } },
+  ValidateActionConfig: { request: { type: 1, config: 2 }, reply: { diagnostics: 1 } },
+  PlanAction: { request: { type: 1, config: 2, capabilities: 3 }, reply: { diagnostics: 1, deferred: 2 } },
+  /** Its replies are a stream, and each has one of the two fields. */
+  InvokeAction: { request: { type: 1, config: 2, capabilities: 3 }, reply: { progress: 1, completed: 2 } },
 } as const;
 
 // What requests and replies hold.
@@ -69,6 +84,8 @@ export const PATH = { steps: 1 } as const;
 export const PATH_STEP = { attribute: 1, key: 2, index: 3 } as const;
 export const DEFERRED = { reason: 1 } as const;
 export const FUNCTION_ERROR = { text: 1, argument: 2 } as const;
+export const ACTION_PROGRESS = { message: 1 } as const;
+export const ACTION_COMPLETED = { diagnostics: 1 } as const;
 export const TIMESTAMP = { seconds: 1, nanos: 2 } as const;
 /** A map is a repeated field of these. */
 export const MAP_ENTRY = { key: 1, value: 2 } as const;
@@ -77,6 +94,7 @@ export const MAP_ENTRY = { key: 1, value: 2 } as const;
 
 export const SERVER_CAPABILITIES = { plansDestroy: 1, schemaRequestOptional: 2, movesState: 3 } as const;
 export const SCHEMA = { version: 1, block: 2 } as const;
+export const ACTION_SCHEMA = { schema: 1 } as const;
 export const BLOCK = { attributes: 2, blocks: 3, deprecated: 6 } as const;
 export const NESTED_BLOCK = { name: 1, block: 2, nesting: 3, minItems: 4, maxItems: 5 } as const;
 export const ATTRIBUTE = {

@@ -97,25 +97,27 @@ export class PluginProcess {
 
   /** Calls a method by its name in protocol 6 and reads the reply. Throws ProviderFailure. */
   async call<T>(method: string, request: Fields, read: (reply: Message) => T): Promise<T> {
-    const name = this.protocol === 5 ? (PROTOCOL_5_NAMES.get(method) ?? method) : method;
-    const bytes = encodeMessage(request);
-    const Failure = this.socket.destroyed ? ProviderGone : ProviderFailure;
-    let reply: Buffer;
-    this.callsInFlight++;
-    try {
-      reply = await this.transport.call(`/tfplugin${this.protocol}.Provider/${name}`, bytes);
-    } catch (error) {
-      throw new Failure(`Provider ${this.address} ${await this.explain(method, error)}`, { cause: error });
-    } finally {
-      this.callsInFlight--;
-    }
+    const reply = await this.send(method, request, (path, bytes) => this.transport.call(path, bytes));
     try {
       return read(new Message(reply));
     } catch (error) {
-      throw new ProviderFailure(`Provider ${this.address} gave an invalid reply to ${method}: ${messageOf(error)}.`, {
-        cause: error,
-      });
+      throw this.invalidReply(method, error);
     }
+  }
+
+  /** As `call`, for a method whose replies are a stream. `read` is given each as it comes, and returns whether it wants more. */
+  async stream(method: string, request: Fields, read: (reply: Message) => boolean): Promise<void> {
+    let failure: ProviderFailure | undefined;
+    const receive = (reply: Buffer): boolean => {
+      try {
+        return read(new Message(reply));
+      } catch (error) {
+        failure = this.invalidReply(method, error);
+        return false;
+      }
+    };
+    await this.send(method, request, (path, bytes) => this.transport.stream(path, bytes, receive));
+    if (failure) throw failure;
   }
 
   close(): Promise<void> {
@@ -128,6 +130,30 @@ export class PluginProcess {
     this.killedBecause = reason;
     this.closing ??= this.cutOff();
     return this.closing;
+  }
+
+  private async send<T>(
+    method: string,
+    request: Fields,
+    begin: (path: string, bytes: Buffer) => Promise<T>,
+  ): Promise<T> {
+    const name = this.protocol === 5 ? (PROTOCOL_5_NAMES.get(method) ?? method) : method;
+    const bytes = encodeMessage(request);
+    const Failure = this.socket.destroyed ? ProviderGone : ProviderFailure;
+    this.callsInFlight++;
+    try {
+      return await begin(`/tfplugin${this.protocol}.Provider/${name}`, bytes);
+    } catch (error) {
+      throw new Failure(`Provider ${this.address} ${await this.explain(method, error)}`, { cause: error });
+    } finally {
+      this.callsInFlight--;
+    }
+  }
+
+  private invalidReply(method: string, cause: unknown): ProviderFailure {
+    return new ProviderFailure(`Provider ${this.address} gave an invalid reply to ${method}: ${messageOf(cause)}.`, {
+      cause,
+    });
   }
 
   private async shutDown(): Promise<void> {

@@ -24,9 +24,12 @@ import type {
   ResourceSchema,
   ValueReply,
 } from "../provider.js";
+import { ProviderFailure } from "../provider.js";
 import { decodeDynamicValue } from "./decode-value.js";
 import { encodeValue } from "./encode-value.js";
 import {
+  ACTION_COMPLETED,
+  ACTION_PROGRESS,
   CLIENT_CAPABILITIES,
   DYNAMIC_VALUE,
   FUNCTION_ERROR,
@@ -247,6 +250,27 @@ export class PluginProvider implements Provider {
     });
   }
 
+  validateActionConfig(type: string, config: Value): Promise<Reply> {
+    return this.call("ValidateActionConfig", { type, config: this.encodeAction(type, config) }, readReply);
+  }
+
+  planAction(type: string, config: Value): Promise<Reply> {
+    const request = { type, config: this.encodeAction(type, config), capabilities: this.capabilities };
+    return this.call("PlanAction", request, readReply);
+  }
+
+  async invokeAction(type: string, config: Value, progress: (message: string) => void): Promise<Reply> {
+    const request = { type, config: this.encodeAction(type, config), capabilities: this.capabilities };
+    let outcome: Reply | undefined;
+    await this.stream("InvokeAction", request, (reply, field) => {
+      if (reply.has(field.progress)) progress(reply.message(field.progress).string(ACTION_PROGRESS.message));
+      if (reply.has(field.completed)) outcome = readReply(reply.message(field.completed), ACTION_COMPLETED);
+      return outcome === undefined;
+    });
+    if (outcome) return outcome;
+    throw new ProviderFailure(`Provider ${this.plugin.address} did not say how the action ${type} ended.`);
+  }
+
   async stop(): Promise<void> {
     const stopping = this.plugin.call("StopProvider", {}, () => undefined);
     // A provider that cannot be stopped is dealt with by `close`.
@@ -258,8 +282,8 @@ export class PluginProvider implements Provider {
   }
 
   /** Every request but that of `stop` goes through here. */
-  protected send<T>(method: string, fields: Fields, read: (reply: Message) => T): Promise<T> {
-    return this.plugin.call(method, fields, read);
+  protected send<T>(request: (plugin: PluginProcess) => Promise<T>): Promise<T> {
+    return request(this.plugin);
   }
 
   /** `read` is given the reply, and the numbers of its fields by name. */
@@ -270,7 +294,24 @@ export class PluginProvider implements Provider {
   ): Promise<T> {
     const numbers = METHODS[method];
     const fields = numbered<string>(numbers.request, request);
-    return this.send(method, fields, (reply) => read(reply, numbers.reply));
+    return this.send((plugin) => plugin.call(method, fields, (reply) => read(reply, numbers.reply)));
+  }
+
+  /** As `call`, for a stream of replies. `read` returns whether it wants more. */
+  private stream<Name extends Method>(
+    method: Name,
+    request: Request<Name>,
+    read: (reply: Message, field: (typeof METHODS)[Name]["reply"]) => boolean,
+  ): Promise<void> {
+    const numbers = METHODS[method];
+    const fields = numbered<string>(numbers.request, request);
+    return this.send((plugin) => plugin.stream(method, fields, (reply) => read(reply, numbers.reply)));
+  }
+
+  private encodeAction(type: string, config: Value): Fields {
+    const block = this.schema.action(type);
+    if (block === undefined) throw new Error(`the schema has no action type "${type}"`);
+    return encodeBlock(config, block);
   }
 
   private resource(mode: ResourceMode, type: string): ResourceSchema {

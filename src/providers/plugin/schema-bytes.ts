@@ -11,12 +11,12 @@ import { encodeMessage, Message, WireError } from "./protobuf.js";
 import { readDiagnostics } from "./replies.js";
 import { CallError, STATUS_UNIMPLEMENTED } from "./transport.js";
 
-/** Rises whenever the layout of the bytes changes, so that a cache can tell old entries apart. */
-export const SCHEMA_FORMAT = 2;
+/** Rises whenever the layout of the bytes or the choice of their parts changes, so that a cache can tell old entries apart. */
+export const SCHEMA_FORMAT = 3;
 
 const FETCH_LIMIT_MS = 300_000;
 
-export type Section = "managed" | "data" | "ephemeral" | "functions" | "identities";
+export type Section = "managed" | "data" | "ephemeral" | "functions" | "identities" | "actions" | "lists";
 
 /** A provider's schema with each part still encoded. */
 export interface EncodedSchema {
@@ -86,6 +86,8 @@ async function requestSchemas(plugin: PluginProcess): Promise<Buffer> {
     functions: append(schema.messages(field.functions)),
     ephemeral: append(schema.messages(field.ephemeral)),
     identities: append(identities),
+    actions: append(schema.messages(field.actions)),
+    lists: append(schema.messages(field.lists)),
   };
   const head = encodeMessage({
     [STORED.format]: SCHEMA_FORMAT,

@@ -18,6 +18,7 @@ import type {
 } from "../provider.js";
 import { attribute, block, nestedAttributesType } from "../schema-builder.js";
 import {
+  ACTION_SCHEMA,
   ATTRIBUTE,
   BLOCK,
   FUNCTION,
@@ -74,6 +75,16 @@ export function readSchema(bytes: StoredBytes): PluginSchema {
       return signature && readFunction(signature);
     }),
     functionNames: () => encoded.names("functions"),
+    action: remembering((type) => {
+      const schema = encoded.find("actions", type)?.message(ACTION_SCHEMA.schema);
+      return schema && readBlock(schema.message(SCHEMA.block), protocol);
+    }),
+    actionTypes: () => encoded.names("actions"),
+    listResource: remembering((type) => {
+      const schema = encoded.find("lists", type);
+      return schema && readBlock(schema.message(SCHEMA.block), protocol);
+    }),
+    listResourceTypes: () => encoded.names("lists"),
   };
 }
 

@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Http2Transport } from "../../../src/providers/plugin/http2/client.js";
 import { type Frame, FrameReader } from "../../../src/providers/plugin/http2/frames.js";
 import { HeaderDecoder } from "../../../src/providers/plugin/http2/hpack.js";
+import { frameMessage } from "../../../src/providers/plugin/transport.js";
 import { temporaryDirectory } from "../../support/temporary.js";
 
 type Handler = (stream: ServerHttp2Stream, path: string) => void;
@@ -132,4 +133,41 @@ test.each([
   { name: "is cut short", hex: "000561", want: "cut short" },
 ])("a header that $name is refused", ({ hex, want }) => {
   expect(() => new HeaderDecoder().decode(Buffer.from(hex, "hex"))).toThrow(want);
+});
+
+/** Answers with these bytes, three in each frame, and then with the status, if there is one. */
+async function streaming(body: Buffer, status: string | undefined): Promise<Http2Transport> {
+  const { transport } = await serving(async (stream) => {
+    stream.respond({ "content-type": "application/grpc" }, { waitForTrailers: true });
+    stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": status }));
+    for (let at = 0; at < body.length; at += 3)
+      await new Promise((sent) => stream.write(body.subarray(at, at + 3), sent));
+    if (status !== undefined) stream.end();
+  });
+  return transport;
+}
+
+test.each([
+  { name: "ends", cut: 0, status: "0", want: ["first", "", "last"], outcome: "done" },
+  {
+    name: "stays open after the last that is wanted",
+    cut: 0,
+    status: undefined,
+    want: ["first", "", "last"],
+    outcome: "done",
+  },
+  { name: "fails", cut: 0, status: "13", want: ["first", "", "last"], outcome: "gRPC status 13" },
+  { name: "is cut short", cut: 1, status: "0", want: ["first", ""], outcome: "its last reply is cut short" },
+])("a stream that $name hands on each whole reply", async ({ cut, status, want, outcome }) => {
+  const body = Buffer.concat(["first", "", "last"].map((text) => frameMessage(Buffer.from(text))));
+  const transport = await streaming(body.subarray(0, body.length - cut), status);
+  const got: string[] = [];
+  const ended = transport.stream("/s", Buffer.alloc(0), (reply) => got.push(String(reply)) < 3 || status !== undefined);
+  expect([
+    await ended.then(
+      () => "done",
+      (error: Error) => error.message,
+    ),
+    got,
+  ]).toEqual([outcome, want]);
 });

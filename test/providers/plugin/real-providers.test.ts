@@ -109,3 +109,16 @@ test("a stored schema gives the same object for a type each time, and damage is 
   expect(() => readSchema(bytes.subarray(0, -1))).toThrow("damaged");
   expect(() => readSchema(Buffer.alloc(0))).toThrow("damaged");
 });
+
+test("an action is validated, planned and invoked, and reports its progress", async () => {
+  const { provider, schema } = await started("local");
+  expect(schema.actionTypes()).toContain("local_command");
+  const type = "local_command";
+  const config = blockValue(present(schema.action(type)), 'command = "sh"\narguments = ["-c", "echo ran; exit 3"]');
+  expect(messages(await provider.validateActionConfig(type, config))).toBe("");
+  expect(messages(await provider.planAction(type, config))).toBe("");
+  const progress: string[] = [];
+  const reply = await provider.invokeAction(type, config, (message) => progress.push(message));
+  expect(progress.join()).toContain("ran");
+  expect(messages(reply)).toContain("exit status 3");
+});

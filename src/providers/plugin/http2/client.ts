@@ -4,7 +4,7 @@
 
 import type { Socket } from "node:net";
 import { WireError } from "../protobuf.js";
-import { CallError, frameMessage, replyOf } from "../transport.js";
+import { CallError, failureOf, frameMessage, MessageSplitter, replyOf } from "../transport.js";
 import {
   FLAG,
   FRAME,
@@ -21,16 +21,20 @@ import { encodeHeaders, HeaderDecoder } from "./hpack.js";
 
 const LARGEST_REPLY = 256 * 1024 * 1024;
 const LARGEST_HEADERS = 16 * 1024 * 1024;
-/** Replies are read as they come, so nothing needs holding back. No reply uses up its own stream's window. */
+/** Replies are read as they come, so nothing needs holding back. Only a stream of replies can use up its own window. */
 const RECEIVE_WINDOW = 2 ** 30;
 const CANCEL = 8;
+
+/** Takes one message of a streamed reply, and returns whether it wants more. It must not throw. */
+export type Receiver = (message: Buffer) => boolean;
 
 interface Call {
   readonly path: string;
   readonly resolve: (reply: Buffer) => void;
   readonly reject: (error: CallError) => void;
-  /** Undefined if the reply is thrown away. */
+  /** Undefined if the reply is streamed or thrown away. */
   readonly chunks: Buffer[] | undefined;
+  readonly streamed: { readonly splitter: MessageSplitter; readonly receive: Receiver } | undefined;
   received: number;
   unsent: Buffer;
   /** What has been granted less what has been sent, which is added to the peer's initial window. */
@@ -81,15 +85,29 @@ export class Http2Transport {
     return this.begin(path, request, []);
   }
 
+  /** A call with any number of replies. Resolves after the last, or once `receive` wants no more. Rejects with CallError. */
+  async stream(path: string, request: Buffer, receive: Receiver): Promise<void> {
+    await this.begin(path, request, undefined, { splitter: new MessageSplitter(), receive });
+  }
+
   /** Opens a stream of replies, and throws them away for as long as they come. */
   drain(path: string): void {
     this.begin(path, Buffer.alloc(0), undefined).catch(() => {});
   }
 
-  private begin(path: string, request: Buffer, chunks: Buffer[] | undefined): Promise<Buffer> {
+  private begin(path: string, request: Buffer, chunks: Call["chunks"], streamed?: Call["streamed"]): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       if (this.ending !== undefined) throw new CallError(undefined, this.ending);
-      this.waiting.push({ path, resolve, reject, chunks, received: 0, unsent: frameMessage(request), credit: 0 });
+      this.waiting.push({
+        path,
+        resolve,
+        reject,
+        chunks,
+        streamed,
+        received: 0,
+        unsent: frameMessage(request),
+        credit: 0,
+      });
       this.send();
     });
   }
@@ -183,8 +201,21 @@ export class Http2Transport {
     if (call === undefined) return;
     call.received += length;
     call.chunks?.push(payload);
+    if (call.streamed && !this.deliver(stream, call.streamed, payload)) return;
     if (flags & FLAG.endStream) this.finish(stream, undefined, undefined);
     else if (call.received > LARGEST_REPLY) this.overflow(stream, call);
+  }
+
+  /** Hands on the messages that `payload` completes. Returns whether the call goes on. */
+  private deliver(stream: number, { splitter, receive }: NonNullable<Call["streamed"]>, payload: Buffer): boolean {
+    const messages = splitter.add(payload);
+    if (messages?.every(receive) && splitter.size <= LARGEST_REPLY) return true;
+    this.writer.writeNumber(FRAME.reset, stream, CANCEL);
+    const call = this.forget(stream);
+    if (!messages) call?.reject(new CallError(0, "a reply is compressed"));
+    else if (splitter.size > LARGEST_REPLY) call?.reject(new CallError(undefined, "a reply is larger than 256 MiB"));
+    else call?.resolve(Buffer.alloc(0));
+    return false;
   }
 
   private overflow(stream: number, call: Call): void {
@@ -234,6 +265,13 @@ export class Http2Transport {
     if (this.sending.has(stream)) this.writer.writeNumber(FRAME.reset, stream, CANCEL);
     const call = this.forget(stream);
     if (call === undefined) return;
+    if (call.streamed) {
+      const isCutShort = call.streamed.splitter.size > 0;
+      const failure = failureOf(status, message) ?? (isCutShort && new CallError(0, "its last reply is cut short"));
+      if (failure) call.reject(failure);
+      else call.resolve(Buffer.alloc(0));
+      return;
+    }
     const { chunks = [] } = call;
     const reply = replyOf(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks), status, message);
     if (reply instanceof CallError) call.reject(reply);
