@@ -20,13 +20,21 @@ export function dataDirectoryOf({ root }: LocalConfiguration, env: Variables): s
   return resolve(root.directory, readText(env, "TF_DATA_DIR") ?? ".terraform");
 }
 
-/** What would choose the CLI workspace in this directory. If there are two, the CLIs want them to agree. */
-export async function selections(configuration: LocalConfiguration, env: Variables): Promise<Selection[]> {
+/**
+ * What would choose the CLI workspace in this directory. If there are two, the CLIs want them to agree. `listed` is the
+ * one that plinth.yaml states.
+ */
+export async function selections(
+  configuration: LocalConfiguration,
+  env: Variables,
+  listed?: string,
+): Promise<Selection[]> {
   const variable = readText(env, "TF_WORKSPACE");
   const block = (await configuration.backend("cloud"))?.config["workspaces.name"];
   const stated = [
     ...(variable ? [{ name: variable, origin: "TF_WORKSPACE", remedy: "unset TF_WORKSPACE" }] : []),
     ...(block ? [{ name: block, origin: "the cloud block", remedy: "remove the cloud block" }] : []),
+    ...(listed ? [{ name: listed, origin: "plinth.yaml", remedy: "correct its terraformWorkspace" }] : []),
   ];
   const file = join(dataDirectoryOf(configuration, env), "environment");
   if (stated.length > 0 || !existsSync(file)) return stated;

@@ -12,10 +12,11 @@ export async function checkWorkspaceFits(
   name: string,
   configuration: LocalConfiguration,
   env: Variables,
+  listedCliWorkspace?: string,
 ): Promise<void> {
   // A stack has neither.
   if (configuration.root.kind === "stack") return;
-  const selected = await selections(configuration, env);
+  const selected = await selections(configuration, env, listedCliWorkspace);
   const states = await localStates(configuration, env);
   if (selected.length + states.length === 0) return;
   const workspace = await unless("workspace_not_found", client.call("getWorkspace", { params: { name } }));

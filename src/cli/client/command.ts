@@ -3,10 +3,15 @@ import { type Command, Option } from "commander";
 import { CommandError } from "../command-error.js";
 import { durationSeconds, trueOrFalse } from "../flags.js";
 import type { ApprovalFlags } from "../questions.js";
+import { applyManifest } from "../repository/listed-flags.js";
 import { disableColour } from "../terminal.js";
 
 export interface ClientFlags extends ApprovalFlags {
   readonly workspace?: string;
+  /** No flag: the choices, if plinth.yaml gives the directory several workspaces and none is named. */
+  readonly listedWorkspaces?: readonly string[];
+  /** No flag: the `terraformWorkspace` of the entry in plinth.yaml. */
+  readonly listedCliWorkspace?: string;
   readonly deployment?: string;
   readonly lockId?: string;
 }
@@ -21,9 +26,9 @@ export function clientCommand(parent: Command, usage: string, description: strin
 }
 
 export function workspaceCommand(parent: Command, usage: string, description: string): Command {
-  return clientCommand(parent, usage, description).addOption(
-    new Option("-w, --workspace <name>", "the workspace").env("PLINTH_WORKSPACE"),
-  );
+  return clientCommand(parent, usage, description)
+    .addOption(new Option("-w, --workspace <name>", "the workspace").env("PLINTH_WORKSPACE"))
+    .hook("preAction", applyManifest);
 }
 
 /** A command about one state: a workspace's own, or that of a stack's deployment. */
@@ -49,7 +54,12 @@ export function withApplyFlags(command: Command): Command {
   return withApproval(command).option("--wait <duration>", help, durationSeconds);
 }
 
-export function workspaceOf({ workspace }: ClientFlags): string {
+export function workspaceOf({ workspace, listedWorkspaces }: ClientFlags): string {
+  if (listedWorkspaces) {
+    throw new CommandError(
+      `plinth.yaml gives this directory to ${listedWorkspaces.join(" and ")}. Choose one with -w.`,
+    );
+  }
   // There is no default: in the wrong workspace, a plan would delete everything that is there.
   if (!workspace) throw new CommandError("Name the workspace with --workspace or PLINTH_WORKSPACE.");
   return workspace;

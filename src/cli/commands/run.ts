@@ -121,7 +121,7 @@ export async function carryOut(directory: string, flags: RunFlags, kind: RunRequ
   // A validation reads no state, and a test has one of its own.
   if (kind.operation === undefined) {
     const { checkWorkspaceFits } = await import("../checkout/workspace-fit.js");
-    await checkWorkspaceFits(client, name, upload.configuration, process.env);
+    await checkWorkspaceFits(client, name, upload.configuration, process.env, flags.listedCliWorkspace);
   }
   const bundle = await upload.pack();
   upload.printNotes({ inFull: false });
