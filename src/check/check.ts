@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { remember } from "../engine/collections.js";
 import { relativePath } from "../engine/config/files.js";
+import { type Dialect, defaultDialect } from "../engine/dialect.js";
 import { categoryOf, type DiagnosticCategory, type DiagnosticCode } from "../language/syntax/diagnostic-codes.js";
 import { lineAt } from "../language/syntax/source.js";
 import { packingProblem } from "../sources/bundles/pack.js";
@@ -37,9 +38,9 @@ export interface FindingReport {
 }
 
 /** Judges every root module and stack below a directory. It only reads files. */
-export async function checkDirectory(given: string): Promise<CheckReport> {
+export async function checkDirectory(given: string, dialect: Dialect = defaultDialect): Promise<CheckReport> {
   const directory = realpathSync.native(given);
-  const { roots, unreadable } = await discoverRoots(directory);
+  const { roots, unreadable } = await discoverRoots(directory, dialect);
   const repository = ancestors(directory).find((each) => existsSync(join(each, ".git"))) ?? directory;
   const packingProblems = new Map<string, string | null>();
   const packing = (bundle: string): string | null =>
@@ -47,7 +48,7 @@ export async function checkDirectory(given: string): Promise<CheckReport> {
 
   const reports: RootReport[] = [];
   for (const root of roots) {
-    const { bundle, findings } = await judge(root, repository, packing);
+    const { bundle, findings } = await judge(root, repository, dialect, packing);
     const found = (kind: FindingKind): boolean => findings.some((finding) => finding.kind === kind);
     reports.push({
       directory: relativePath(directory, root.directory),
@@ -77,14 +78,15 @@ interface Verdict {
 async function judge(
   root: Discovery["roots"][number],
   repository: string,
+  dialect: Dialect,
   packing: (bundle: string) => string | null,
 ): Promise<Verdict> {
   const bundles = candidateBundles(root, repository);
   const widest = bundles.at(-1) ?? root.directory;
-  const best = await inspectRoot(root, widest);
+  const best = await inspectRoot(root, widest, dialect);
   let unpackable: Verdict | undefined;
   for (const bundle of bundles) {
-    const findings = bundle === widest ? best : await inspectRoot(root, bundle);
+    const findings = bundle === widest ? best : await inspectRoot(root, bundle, dialect);
     if (outline(findings) !== outline(best)) continue;
     const detail = packing(bundle);
     if (detail === null) return { bundle, findings };

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join, parse } from "node:path";
+import type { Dialect } from "../engine/dialect.js";
 import { compareText } from "../language/values/text.js";
 import { isLeftover } from "../sources/bundles/read.js";
 import { loadRoot, type Root, rootsIn } from "./trees.js";
@@ -14,14 +15,14 @@ export interface Discovery {
 }
 
 /** Finds the configurations below a directory that no other one there calls. Of a circle of calls, the first is kept. */
-export async function discoverRoots(directory: string): Promise<Discovery> {
-  const { candidates, unreadable } = listCandidates(directory);
+export async function discoverRoots(directory: string, dialect?: Dialect): Promise<Discovery> {
+  const { candidates, unreadable } = listCandidates(directory, dialect);
   const keyOf = (root: Root): string => `${root.kind} ${root.directory}`;
   const called = new Set<string>();
   const roots: Discovery["roots"][number][] = [];
   for (const candidate of candidates) {
     if (called.has(keyOf(candidate))) continue;
-    const loaded = await loadRoot(candidate, parse(directory).root);
+    const loaded = await loadRoot(candidate, parse(directory).root, undefined, dialect);
     for (const other of loaded.called) called.add(keyOf(other));
     roots.push({ ...candidate, needs: loaded.called.map((other) => other.directory) });
   }
@@ -32,13 +33,13 @@ export async function discoverRoots(directory: string): Promise<Discovery> {
 }
 
 /** Links are not followed: what they lead to is found under its own name, or lies outside. */
-function listCandidates(top: string): { candidates: Root[]; unreadable: string[] } {
+function listCandidates(top: string, dialect: Dialect | undefined): { candidates: Root[]; unreadable: string[] } {
   const candidates: Root[] = [];
   const unreadable: string[] = [];
   const directories = [top];
   for (const directory of directories) {
     try {
-      candidates.push(...rootsIn(directory));
+      candidates.push(...rootsIn(directory, dialect));
       const inner = readdirSync(directory, { withFileTypes: true }).filter((entry) => entry.isDirectory());
       for (const name of inner.map((entry) => entry.name).sort(compareText)) {
         if (!isLeftover(name) && !SKIPPED.has(name)) directories.push(join(directory, name));

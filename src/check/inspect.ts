@@ -4,6 +4,7 @@ import type { Configuration, ModuleNode } from "../engine/config/configuration.j
 import { fileErrorMessage, Package } from "../engine/config/files.js";
 import type { LoadOptions } from "../engine/config/load.js";
 import { decodeModule } from "../engine/config/module.js";
+import { type Dialect, defaultDialect } from "../engine/dialect.js";
 import { compileGraph } from "../engine/evaluate/graph.js";
 import { type Diagnostic, errorAt } from "../language/syntax/diagnostic.js";
 import type { Range } from "../language/syntax/source.js";
@@ -21,13 +22,14 @@ import { earlyEvaluator, homeDirectory, StaticValues } from "./static-values.js"
 import { type LoadedRoot, loadRoot, type Root, type Tree } from "./trees.js";
 
 /** What a run of the root would meet if its bundle were the directory `top`. Files are named relative to that. */
-export async function inspectRoot(root: Root, top: string): Promise<Finding[]> {
-  const loaded = await loadRoot(root, top);
+export async function inspectRoot(root: Root, top: string, dialect: Dialect): Promise<Finding[]> {
+  const loaded = await loadRoot(root, top, undefined, dialect);
   const readableDirectories = [top, ...loaded.installed.packageDirectories];
   const options = { env: {}, workingDirectory: root.directory, readableDirectories };
   const findings = [loadingFindings(loaded), lockFileProblems(root, top).flatMap(classify)];
   const refused = new Set(loaded.diagnostics.map(({ subject }) => placeOf(subject)));
-  for (const tree of loaded.trees) findings.push(await inspectTree(tree, options, (at) => refused.has(placeOf(at))));
+  for (const tree of loaded.trees)
+    findings.push(await inspectTree(tree, dialect, options, (at) => refused.has(placeOf(at))));
   for (const stack of loaded.stacks) findings.push(inspectStack(stack, options));
   if (root.kind === "module") findings.push(await testLimits(loaded.options));
   return distinctFindings(findings.flat());
@@ -53,12 +55,13 @@ function loadingFindings({ diagnostics, installed }: LoadedRoot): Finding[] {
 
 async function inspectTree(
   { modules, inputs }: Tree,
+  dialect: Dialect,
   options: RemoteStateOptions,
   refusedAlready: (range: Range) => boolean,
 ): Promise<Finding[]> {
   const [root] = modules;
   if (!root) return [];
-  const configuration = { root, modules };
+  const configuration = { root, dialect, modules };
   const problems = [...emptyModules(configuration, options.workingDirectory), ...graphProblems(configuration, options)];
   const findings = [problems.flatMap(classify)];
   const early = earlyEvaluator(inputs, options);
@@ -83,7 +86,7 @@ function inspectStack(stack: Stack, options: RemoteStateOptions): Finding[] {
     source: undefined,
     version: undefined,
     directory: ".",
-    module: { ...decodeModule([], [], []), variables: stack.variables, locals: stack.locals },
+    module: { ...decodeModule([], [], defaultDialect, []), variables: stack.variables, locals: stack.locals },
     children: new Map(),
   };
   const values = new StaticValues(earlyEvaluator(new Map(), options), node);

@@ -3,6 +3,7 @@ import type { Configuration, ModuleNode } from "../engine/config/configuration.j
 import { configurationFiles, FileError, Package, relativePath } from "../engine/config/files.js";
 import type { InputSources, InputValue } from "../engine/config/inputs.js";
 import { type LoadOptions, loadConfiguration } from "../engine/config/load.js";
+import { type Dialect, defaultDialect } from "../engine/dialect.js";
 import type { Diagnostic } from "../language/syntax/diagnostic.js";
 import type { Stack } from "../stacks/config/configuration.js";
 import { isStackFile, STACK_FILE } from "../stacks/config/file-names.js";
@@ -36,9 +37,9 @@ export interface LoadedRoot {
 }
 
 /** A directory can hold a stack beside a module. Throws FileError if it cannot be listed. */
-export function rootsIn(directory: string): Root[] {
+export function rootsIn(directory: string, dialect: Dialect = defaultDialect): Root[] {
   const names = new Package(directory, directory).list(directory);
-  const { ordinary, overrides } = configurationFiles(directory, names);
+  const { ordinary, overrides } = configurationFiles(directory, names, dialect);
   return [
     ...(names.some(isStackFile) ? [{ kind: "stack", directory } as const] : []),
     ...(ordinary.length + overrides.length > 0 ? [{ kind: "module", directory } as const] : []),
@@ -46,9 +47,20 @@ export function rootsIn(directory: string): Root[] {
 }
 
 /** Loads a root as a run would whose bundle is the directory `top`, and keeps what loaded despite any error. */
-export async function loadRoot({ kind, directory }: Root, top: string, inputs?: InputSources): Promise<LoadedRoot> {
+export async function loadRoot(
+  { kind, directory }: Root,
+  top: string,
+  inputs?: InputSources,
+  dialect?: Dialect,
+): Promise<LoadedRoot> {
   const installed = new InstalledModules({ kind, directory });
-  const options = { root: top, directory: relativePath(top, directory), inputs, resolveModule: installed.resolve };
+  const options = {
+    root: top,
+    directory: relativePath(top, directory),
+    dialect,
+    inputs,
+    resolveModule: installed.resolve,
+  };
   const { trees, stacks, diagnostics } = await (kind === "stack" ? loadStackTrees : loadModuleTree)(options);
   const modules = [
     ...trees.flatMap((tree) => tree.modules.map((node) => resolve(directory, node.directory))),

@@ -1,4 +1,11 @@
-import { type Command, InvalidArgumentError, type Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { dialects } from "../engine/dialect.js";
+
+export function dialectFlag(byDefault: string): Option {
+  return new Option("--dialect <name>", `whose meaning holds where the CLIs conflict (default: ${byDefault})`).choices(
+    dialects,
+  );
+}
 
 /** Rewrites the flags of the stock CLIs, such as `-var-file=a` and `-json=true`, to the forms that the parser wants. */
 export function withDoubleDashes(program: Command, args: readonly string[]): string[] {

@@ -27,6 +27,8 @@ export function checkPlanFlagsAreGiven(command: Command, flags: SubmissionFlags,
       case "target":
       case "exclude":
         return flags[name]?.includes(value) ?? false;
+      case "dialect":
+        return flags.dialect === value;
       case "refresh-only":
         return value === "false" || flags.refreshOnly === true || flags.destroy === true;
       default:
@@ -89,6 +91,7 @@ function wasPlannedWith(run: Run, name: string, flags: SubmissionFlags): boolean
     parallelism: run.parallelism === flags.parallelism,
     upgrade: run.upgrade,
     defer: run.defer,
+    dialect: run.dialect === flags.dialect,
   };
   return agreements[name] ?? false;
 }

@@ -1,18 +1,21 @@
 // Turns a directory and the flags of `plan` or `apply` into an upload and a run request.
+
 import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Command } from "commander";
 import type { Variables } from "../base/setting-reader.js";
 import type { RunRequest } from "../client/operations.js";
+import { type Dialect, defaultDialect } from "../engine/dialect.js";
 import type { Upload } from "./checkout/upload.js";
 import { CommandError } from "./command-error.js";
 import { readNamedFile } from "./files.js";
-import { assignment, collect, trueOrFalse, wholeNumber } from "./flags.js";
+import { assignment, collect, dialectFlag, trueOrFalse, wholeNumber } from "./flags.js";
 
 type VariableFlag = { readonly name: string; readonly text: string } | { readonly file: string };
 
 export interface SubmissionFlags {
   readonly root?: string;
+  readonly dialect?: Dialect;
   /** Both `-var` and `-var-file`, in the order given. */
   readonly var?: readonly VariableFlag[];
   readonly env?: string[];
@@ -73,6 +76,7 @@ export function addSubmissionFlags(command: Command): Command {
     .option("--var-file <file>", "set variables from a file")
     .on("option:var-file", addFile)
     .option("--root <directory>", "upload this directory, which holds the root module and the modules that it calls")
+    .addOption(dialectFlag("the workspace's"))
     .option("--target <address>", "plan only this and what it depends on", collect)
     .option("--exclude <address>", "plan all but this and what depends on it", collect)
     .option("--replace <address>", "replace this instance", collect)
@@ -114,6 +118,7 @@ export async function prepareSubmission(
   const request: RunRequest = {
     directory: rootModule,
     bundlePath: pathInside(repositoryOf(resolve(root)) ?? ".", root),
+    dialect: flags.dialect,
     mode: flags.destroy ? "destroy" : flags.refreshOnly ? "refresh-only" : "normal",
     textVariables: Object.fromEntries(values),
     varFiles: files.map(([path]) => relative(join("/", rootModule), join("/", path))),
@@ -132,11 +137,15 @@ export async function prepareSubmission(
   const { LocalConfiguration } = await import("./checkout/local-configuration.js");
   const { Upload } = await import("./checkout/upload.js");
   // A module's source may depend on a variable.
-  const configuration = LocalConfiguration.at(directory, {
-    env: new Map(Object.entries(request.env ?? {})),
-    varFiles: (flags.var ?? []).flatMap((flag) => ("file" in flag ? resolve(flag.file) : [])),
-    variables: new Map(Array.from(values, ([name, text]) => [name, { kind: "text", text }])),
-  });
+  const configuration = LocalConfiguration.at(
+    directory,
+    {
+      env: new Map(Object.entries(request.env ?? {})),
+      varFiles: (flags.var ?? []).flatMap((flag) => ("file" in flag ? resolve(flag.file) : [])),
+      variables: new Map(Array.from(values, ([name, text]) => [name, { kind: "text", text }])),
+    },
+    flags.dialect ?? defaultDialect,
+  );
   return { upload: await Upload.of(root, configuration, new Map(files)), request };
 }
 

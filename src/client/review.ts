@@ -50,6 +50,7 @@ export function unusualOptions({ options }: Review): string[] {
   return [
     options.mode !== "normal" && `mode ${options.mode}`,
     options.directory !== "." && `directory ${options.directory}`,
+    options.dialect !== "opentofu" && `dialect ${options.dialect}`,
     listed("variable files", options.varFiles),
     listed("targets", options.targets),
     listed("excludes", options.excludes),

@@ -85,6 +85,8 @@ export type Workspace = {
   readonly name: string;
   readonly description: string;
   readonly terraformWorkspace: string;
+  /** Whose meaning holds where OpenTofu and Terraform conflict. */
+  readonly dialect: "opentofu" | "terraform";
   readonly shareOutputsWith: readonly string[];
   /** The clouds for which each plan and apply gets an identity token. It is replaced as a whole; `{}` is none. */
   readonly identity: {
@@ -493,6 +495,8 @@ export type Run = {
   readonly operation: "validate" | "plan" | "test";
   readonly mode: "normal" | "destroy" | "refresh-only";
   readonly directory: string;
+  /** Whose meaning holds where OpenTofu and Terraform conflict. */
+  readonly dialect: "opentofu" | "terraform";
   readonly varFiles: readonly string[];
   readonly targets: readonly string[];
   readonly excludes: readonly string[];
@@ -782,6 +786,8 @@ export type Review = {
   readonly options: {
     readonly mode: "normal" | "destroy" | "refresh-only";
     readonly directory: string;
+    /** Whose meaning holds where OpenTofu and Terraform conflict. */
+    readonly dialect: "opentofu" | "terraform";
     readonly deployment: string | null;
     readonly varFiles: readonly string[];
     readonly targets: readonly string[];
@@ -1236,6 +1242,8 @@ export interface Operations {
         readonly description?: string;
         /** The value of `terraform.workspace`. */
         readonly terraformWorkspace?: string;
+        /** Whose meaning holds where OpenTofu and Terraform conflict. */
+        readonly dialect?: "opentofu" | "terraform";
         readonly shareOutputsWith?: readonly string[];
         /** The clouds for which each plan and apply gets an identity token. It is replaced as a whole; `{}` is none. */
         readonly identity?: {
@@ -1594,6 +1602,8 @@ export interface Operations {
         readonly bundlePath?: string;
         /** Text without NUL characters. */
         readonly directory?: string;
+        /** Whose meaning holds where OpenTofu and Terraform conflict. */
+        readonly dialect?: "opentofu" | "terraform";
         /** Relative to `directory`. By default the last applied run's. */
         readonly varFiles?: readonly string[];
         /** Name to JSON value. Null means not set. */
@@ -1641,6 +1651,8 @@ export interface Operations {
           readonly bundlePath?: string;
           /** Text without NUL characters. */
           readonly directory?: string;
+          /** Whose meaning holds where OpenTofu and Terraform conflict. */
+          readonly dialect?: "opentofu" | "terraform";
           /** Relative to `directory`. By default the last applied run's. */
           readonly varFiles?: readonly string[];
           /** Name to JSON value. Null means not set. */

@@ -1,10 +1,13 @@
+import { conflicts, type Dialect } from "../engine/dialect.js";
+
 export const TEST_DIRECTORY = "tests";
 const TEST_FILE = /^([^.].*)\.(tftest|tofutest)\.(hcl|json)$/s;
 
-/** A `.tofutest` file hides the `.tftest` file of the same name and syntax. */
-export function testFileNames(names: readonly string[]): string[] {
+/** A `.tofutest` file that is read hides the `.tftest` file of the same name and syntax. */
+export function testFileNames(names: readonly string[], dialect: Dialect): string[] {
   return names.filter((name) => {
-    const [, stem, dialect, syntax] = TEST_FILE.exec(name) ?? [];
-    return stem !== undefined && !(dialect === "tftest" && names.includes(`${stem}.tofutest.${syntax}`));
+    const [, stem, extension, syntax] = TEST_FILE.exec(name) ?? [];
+    if (!conflicts.readsTofuFiles[dialect]) return extension === "tftest";
+    return stem !== undefined && !(extension === "tftest" && names.includes(`${stem}.tofutest.${syntax}`));
   });
 }

@@ -6,6 +6,7 @@ import type { Configuration } from "../engine/config/configuration.js";
 import { Package, relativePath } from "../engine/config/files.js";
 import { automaticVariableFiles, gatherInputs, type InputSources, type InputValue } from "../engine/config/inputs.js";
 import { fetchModule, type LoadOptions, loadConfiguration } from "../engine/config/load.js";
+import { defaultDialect } from "../engine/dialect.js";
 import { CodedError, diagnosticCodeOf } from "../language/syntax/coded-error.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
 import { parseFile } from "../language/syntax/parse.js";
@@ -97,9 +98,12 @@ class TestLoader {
 
   private findFiles(): string[] {
     const { bundle, directory, testDirectory, diagnostics } = this;
+    const { dialect = defaultDialect } = this.options;
     const paths = [
-      ...testFileNames(bundle.list(directory)),
-      ...(testDirectory ? testFileNames(bundle.list(testDirectory)) : []).map((name) => `${TEST_DIRECTORY}/${name}`),
+      ...testFileNames(bundle.list(directory), dialect),
+      ...(testDirectory ? testFileNames(bundle.list(testDirectory), dialect) : []).map(
+        (name) => `${TEST_DIRECTORY}/${name}`,
+      ),
     ].sort();
     if (paths.length === 0) {
       const detail = `Neither the root module's directory nor its "${TEST_DIRECTORY}" folder holds a .tftest.hcl file.`;
@@ -160,11 +164,12 @@ class TestLoader {
 
   /** `directory` is relative to the root module, which stays the working directory whatever module runs. */
   private async loadSubject(name: string, directory: string, prefix: readonly string[]): Promise<Subject | undefined> {
-    const { resolveModule, prefetchModule, workspace, root } = this.options;
+    const { resolveModule, prefetchModule, workspace, root, dialect } = this.options;
     const varFiles = this.sources.varFiles?.map((path) => resolve(this.directory, path));
     const loaded = await loadConfiguration({
       root,
       directory: this.bundle.nameOf(join(this.directory, directory)),
+      dialect,
       workspace,
       inputs: { ...this.sources, varFiles, shared: true },
       prefetchModule,

@@ -3,7 +3,7 @@ import { configAddress, type ResourceAddress } from "../engine/state/address.js"
 
 /** A copy of the tree in which each node is changed. A node keeps the children that its new module still calls. */
 export function mapModules(
-  { root }: Configuration,
+  { root, dialect }: Configuration,
   change: (node: ModuleNode) => Partial<Pick<ModuleNode, "module" | "directory">>,
 ): Configuration {
   const modules: ModuleNode[] = [];
@@ -17,7 +17,7 @@ export function mapModules(
     }
     return node;
   };
-  return { root: copy(root, undefined), modules };
+  return { root: copy(root, undefined), dialect, modules };
 }
 
 export function moduleAt({ root }: Configuration, path: readonly string[]): ModuleNode | undefined {

@@ -1,3 +1,4 @@
+import type { Dialect } from "../engine/dialect.js";
 import type { EngineEvent, JournalEntry } from "../engine/observer.js";
 import type { Durations } from "../engine/pace/durations.js";
 import type { LearnedWidths } from "../engine/pace/read-lanes.js";
@@ -56,6 +57,7 @@ interface PhaseInputs {
   readonly bundle: Buffer;
   /** The root module inside the bundle. */
   readonly directory: string;
+  readonly dialect?: Dialect | undefined;
   /** Relative to `directory`. They win over `TF_VAR_` variables and the files that are loaded automatically. */
   readonly varFiles: readonly string[];
   /** They win over every file, and a later one over an earlier. */
@@ -104,7 +106,7 @@ export interface PlanRequest extends PhaseInputs, ProviderChoice, FindingsInputs
   readonly readWidths?: LearnedWidths | undefined;
 }
 
-/** `bundle`, `directory` and `varFiles` must be those of the plan. */
+/** `bundle`, `directory`, `dialect` and `varFiles` must be those of the plan. */
 export interface ApplyRequest extends PhaseInputs {
   readonly phase: "apply";
   readonly savedPlan: Buffer;

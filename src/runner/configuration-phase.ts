@@ -107,6 +107,7 @@ export class ConfigurationPhase {
     const loaded = await loadConfiguration({
       root: paths.bundle,
       directory,
+      dialect: assignment.dialect,
       workspace,
       inputs: inputSources(assignment, saved?.variables),
       storedSecrets: sensitiveVariables(assignment),

@@ -95,11 +95,11 @@ function modulesTooLarge(): CodedError {
  * A module without files plans to delete all that it made. A directory with nothing at all in it is never meant: it
  * is how a git submodule looks that was not checked out.
  */
-export function emptyModules({ modules }: Configuration, workingDirectory: string): Diagnostic[] {
+export function emptyModules({ modules, dialect }: Configuration, workingDirectory: string): Diagnostic[] {
   const distinct = new Map(modules.map((node) => [node.module, node]));
   return [...distinct.values()].flatMap(({ call, directory }) => {
     const names = readdirSync(join(workingDirectory, directory));
-    const { ordinary, overrides } = configurationFiles(directory, names);
+    const { ordinary, overrides } = configurationFiles(directory, names, dialect);
     if (!call || ordinary.length + overrides.length > 0) return [];
     const detail =
       `The directory "${directory}" of the module "${call.name}" has no configuration files. ` +

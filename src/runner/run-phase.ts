@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { withBothSpellings } from "../base/proxy-variables.js";
 import { messageOf } from "../base/thrown.js";
 import { configurationFiles, FileError, Package } from "../engine/config/files.js";
+import { defaultDialect } from "../engine/dialect.js";
 import { DurationLog } from "../engine/pace/durations.js";
 import { ReadLanes } from "../engine/pace/read-lanes.js";
 import type { Findings } from "../engine/plan/findings.js";
@@ -46,7 +47,7 @@ export function runPhase(
 
 function holdsOnlyStack(directory: string): boolean {
   const names = readdirSync(directory);
-  return names.some(isStackFile) && configurationFiles(directory, names).ordinary.length === 0;
+  return names.some(isStackFile) && configurationFiles(directory, names, defaultDialect).ordinary.length === 0;
 }
 
 /** The service did not give the phase its state. */

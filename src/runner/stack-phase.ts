@@ -171,6 +171,7 @@ export class StackPhase {
     const { loaded, diagnostics: found } = await loadStack({
       root: assignment.paths.bundle,
       directory,
+      dialect: assignment.dialect,
       resolveModule: (call) => modules.install(call),
       prefetchModule: (call) => modules.prefetch(call),
     });

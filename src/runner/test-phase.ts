@@ -53,6 +53,7 @@ export async function runTestPhase(
   const { suite, diagnostics: found } = await loadTests({
     root,
     directory,
+    dialect: request.dialect,
     workspace,
     filter,
     inputs: inputSources(request),

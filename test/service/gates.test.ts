@@ -56,6 +56,7 @@ test("a run lists every gate's verdict once it has a plan", async () => {
     "blocked-move",
     "still-in-use",
     "restored",
+    "other-dialect",
   ]) {
     expect(gates).toContainEqual({ name, status: "passed", message: "" });
   }

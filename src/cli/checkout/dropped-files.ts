@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import type { Root } from "../../check/trees.js";
 import { configurationFiles, Package, relativePath } from "../../engine/config/files.js";
 import { automaticVariableFiles } from "../../engine/config/inputs.js";
+import type { Dialect } from "../../engine/dialect.js";
 import { TEST_DIRECTORY, testFileNames } from "../../module-tests/file-names.js";
 import type { Listing } from "../../sources/bundles/pack.js";
 import { lockFileName } from "../../sources/providers/lock-file.js";
@@ -25,10 +26,11 @@ export async function checkNothingIsDropped(
   { withTests }: { readonly withTests: boolean },
 ): Promise<void> {
   const { directory } = configuration.root;
+  const { dialect } = configuration;
   const wanted = [
-    ...(await configuration.parts()).flatMap(filesOf),
+    ...(await configuration.parts()).flatMap((part) => filesOf(part, dialect)),
     ...settingFiles(configuration.root),
-    ...(withTests ? [directory, join(directory, TEST_DIRECTORY)].flatMap(testFiles) : []),
+    ...(withTests ? [directory, join(directory, TEST_DIRECTORY)].flatMap((each) => testFiles(each, dialect)) : []),
   ];
   const dropped = wanted.flatMap((file) => {
     const path = relativePath(listing.root, file);
@@ -56,10 +58,10 @@ export async function checkNothingIsDropped(
   );
 }
 
-function filesOf({ kind, directory }: Root): string[] {
+function filesOf({ kind, directory }: Root, dialect: Dialect): string[] {
   const names = fileNamesIn(directory);
   if (kind === "stack") return names.filter(isStackFile).map((name) => join(directory, name));
-  const { ordinary, overrides } = configurationFiles(directory, names);
+  const { ordinary, overrides } = configurationFiles(directory, names, dialect);
   return [...ordinary, ...overrides];
 }
 
@@ -69,6 +71,6 @@ function settingFiles({ kind, directory }: Root): string[] {
   return [...variableFiles, ...(fileNamesIn(directory).includes(lockFileName) ? [join(directory, lockFileName)] : [])];
 }
 
-function testFiles(directory: string): string[] {
-  return testFileNames(fileNamesIn(directory)).map((name) => join(directory, name));
+function testFiles(directory: string, dialect: Dialect): string[] {
+  return testFileNames(fileNamesIn(directory), dialect).map((name) => join(directory, name));
 }

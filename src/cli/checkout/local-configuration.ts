@@ -3,6 +3,7 @@ import { join, parse } from "node:path";
 import type { LoadedRoot, Root } from "../../check/trees.js";
 import { configurationFiles, decodeFile } from "../../engine/config/files.js";
 import type { InputSources } from "../../engine/config/inputs.js";
+import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
 import { isLeftover } from "../../sources/bundles/read.js";
 import { isStackFile } from "../../stacks/config/file-names.js";
@@ -19,31 +20,33 @@ export class LocalConfiguration {
 
   private constructor(
     readonly root: Root,
+    readonly dialect: Dialect,
     private readonly files: readonly string[],
     private readonly inputs: InputSources,
   ) {}
 
   /** The service would refuse a directory without one too, but only after the upload: of a home directory, perhaps. */
-  static at(given: string, inputs: InputSources): LocalConfiguration {
+  static at(given: string, inputs: InputSources, dialect: Dialect = defaultDialect): LocalConfiguration {
     const entries = listNamedDirectory(given).filter(({ name }) => !isLeftover(name));
     const [lone, ...others] = entries;
     // The service looks inside a lone folder.
     const isWrapper = others.length === 0 && lone?.isDirectory() === true;
     const directory = realpathSync(isWrapper ? join(given, lone.name) : given);
     const names = fileNamesIn(directory);
-    const { ordinary, overrides } = configurationFiles(directory, names);
+    const { ordinary, overrides } = configurationFiles(directory, names, dialect);
     const files = [...ordinary, ...overrides];
     const kind = ordinary.length === 0 && names.some(isStackFile) ? "stack" : "module";
-    if (files.length > 0 || kind === "stack") return new LocalConfiguration({ kind, directory }, files, inputs);
+    if (files.length > 0 || kind === "stack")
+      return new LocalConfiguration({ kind, directory }, dialect, files, inputs);
     throw new CommandError(
       `"${given}" has no configuration files. Name the root module's directory; \`plinth check\` lists those below.`,
     );
   }
 
   load(): Promise<LoadedRoot> {
-    const { root, inputs } = this;
+    const { root, inputs, dialect } = this;
     this.loaded ??= import("../../check/trees.js").then(({ loadRoot }) =>
-      loadRoot(root, parse(root.directory).root, inputs),
+      loadRoot(root, parse(root.directory).root, inputs, dialect),
     );
     return this.loaded;
   }

@@ -111,6 +111,7 @@ async function show(runId: string, flags: ClientFlags): Promise<void> {
     Changes: run.hasChanges ? changeCounts(run) : undefined,
     Refresh: run.refresh === true ? undefined : run.refresh || "off",
     Directory: run.directory,
+    Dialect: run.dialect,
     Targets: run.targets.join(", "),
     Excludes: run.excludes.join(", "),
     Replace: run.replace.join(", "),

@@ -15,7 +15,7 @@ import {
 import { connect } from "../client/connection.js";
 import { LARGEST_PAGE, take, unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
-import { assignment, commaList, durationSeconds, formatDuration, trueOrFalse } from "../flags.js";
+import { assignment, commaList, dialectFlag, durationSeconds, formatDuration, trueOrFalse } from "../flags.js";
 import { confirm } from "../questions.js";
 import { reportFor } from "../report.js";
 import { RunFollower } from "../run-follower.js";
@@ -71,6 +71,7 @@ function withSettings(command: Command): Command {
   return command
     .option("--description <text>", "what it holds")
     .option("--terraform-workspace <name>", "the value of terraform.workspace")
+    .addOption(dialectFlag("opentofu"))
     .option("--share-outputs-with <patterns>", "the workspaces that may read its outputs; '' for none", commaList)
     .option("--drift-check <interval>", "check for drift this often, such as 6h, or off", interval)
     .option("--run-triggers <bool>", "plan when outputs that it reads have changed", trueOrFalse)
@@ -125,6 +126,7 @@ function printWorkspace(workspace: Workspace): void {
     "Run triggers": workspace.runTriggers ? "on" : "off",
     "Shares outputs with": workspace.shareOutputsWith.join(", "),
     "terraform.workspace": workspace.terraformWorkspace,
+    Dialect: workspace.dialect,
     Pool: workspace.pool,
     "Apply pool": workspace.applyPool,
     "Execution mode": workspace.executionMode,
@@ -157,6 +159,7 @@ async function put(flags: SettingFlags, done: string): Promise<void> {
   const body = {
     description: flags.description,
     terraformWorkspace: flags.terraformWorkspace,
+    dialect: flags.dialect,
     shareOutputsWith: flags.shareOutputsWith,
     driftCheckSeconds: flags.driftCheck,
     runTriggers: flags.runTriggers,

@@ -50,6 +50,7 @@ export function Details({ run }: { run: Run }): VNode {
           ["Planned from", version(run.baseVersion)],
           ["Resulting state", version(run.stateVersion)],
           ["Directory", lines([run.directory])],
+          ["Dialect", run.dialect],
           ["Variable files", lines(run.varFiles)],
           ["Test files", lines(run.filter ?? [])],
           ["Targets", lines(run.targets)],

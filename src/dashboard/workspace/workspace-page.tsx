@@ -68,9 +68,11 @@ export function WorkspacePage({ place, tab }: { place: Place; tab: WorkspaceTab 
   );
 }
 
-function describeWorkspace({ description, resources, pool, applyPool }: Workspace): string {
+function describeWorkspace({ description, resources, dialect, pool, applyPool }: Workspace): string {
   const pools = [pool && `runs in the pool ${pool}`, applyPool && `applies in the pool ${applyPool}`];
-  return [description, quantity(resources, "resource"), ...pools].filter(Boolean).join(" · ");
+  return [description, quantity(resources, "resource"), dialect !== "opentofu" && `dialect ${dialect}`, ...pools]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 function Contents({ workspace, deployments, place, tab }: Overview & { place: Place; tab: WorkspaceTab }): VNode {

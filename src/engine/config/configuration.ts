@@ -5,11 +5,14 @@ import type { Path } from "../../language/values/path.js";
 import type { Value } from "../../language/values/value.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
 import type { ResourceMode } from "../../providers/provider.js";
+import type { Dialect } from "../dialect.js";
 import type { InstanceKey, ModuleAddress } from "../state/address.js";
 
 /** A loaded module tree that has passed every check that needs no provider and no evaluation. */
 export interface Configuration {
   readonly root: ModuleNode;
+  /** What it was loaded as. The engine follows it too. */
+  readonly dialect: Dialect;
   /** Every node, parents before their children. */
   readonly modules: readonly ModuleNode[];
   /** The state that the root module's `backend` or `cloud` block names. */

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import type { Body } from "../../language/syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, warningAt } from "../../language/syntax/diagnostic.js";
 import { parseFile } from "../../language/syntax/parse.js";
+import type { Dialect } from "../dialect.js";
 import type { Module } from "./configuration.js";
-import { configurationFiles, type Package, unreadableFile } from "./files.js";
+import { configurationFiles, type Package, unreadableFile, unreadTofuFiles } from "./files.js";
 import { decodeModule } from "./module.js";
 
 export interface LoadedDirectory {
@@ -13,11 +15,20 @@ export interface LoadedDirectory {
 }
 
 /** Throws `FileError` if the directory cannot be listed. */
-export function loadDirectory(source: Package, directory: string, diagnostics: Diagnostic[]): LoadedDirectory {
+export function loadDirectory(
+  source: Package,
+  directory: string,
+  dialect: Dialect,
+  diagnostics: Diagnostic[],
+): LoadedDirectory {
   const names = source.list(directory);
   for (const name of names.filter((each) => /\.tfquery\.(hcl|json)$/.test(each))) {
     const detail = `Plinth does not run list queries, so "${name}" has no effect.`;
     diagnostics.push(warningAt(undefined, "query_file_ignored", "Query file ignored", detail));
+  }
+  for (const name of unreadTofuFiles(names, dialect)) {
+    const detail = `The dialect "${dialect}" reads no .tofu files, so "${source.nameOf(join(directory, name))}" has no effect.`;
+    diagnostics.push(warningAt(undefined, "tofu_file_ignored", "File ignored", detail));
   }
   const syntaxErrors: Diagnostic[] = [];
   const parse = (path: string): Body | [] => {
@@ -30,9 +41,9 @@ export function loadDirectory(source: Package, directory: string, diagnostics: D
       return [];
     }
   };
-  const { ordinary, overrides } = configurationFiles(directory, names);
+  const { ordinary, overrides } = configurationFiles(directory, names, dialect);
   const others: Diagnostic[] = [];
-  const module = decodeModule(ordinary.flatMap(parse), overrides.flatMap(parse), others);
+  const module = decodeModule(ordinary.flatMap(parse), overrides.flatMap(parse), dialect, others);
   appendDiagnostics(diagnostics, syntaxErrors);
   appendDiagnostics(
     diagnostics,

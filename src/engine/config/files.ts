@@ -8,6 +8,7 @@ import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import type { DiagnosticCode } from "../../language/syntax/diagnostic-codes.js";
 import type { SourceFile } from "../../language/syntax/source.js";
 import { compareText } from "../../language/values/text.js";
+import { conflicts, type Dialect } from "../dialect.js";
 
 /** A path that cannot be used. The message is for the user, and shows no path of the machine. */
 export class FileError extends CodedError {
@@ -104,21 +105,39 @@ export function fileErrorMessage(error: unknown): string {
   throw error;
 }
 
-/** Picks a directory's configuration files. A `.tofu` file hides the `.tf` file of the same name and syntax. */
+/** Picks a directory's configuration files. A `.tofu` file that is read hides the `.tf` file of the same name and syntax. */
 export function configurationFiles(
   directory: string,
   names: readonly string[],
+  dialect: Dialect,
 ): { readonly ordinary: string[]; readonly overrides: string[] } {
   const present = new Set(names);
   const ordinary: string[] = [];
   const overrides: string[] = [];
   for (const name of names) {
-    const [, stem, dialect, syntax = ""] = CONFIGURATION.exec(name) ?? [];
+    const [, stem, extension, syntax = ""] = CONFIGURATION.exec(name) ?? [];
     if (stem === undefined || name.startsWith(".")) continue;
-    if (dialect === "tf" && present.has(`${stem}.tofu${syntax}`)) continue;
+    const isHidden = conflicts.readsTofuFiles[dialect]
+      ? extension === "tf" && present.has(`${stem}.tofu${syntax}`)
+      : extension === "tofu";
+    if (isHidden) continue;
     (stem === "override" || stem.endsWith("_override") ? overrides : ordinary).push(join(directory, name));
   }
   return { ordinary, overrides };
+}
+
+/** For a message. */
+export function extensionsOf(dialect: Dialect): string {
+  return conflicts.readsTofuFiles[dialect] ? ".tf or .tofu" : ".tf";
+}
+
+/** The `.tofu` files that the dialect does not read, and that have no `.tf` file to stand in for them. */
+export function unreadTofuFiles(names: readonly string[], dialect: Dialect): string[] {
+  if (conflicts.readsTofuFiles[dialect]) return [];
+  return names.filter((name) => {
+    const [, stem, extension, syntax = ""] = CONFIGURATION.exec(name) ?? [];
+    return extension === "tofu" && !name.startsWith(".") && !names.includes(`${stem}.tf${syntax}`);
+  });
 }
 
 /** The error for a file that `Package.read` could not give. */

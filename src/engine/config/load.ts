@@ -5,6 +5,7 @@ import { diagnosticCodeOf } from "../../language/syntax/coded-error.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../../language/syntax/diagnostic.js";
 import { sensitiveMark, withMarks } from "../../language/values/marks.js";
 import { remember } from "../collections.js";
+import { type Dialect, defaultDialect } from "../dialect.js";
 import { engineLimits } from "../limits.js";
 import { addressOfBlock } from "./backend.js";
 import { spanning } from "./blocks/arguments.js";
@@ -12,7 +13,7 @@ import { type CallSource, evaluateCallSource } from "./call-source.js";
 import type { Configuration, ModuleCall, ModuleNode } from "./configuration.js";
 import { type LoadedDirectory, loadDirectory } from "./directory.js";
 import { EarlyEvaluator } from "./early.js";
-import { FileError, fileErrorMessage, Package, relativePath } from "./files.js";
+import { extensionsOf, FileError, fileErrorMessage, Package, relativePath } from "./files.js";
 import { gatherInputs, type InputSources, type InputValue } from "./inputs.js";
 import { checkNode } from "./tree-rules.js";
 
@@ -35,6 +36,7 @@ export interface LoadOptions {
   readonly root: string;
   /** The root module, relative to `root`. */
   readonly directory?: string | undefined;
+  readonly dialect?: Dialect | undefined;
   /** Loads this module instead, as a component of the stack in `directory`. It has no variable files. */
   readonly component?: Pick<Place, "source" | "path"> | undefined;
   readonly inputs?: InputSources | undefined;
@@ -117,12 +119,14 @@ class Loader {
   private readonly readableDirectories: string[];
   private readonly bundle: Package;
   private readonly workingDirectory: string;
+  private readonly dialect: Dialect;
   private overflowed = false;
 
   constructor(private readonly options: LoadOptions) {
     const root = realpathSync.native(options.root);
     this.bundle = new Package(root, root);
     this.readableDirectories = [root];
+    this.dialect = options.dialect ?? defaultDialect;
     this.workingDirectory = resolve(root, options.directory ?? ".");
   }
 
@@ -137,7 +141,9 @@ class Loader {
         : { source: bundle, path: bundle.resolve(this.workingDirectory), directory: "." };
       loaded = this.read(place);
       if (!loaded.hasFiles) {
-        throw new FileError(`The directory "${bundle.nameOf(place.path)}" of the bundle holds no .tf or .tofu files.`);
+        throw new FileError(
+          `The directory "${bundle.nameOf(place.path)}" of the bundle holds no ${extensionsOf(this.dialect)} files.`,
+        );
       }
     } catch (error) {
       diagnostics.push(errorAt(undefined, "no_configuration_files", "No configuration files", fileErrorMessage(error)));
@@ -163,7 +169,7 @@ class Loader {
     this.lookAheadEvaluator = options.prefetchModule && this.earlyEvaluator(inputs);
     await this.expand(root, place, this.earlyEvaluator(inputs));
     const backend = this.backend(root, inputs);
-    const configuration = hasErrors(diagnostics) ? undefined : { root, modules, backend };
+    const configuration = hasErrors(diagnostics) ? undefined : { root, dialect: this.dialect, modules, backend };
     return { configuration, modules, backend, inputs, diagnostics: distinct(diagnostics) };
   }
 
@@ -209,7 +215,7 @@ class Loader {
     return remember(this.directories, path, () => {
       const diagnostics: Diagnostic[] = [];
       this.unreported.set(path, diagnostics);
-      return loadDirectory(source, path, diagnostics);
+      return loadDirectory(source, path, this.dialect, diagnostics);
     });
   }
 

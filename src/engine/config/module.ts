@@ -3,6 +3,7 @@ import { bodyShape, readAttributes, readBody } from "../../language/syntax/body.
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { formatRange, type Range } from "../../language/syntax/source.js";
 import { appendTo } from "../collections.js";
+import type { Dialect } from "../dialect.js";
 import { checkName, unsupportedFeature } from "./blocks/arguments.js";
 import { decodeCheck } from "./blocks/check.js";
 import { checkOverride, type Declaration, notOverridable } from "./blocks/declaration.js";
@@ -41,6 +42,7 @@ const NOT_OVERRIDABLE = ["check", "moved", "removed", "import"];
 export function decodeModule(
   files: readonly Body[],
   overrideFiles: readonly Body[],
+  dialect: Dialect,
   diagnostics: Diagnostic[],
 ): Module {
   const base = blocksByType(files, diagnostics);
@@ -74,7 +76,7 @@ export function decodeModule(
     resources,
     checks,
     moved: blocks("moved").flatMap((block) => decodeMoved(block, diagnostics) ?? []),
-    removed: blocks("removed").flatMap((block) => decodeRemoved(block, diagnostics) ?? []),
+    removed: blocks("removed").flatMap((block) => decodeRemoved(block, dialect, diagnostics) ?? []),
     imports: blocks("import").flatMap((block) => decodeImport(block, diagnostics) ?? []),
   };
 }

@@ -258,6 +258,7 @@ export const diagnosticCodes = {
   quoted_reference: "notice",
   registry_warning: "notice",
   removed_without_destroy: "notice",
+  tofu_file_ignored: "notice",
   run_canceled: "notice",
   version_in_provider_block: "notice",
 

@@ -1,9 +1,10 @@
+import { defaultDialect } from "../../engine/dialect.js";
 import { replacesView } from "../backends/replaces.js";
 import { visibleTexts } from "../review/visible.js";
 import { obstacles } from "../runs/gates/gate.js";
 import { isChecking } from "../runs/rules/waiting-plans.js";
 import type { Overview } from "../store/overviews.js";
-import { type BriefRun, isSettled, roundOf, triggerOf } from "../store/run-record.js";
+import { type BriefRun, dialectOf, isSettled, roundOf, triggerOf } from "../store/run-record.js";
 import type { Workspace as WorkspaceRecord } from "../store/workspaces.js";
 import type { Run } from "./schemas/runs.js";
 import type { Workspace } from "./schemas/workspaces.js";
@@ -43,6 +44,7 @@ export function runView(run: BriefRun): Run {
     bundle: run.bundleId,
     operation: run.operation,
     ...options,
+    dialect: dialectOf(run),
     widensReads,
     ...(run.operation === "test" && { realChanges: run.author.realChanges }),
     defer: defer || deployment !== null,
@@ -77,6 +79,7 @@ export function workspaceView(
   return {
     name,
     ...settings,
+    dialect: settings.dialect ?? defaultDialect,
     replaces: replacesView(settings),
     stateVersion: state.version === 0 ? null : state.version,
     lastAppliedRun: state.lastAppliedRunId,

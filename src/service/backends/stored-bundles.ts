@@ -3,6 +3,7 @@ import { addressOfBlock } from "../../engine/config/backend.js";
 import { constantValue } from "../../engine/config/blocks/arguments.js";
 import { decodeSettings } from "../../engine/config/blocks/settings.js";
 import { configurationFiles, decodeFile } from "../../engine/config/files.js";
+import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import type { Block } from "../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../language/syntax/body.js";
 import { parseFile } from "../../language/syntax/parse.js";
@@ -12,7 +13,7 @@ import { openBundle } from "../../sources/bundles/bundle.js";
 import { resolveInTree } from "../../sources/bundles/links.js";
 import { readArchive } from "../../sources/bundles/read.js";
 import { readBundle } from "../store/bundles.js";
-import type { RunRecord } from "../store/run-record.js";
+import { dialectOf, type RunRecord } from "../store/run-record.js";
 import type { Store } from "../store/store.js";
 
 const FILE = bodyShape({ blocks: { terraform: 0 } });
@@ -30,13 +31,14 @@ export async function backendInBundle(
   workspace: string,
 ): Promise<BackendAddress | undefined> {
   const archive = bundleId === null ? undefined : await readBundle(store, bundleId);
-  return archive && backendInArchive(archive, options.directory, workspace);
+  return archive && backendInArchive(archive, options.directory, workspace, dialectOf({ options }));
 }
 
 export async function backendInArchive(
   archive: Buffer,
   rootDirectory: string,
   workspace: string,
+  dialect: Dialect = defaultDialect,
 ): Promise<BackendAddress | undefined> {
   const { tree, directory } = await openBundle(archive, rootDirectory, unlimited);
   const realPath = (path: string): string => {
@@ -50,7 +52,7 @@ export async function backendInArchive(
   };
   const root = realPath(directory);
   const names = [...tree.keys()].filter((path) => posix.dirname(path) === root).map((path) => posix.basename(path));
-  const { ordinary, overrides } = configurationFiles(root, names.sort());
+  const { ordinary, overrides } = configurationFiles(root, names.sort(), dialect);
   const { backend } = decodeSettings(ordinary.flatMap(terraformBlocks), overrides.flatMap(terraformBlocks), []);
   return backend && inBundle(addressOfBlock(backend, workspace, constantValue), directory);
 }

@@ -13,7 +13,7 @@ import { type GrantedLease, readLeasedInputs } from "../store/leases.js";
 import { readWidthsOf } from "../store/pace.js";
 import { readWholePlan } from "../store/plans.js";
 import { readStateForRunner } from "../store/revision-reads.js";
-import type { RunInputs, RunRecord } from "../store/run-record.js";
+import { dialectOf, type RunInputs, type RunRecord } from "../store/run-record.js";
 import { getState } from "../store/states.js";
 import { type Variable, variablesOfWorkspace } from "../store/variables.js";
 import { getWorkspace } from "../store/workspaces.js";
@@ -72,6 +72,7 @@ export async function buildRequest(
     workspace: workspace.settings.terraformWorkspace,
     bundle,
     directory,
+    dialect: dialectOf(run),
     varFiles,
     variables: inputVariables(usable, inputs),
     env: environment(usable, inputs),

@@ -8,7 +8,7 @@ import type { Services } from "../services.js";
 import { secretTexts } from "../state/views.js";
 import { findBundle } from "../store/bundles.js";
 import { streamChunks } from "../store/chunks.js";
-import type { RunRecord } from "../store/run-record.js";
+import { dialectOf, type RunRecord } from "../store/run-record.js";
 import { getRun, listRuns } from "../store/runs.js";
 import type { Store } from "../store/store.js";
 import { getWorkspace } from "../store/workspaces.js";
@@ -149,6 +149,7 @@ function optionsOf({ options }: RunRecord, providerInputs: boolean): Review["opt
   return {
     mode,
     directory: visibleName(options.directory),
+    dialect: dialectOf({ options }),
     deployment,
     varFiles: options.varFiles.map(visibleName),
     targets: options.targets.map(visibleName),
@@ -184,6 +185,9 @@ function noticesOn(review: Omit<Review, "notices">, run: RunRecord, base: RunRec
     base &&
       directoryOf(base) !== directoryOf(run) &&
       `The root module is in "${directoryOf(run)}", and was in "${directoryOf(base)}". Files are compared by their paths from there.`,
+    base &&
+      dialectOf(base) !== dialectOf(run) &&
+      `The dialect is "${dialectOf(run)}", and was "${dialectOf(base)}". Files that have not changed may mean something else.`,
     review.commands === null &&
       "The plan has no list of its commands, as earlier releases made none. Its apply may run any. Plan again to see them.",
     count("too_large") > 0 &&

@@ -2,7 +2,7 @@ import { warningAt } from "../../language/syntax/diagnostic.js";
 import { toDocument } from "../../language/syntax/diagnostic-document.js";
 import { rulesMayApprove } from "../store/output-reads.js";
 import { setSubject } from "../store/run-moves.js";
-import { followsUpgrade, isRepeatable, type RunOptions, type RunRecord } from "../store/run-record.js";
+import { dialectOf, followsUpgrade, isRepeatable, type RunOptions, type RunRecord } from "../store/run-record.js";
 import { getRun } from "../store/runs.js";
 import type { StateRecord } from "../store/states.js";
 import type { Transaction } from "../store/store.js";
@@ -45,6 +45,7 @@ export async function followLastApply(
     ...(fields.includes("bundle") && takenWithBundle(last, ownDirectory)),
     ...(fields.includes("directory") && { directory: last.options.directory }),
     ...(fields.includes("varFiles") && { varFiles: last.options.varFiles }),
+    ...(fields.includes("dialect") && { dialect: dialectOf(last) }),
     inheritance: { fields, from: last.id },
   };
   const mayApprove = run.author.mayApprove && (!byUpstream || (await rulesMayApprove(tx, last.id)));

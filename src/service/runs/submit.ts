@@ -1,3 +1,4 @@
+import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import { type AskedOptions, optionConflicts } from "../../engine/run-options.js";
 import { isServiceAdmin, workspacesFor } from "../access/can.js";
 import { type Principal, refOf } from "../principal.js";
@@ -10,6 +11,7 @@ import { poolFor } from "../store/pools.js";
 import {
   type Author,
   defaultOptions,
+  dialectOf,
   inheritable,
   type RunInputs,
   type RunOptions,
@@ -31,6 +33,8 @@ export interface Submission {
   readonly inputs: RunInputs;
   readonly author: Author;
   readonly createdBy: string;
+  /** That of the stock CLI that asks. */
+  readonly callerDialect?: Dialect | undefined;
   readonly via?: "remote backend" | undefined;
   readonly idempotencyKey: string | undefined;
 }
@@ -67,12 +71,22 @@ export async function submitRun(
   const key = submission.idempotencyKey;
   const idempotency = key === undefined ? undefined : { key, digest: digestOf(store, submission) };
 
-  const given = { ...submission.options, bundle: submission.bundleId };
+  const ownDialect = chooseDialect(submission, workspace);
+  const dialect = ownDialect ?? (last && dialectOf(last));
+  const given = { ...submission.options, bundle: submission.bundleId, dialect: ownDialect };
   const fields = inheritable.filter((field) => given[field] === undefined);
   const inheritance = { from: state.lastAppliedRunId, fields };
   const withBundle = last && fields.includes("bundle") && takenWithBundle(last, submission.options.directory);
   const widensReads = submission.options.parallelism === undefined;
-  const options = { ...defaultOptions, ...inherited, ...withBundle, ...submission.options, widensReads, inheritance };
+  const options = {
+    ...defaultOptions,
+    ...inherited,
+    ...withBundle,
+    ...submission.options,
+    dialect,
+    widensReads,
+    inheritance,
+  };
   const origin = { kind: "request", via: submission.via } as const;
   // A job's commit says nothing of a bundle that the job did not send.
   const author = fields.includes("bundle")
@@ -88,6 +102,11 @@ export async function submitRun(
   const run = await inTransaction(store, (tx) => insertOrFindRun(tx, asked), audit);
   if (run.status === "queued") queue.wake(run.id);
   return run;
+}
+
+/** Undefined if the dialect comes with the bundle that was last applied. */
+function chooseDialect({ options, callerDialect, bundleId }: Submission, { settings }: Workspace): Dialect | undefined {
+  return options.dialect ?? settings.dialect ?? callerDialect ?? (bundleId === undefined ? undefined : defaultDialect);
 }
 
 /** These are read whenever the run is, in lists too. The values of its inputs are stored apart from them. */

@@ -1,4 +1,11 @@
-import { defaultOptions, followsUpgrade, type InputVariable, type RunOptions, type RunRecord } from "./run-record.js";
+import {
+  defaultOptions,
+  dialectOf,
+  followsUpgrade,
+  type InputVariable,
+  type RunOptions,
+  type RunRecord,
+} from "./run-record.js";
 import { insertOwnRun } from "./runs.js";
 import type { Transaction } from "./store.js";
 
@@ -21,7 +28,14 @@ export function insertRepetition(tx: Transaction, applied: RunRecord, reason: Re
     operation,
     speculative: origin.kind === "drift",
     autoApply: false,
-    options: { ...defaultOptions, ...kept, afterUpgrade: followsUpgrade(applied), inheritance, message },
+    options: {
+      ...defaultOptions,
+      ...kept,
+      dialect: dialectOf(applied),
+      afterUpgrade: followsUpgrade(applied),
+      inheritance,
+      message,
+    },
     author: { ...applied.author, mayApprove },
     origin,
     inputs: { variables, env: [] },

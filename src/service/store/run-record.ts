@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import type { Durations } from "../../engine/pace/durations.js";
 import type { Estimate } from "../../engine/pace/longest-path.js";
 import type { PlanMode, Refresh } from "../../engine/plan/plan.js";
@@ -40,6 +41,8 @@ export interface RunOptions {
   /** Where the top of the bundle lies in its repository, if the request said. */
   readonly bundlePath?: string | undefined;
   readonly directory: string;
+  /** Chosen when the run is queued. Missing from older runs: use `dialectOf`. */
+  readonly dialect?: Dialect | undefined;
   readonly varFiles: string[];
   readonly targets: string[];
   readonly excludes: string[];
@@ -80,6 +83,10 @@ export const defaultOptions: RunOptions = {
   labels: {},
   ownInputs: noInputs,
 };
+
+export function dialectOf({ options }: Pick<RunRecord, "options">): Dialect {
+  return options.dialect ?? defaultDialect;
+}
 
 /** The `afterUpgrade` of a run that takes the bundle of `applied`. Another directory has another lock file. */
 export function followsUpgrade({ options }: Pick<RunRecord, "options">, directory = options.directory): boolean {
@@ -145,7 +152,7 @@ export interface Author {
   readonly realChanges: boolean;
 }
 
-export const inheritable = ["bundle", "directory", "varFiles"] as const;
+export const inheritable = ["bundle", "directory", "varFiles", "dialect"] as const;
 
 /** What a run takes from the one last applied. */
 export interface Inheritance {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Dialect } from "../../engine/dialect.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
 import type { WorkspaceIdentity } from "../identity/credentials.js";
 import { NotFound } from "../not-found.js";
@@ -15,6 +16,8 @@ export interface WorkspaceSettings {
   readonly description: string;
   /** The value of `terraform.workspace`. */
   readonly terraformWorkspace: string;
+  /** Missing until someone chooses. Until then a stock CLI with a `cloud` block gets its own. */
+  readonly dialect?: Dialect | undefined;
   /** Patterns of the workspaces whose runs may read this one's outputs. */
   readonly shareOutputsWith: string[];
   readonly identity: WorkspaceIdentity;

@@ -1,5 +1,6 @@
 import { parseVersion } from "../../engine/config/version-constraint.js";
-import { normalizeProviderSource, OPENTOFU_REGISTRY } from "../../engine/state/address.js";
+import type { Dialect } from "../../engine/dialect.js";
+import { normalizeProviderSource, OPENTOFU_REGISTRY, TERRAFORM_REGISTRY } from "../../engine/state/address.js";
 import type { Block, Expression } from "../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../language/syntax/body.js";
 import { appendDiagnostics, type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
@@ -29,6 +30,17 @@ export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): Reado
     if (entry) locked.set(source, merge(locked.get(source), entry));
   }
   return locked;
+}
+
+/**
+ * The dialect of the CLI that wrote a lock file, since each locks providers at its own registry. Undefined if the file
+ * names neither registry. Where it names both, OpenTofu's decides.
+ */
+export function dialectOfLockFile(text: string): Dialect | undefined {
+  const { blocks } = readBody(parseFile({ name: lockFileName, text }).body, fileShape, []);
+  const hosts = blocks.map(({ type, labels }) => type === "provider" && labels[0]?.toLowerCase().split("/")[0]);
+  if (hosts.includes(OPENTOFU_REGISTRY)) return "opentofu";
+  return hosts.includes(TERRAFORM_REGISTRY) ? "terraform" : undefined;
 }
 
 function readEntry(block: Block, address: string, diagnostics: Diagnostic[]): ProviderPin | undefined {

@@ -1,8 +1,9 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Configuration } from "../../engine/config/configuration.js";
-import { configurationFiles, FileError, fileErrorMessage, Package } from "../../engine/config/files.js";
+import { configurationFiles, extensionsOf, FileError, fileErrorMessage, Package } from "../../engine/config/files.js";
 import { fetchModule, type LoadOptions, loadConfiguration } from "../../engine/config/load.js";
+import { defaultDialect } from "../../engine/dialect.js";
 import { DiagnosticLog } from "../../engine/evaluate/diagnostic-log.js";
 import { diagnosticCodeOf } from "../../language/syntax/coded-error.js";
 import { appendDiagnostics, type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
@@ -14,7 +15,7 @@ import { type Place, readFiles } from "./files.js";
 import { holdsReference } from "./provider-type.js";
 import { decodeStack, STACK_SHAPE } from "./stack.js";
 
-export type LoadStackOptions = Pick<LoadOptions, "root" | "directory" | "resolveModule" | "prefetchModule">;
+export type LoadStackOptions = Pick<LoadOptions, "root" | "directory" | "dialect" | "resolveModule" | "prefetchModule">;
 
 export interface LoadStackResult {
   /** Absent when there is an error. */
@@ -132,9 +133,10 @@ class StackLoader {
   }
 
   private async loadModule(place: Place, callPath: readonly string[]): Promise<Configuration | undefined> {
-    const { ordinary, overrides } = configurationFiles(place.path, place.source.list(place.path));
+    const { dialect = defaultDialect } = this.options;
+    const { ordinary, overrides } = configurationFiles(place.path, place.source.list(place.path), dialect);
     if (ordinary.length + overrides.length === 0) {
-      throw new FileError(`"${place.source.nameOf(place.path)}" holds no .tf or .tofu files.`, {
+      throw new FileError(`"${place.source.nameOf(place.path)}" holds no ${extensionsOf(dialect)} files.`, {
         code: "no_configuration_files",
       });
     }
@@ -142,6 +144,7 @@ class StackLoader {
     const { configuration, diagnostics } = await loadConfiguration({
       root,
       directory,
+      dialect,
       component: place,
       prefetchModule,
       resolveModule:

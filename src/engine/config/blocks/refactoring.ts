@@ -1,6 +1,7 @@
 import type { Attribute, Block } from "../../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../../language/syntax/body.js";
 import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/diagnostic.js";
+import { conflicts, type Dialect } from "../../dialect.js";
 import { addressFromTraversal } from "../../state/address.js";
 import type { Endpoint, Moved, Removed } from "../configuration.js";
 import { constantBool, onlyBlock, readTraversal, spanning, unsupportedFeature } from "./arguments.js";
@@ -27,14 +28,19 @@ export function decodeMoved({ body, range }: Block, diagnostics: Diagnostic[]): 
   return undefined;
 }
 
-export function decodeRemoved({ body, range }: Block, diagnostics: Diagnostic[]): Removed | undefined {
+export function decodeRemoved(
+  { body, range }: Block,
+  dialect: Dialect,
+  diagnostics: Diagnostic[],
+): Removed | undefined {
   const content = readBody(body, REMOVED, diagnostics);
   const from = readEndpoint(content.attributes.get("from"), diagnostics);
   const lifecycle = onlyBlock(content, "lifecycle", diagnostics);
   const written = lifecycle && readBody(lifecycle.body, REMOVED_LIFECYCLE, diagnostics).attributes.get("destroy");
-  const destroy = constantBool(written, diagnostics) ?? false;
-  if (!written) {
-    const detail = "The objects will be forgotten, not destroyed. To say so, add lifecycle { destroy = false }.";
+  const destroy = constantBool(written, diagnostics) ?? conflicts.bareRemovedDestroys[dialect];
+  if (!written && !destroy) {
+    const detail =
+      'The objects will be forgotten, not destroyed. To say so, add lifecycle { destroy = false }. The dialect "terraform" would destroy them.';
     diagnostics.push(warningAt(range, "removed_without_destroy", 'The "removed" block does not set "destroy"', detail));
   }
   const provisioning = decodeProvisioning(content, diagnostics);

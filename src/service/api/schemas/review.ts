@@ -5,7 +5,7 @@ import { omissions } from "../../review/source-comparison.js";
 import { fileKinds } from "../../review/source-tree.js";
 import { Choice, Dictionary, Id, List, Nullable, Strict, Text } from "./common.js";
 import { VerifiedSource } from "./principals.js";
-import { Refresh } from "./runs.js";
+import { Dialect, Refresh } from "./runs.js";
 
 const Texts = List(Type.String());
 
@@ -102,6 +102,7 @@ export const Review = Type.Object(
     options: Type.Object({
       mode: Choice(["normal", "destroy", "refresh-only"]),
       directory: Type.String(),
+      dialect: Dialect,
       deployment: Nullable(Type.String()),
       varFiles: Texts,
       targets: Texts,

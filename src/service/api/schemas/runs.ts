@@ -1,4 +1,5 @@
 import Type from "typebox";
+import { dialects } from "../../../engine/dialect.js";
 import { diagnosticCategories } from "../../../language/syntax/diagnostic-codes.js";
 import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
 import { runStatuses } from "../../store/run-record.js";
@@ -60,6 +61,8 @@ const Unread = Type.Object(
   { description: "The objects that a minimal plan did not read, and the earliest of their last reads." },
 );
 
+export const Dialect = Choice(dialects, { description: "Whose meaning holds where OpenTofu and Terraform conflict." });
+
 const Mode = Choice(["normal", "destroy", "refresh-only"]);
 const Addresses = Type.Array(Type.String());
 
@@ -71,6 +74,7 @@ export const RunRequest = Strict({
     Type.String({ ...Text, description: "Where the bundle's top lies in its repository, for the gate `other-root`." }),
   ),
   directory: Optional(Text),
+  dialect: Optional(Dialect),
   varFiles: Optional(Type.Array(Text, { description: "Relative to `directory`. By default the last applied run's." })),
   ...inputs,
   targets: Optional(Addresses),
@@ -203,6 +207,7 @@ export const Run = Type.Object(
     operation: Operation,
     mode: Mode,
     directory: Type.String(),
+    dialect: Dialect,
     varFiles: Type.Array(Type.String()),
     targets: Addresses,
     excludes: Addresses,

@@ -3,7 +3,7 @@ import { BACKEND_KINDS } from "../../../providers/backends/kinds.js";
 import { Drift } from "./automation.js";
 import { Choice, Dictionary, Id, Name, NamePatterns, Nullable, Strict, Time } from "./common.js";
 import { Identity } from "./identity.js";
-import { Run } from "./runs.js";
+import { Dialect, Run } from "./runs.js";
 
 const { Optional } = Type;
 
@@ -67,6 +67,7 @@ export const WorkspaceRequest = Strict(
     terraformWorkspace: Optional(
       Type.String({ minLength: 1, maxLength: 200, description: "The value of `terraform.workspace`." }),
     ),
+    dialect: Optional(Dialect),
     shareOutputsWith: Optional(NamePatterns),
     identity: Optional(Identity),
     executionMode: Optional(ExecutionMode),
@@ -106,6 +107,7 @@ export const Workspace = Type.Object(
     name: Name,
     description: Type.String(),
     terraformWorkspace: Type.String(),
+    dialect: Dialect,
     shareOutputsWith: NamePatterns,
     identity: Identity,
     executionMode: ExecutionMode,

@@ -10,6 +10,7 @@ import { blockedMove } from "./blocked-move.js";
 import { doubts } from "./doubts.js";
 import { nearName } from "./near-name.js";
 import { nothingSurvives } from "./nothing-survives.js";
+import { otherDialect } from "./other-dialect.js";
 import { otherRoot } from "./other-root.js";
 import { restored } from "./restored.js";
 import { stillInUse } from "./still-in-use.js";
@@ -25,7 +26,16 @@ import type { Gate, Subject } from "./verdict.js";
  * `queueApply` weighs the verdicts under the lock.
  */
 
-const builtInGates: readonly Gate[] = [doubts, otherRoot, nothingSurvives, nearName, blockedMove, stillInUse, restored];
+const builtInGates: readonly Gate[] = [
+  doubts,
+  otherRoot,
+  nothingSurvives,
+  nearName,
+  blockedMove,
+  stillInUse,
+  restored,
+  otherDialect,
+];
 
 export function isBuiltInGate(name: string): boolean {
   return builtInGates.some((gate) => gate.name === name);

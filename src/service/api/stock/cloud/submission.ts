@@ -10,6 +10,7 @@ import { needs } from "../../access.js";
 import { auditOf, submissionDetails } from "../../audit.js";
 import type { App, RouteContext } from "../../routes/route.js";
 import { Strict } from "../../schemas/common.js";
+import { callerDialect } from "../caller.js";
 import { Body, Flag, Relationship } from "./json-api.js";
 import { answerAboutRun } from "./runs.js";
 
@@ -54,7 +55,10 @@ export function submissionRoute(app: App, { services }: RouteContext): void {
       }
 
       const workspace = await getWorkspace(store, version.workspace);
-      const submission = toSubmission(attributes, version, workspace, principal);
+      const submission = {
+        ...toSubmission(attributes, version, workspace, principal),
+        callerDialect: callerDialect(request.headers),
+      };
       const { autoApply, speculative, options } = submission;
       const modes = { destroy: attributes["is-destroy"], refreshOnly: attributes["refresh-only"] };
       refuseConflictingOptions({ ...options, ...modes, autoApply, speculative });

@@ -1,0 +1,15 @@
+// Plinth accepts what either CLI accepts. A dialect decides only where both accept a configuration, and it means
+// something else to each. Code never compares dialects: it asks for the row of this table that it needs.
+
+export const dialects = ["opentofu", "terraform"] as const;
+export type Dialect = (typeof dialects)[number];
+
+export const defaultDialect: Dialect = "opentofu";
+
+/** docs/compatibility.md has a row for each. */
+export const conflicts = {
+  /** Whether `x.tofu` and `x.tofutest.hcl` are read, in place of `x.tf` and `x.tftest.hcl`. */
+  readsTofuFiles: { opentofu: true, terraform: false },
+  /** What a `removed` block does if it does not set `destroy`. */
+  bareRemovedDestroys: { opentofu: false, terraform: true },
+} as const satisfies Readonly<Record<string, Readonly<Record<Dialect, unknown>>>>;

@@ -1,0 +1,33 @@
+import { withDeployment } from "../../store/deployments.js";
+import { dialectOf } from "../../store/run-record.js";
+import { getRun } from "../../store/runs.js";
+import { getWorkspace } from "../../store/workspaces.js";
+import { type Answer, type Gate, held, passed, type Subject } from "./verdict.js";
+
+/**
+ * Holds a plan that removes objects if the state was made in another dialect.
+ *
+ * `logs.tofu` declares a bucket, and the workspace's dialect is changed to `terraform`, which does not read that file.
+ * The next plan deletes the bucket, though no file has changed. Before the first apply, the workspace's dialect is taken
+ * for that of its imported state.
+ */
+export const otherDialect: Gate = {
+  name: "other-dialect",
+  async ask({ store, run, hasChanges, plan }: Subject): Promise<Answer> {
+    const workspace = await getWorkspace(store, run.workspace);
+    const { state } = await withDeployment(store, workspace, run.options.deployment, { create: false });
+    const own = dialectOf(run);
+    const chosen = workspace.settings.dialect ?? own;
+    const applied =
+      state.lastAppliedRunId === null ? undefined : dialectOf(await getRun(store, state.lastAppliedRunId));
+    const others = [
+      ...(chosen === own ? [] : [`the workspace's is "${chosen}"`]),
+      ...(applied === undefined || applied === own ? [] : [`that of the last apply was "${applied}"`]),
+    ];
+    if (others.length === 0) return passed;
+    const message = `The run's dialect is "${own}", but ${others.join(", and ")}.`;
+    const losesObjects = (applied ?? chosen) !== own && hasChanges && (await (await plan()).call("losesObjects"));
+    if (!losesObjects) return { status: "advisory", message };
+    return held(`${message} The plan removes objects. Check that no .tofu file or "removed" block is the cause.`);
+  },
+};
