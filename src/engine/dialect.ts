@@ -12,4 +12,6 @@ export const conflicts = {
   readsTofuFiles: { opentofu: true, terraform: false },
   /** What a `removed` block does if it does not set `destroy`. */
   bareRemovedDestroys: { opentofu: false, terraform: true },
+  /** Whether `log(0, 10)` and `pow(10, 999)` are errors, which `try` then catches, or infinities. */
+  refusesInfiniteResults: { opentofu: false, terraform: true },
 } as const satisfies Readonly<Record<string, Readonly<Record<Dialect, unknown>>>>;

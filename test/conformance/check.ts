@@ -1,20 +1,17 @@
 // Checks a workspace against a case's recording, and makes recordings.
-import { readFileSync, writeFileSync } from "node:fs";
+
+import { writeFileSync } from "node:fs";
 import type { Case } from "./case-file.js";
+import { readCorrected } from "./corrections.js";
 import { common, differences, stepDifferences } from "./differences.js";
-import { brokenPromises, type Digest, digest, errorTexts } from "./digest.js";
-import { type ExpressionResult, evaluateAll } from "./expressions.js";
+import { brokenPromises, digest, errorTexts } from "./digest.js";
+import { evaluateAll } from "./expressions.js";
 import { referenceVersion, referenceWorkspace } from "./reference-workspace.js";
 import type { StepResult, Workspace } from "./workspace.js";
 
-interface Recording {
-  readonly steps?: readonly Digest[];
-  readonly expressions?: readonly (ExpressionResult & { readonly expression: string })[];
-}
-
 /** Returns one list of problems for a scenario, or one for each expression. */
-export async function checkCase(testCase: Case, open: () => Workspace): Promise<string[][]> {
-  const { steps = [], expressions }: Recording = JSON.parse(readFileSync(testCase.recordingPath, "utf8"));
+export async function checkCase(testCase: Case, open: () => Workspace, read = readCorrected): Promise<string[][]> {
+  const { steps = [], expressions } = read(testCase.recordingPath);
   if (expressions) {
     const results = await evaluateAll(testCase, open);
     return expressions.map(({ expression, ...expected }, index) =>

@@ -1,4 +1,5 @@
 // The `conformance` command of package.json. See docs/testing.md.
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
@@ -6,6 +7,7 @@ import { findOrStartPlinth } from "../support/plinth.js";
 import { providerMirror } from "../support/toolchain.js";
 import { type Case, casesDirectory, findCases, readCase } from "./case-file.js";
 import { checkCase, recordCase } from "./check.js";
+import { readRecorded } from "./corrections.js";
 import { referenceWorkspace } from "./reference-workspace.js";
 import { serviceWorkspace } from "./service-workspace.js";
 
@@ -38,7 +40,7 @@ async function chooseAction(): Promise<Action> {
       return (testCase) => checkCase(testCase, engineWorkspace);
     }
     case "verify":
-      return (testCase) => checkCase(testCase, () => referenceWorkspace(testCase.reference));
+      return (testCase) => checkCase(testCase, () => referenceWorkspace(testCase.reference), readRecorded);
     case "record":
       return (testCase) => recordCase(testCase).then(() => [[]]);
     default:

@@ -1,8 +1,10 @@
 // Compares the evaluator with OpenTofu on random expressions. See docs/testing.md.
+
 import { readFileSync } from "node:fs";
 import { setPriority } from "node:os";
 import { parseArgs } from "node:util";
 import { temporaryDirectory } from "../../../test/support/temporary.js";
+import { isCorrected } from "./corrections.js";
 import { fixtureFiles, LATER } from "./fixture.js";
 import { inventExpression } from "./invent.js";
 import { ourEvaluator } from "./ours.js";
@@ -63,11 +65,13 @@ async function shrunk(comparisons: readonly Comparison[]): Promise<Comparison[]>
   return comparisons.map((whole, i) => compared.splice(0, parts[i]?.length).find(disagrees) ?? whole);
 }
 
-/** Excuses a disagreement that comes from one of two faults of OpenTofu's, which show only in further runs. */
+/** Excuses a disagreement that a later release has corrected, or that comes from one of two faults which show only in further runs. */
 async function reconsidered(comparison: Comparison): Promise<Comparison> {
   const { text, wanted, verdict } = comparison;
   if (verdict !== "failed") return comparison;
   const excuse = (planned: string): Comparison => ({ ...comparison, wanted: { planned }, verdict: "excused" });
+
+  if (isCorrected(text, wanted, ours)) return excuse("corrected since");
 
   // It compares the attributes of two objects in random order, and stops at an unknown one or a difference.
   const copies = await compare(Array.from({ length: RETRIES }, (_, spaces) => text + " ".repeat(spaces)));
@@ -106,6 +110,8 @@ for (let start = 0; start < expressions.length; start += BATCH) {
 
 console.log(`Of ${expressions.length} expressions, ${new Set(expressions).size} are distinct.`);
 console.log(`${tally.errors} are errors, ${tally.unknown} have unknown parts and ${tally.sensitive} sensitive ones.`);
-console.log(`${tally.excused} were left out because OpenTofu crashes, reports a bug of its own or answers at random.`);
+console.log(
+  `${tally.excused} were left out because OpenTofu crashes, reports a bug of its own, answers at random, or has been corrected since.`,
+);
 console.log(`${tally.passed} passed, ${tally.failed} failed`);
 process.exit(tally.failed > 0 ? 1 : 0);

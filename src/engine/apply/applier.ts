@@ -11,6 +11,7 @@ import { remainingPaths } from "../pace/longest-path.js";
 import type { OperationAction, ResourceChange } from "../plan/plan.js";
 import { removedBlocks } from "../plan/removed.js";
 import { configAddress, objectKey } from "../state/address.js";
+import type { State } from "../state/state.js";
 import { stepsCreatingFirst } from "./creating-first.js";
 import type { Journal } from "./journal.js";
 import { Operations } from "./operations.js";
@@ -24,6 +25,7 @@ export class Applier implements Pass {
   readonly goal: Pass["goal"];
   readonly toleratesUnknownInstances: boolean;
   readonly settledOutputs: ReadonlyMap<string, Value>;
+  readonly priorObjects: State["objects"];
   readonly evaluator: Evaluator;
   readonly applied: ResourceValues;
   private readonly operations: Operations;
@@ -49,6 +51,7 @@ export class Applier implements Pass {
     this.settledOutputs = new Map(
       plan.outputChanges.flatMap(({ name, after }) => (isWhollyKnown(after) ? [[name, after]] : [])),
     );
+    this.priorObjects = plan.priorState.objects;
     this.evaluator = new Evaluator(session, this);
     this.applied = new ResourceValues(this.evaluator, plan);
     this.creatingFirst = stepsCreatingFirst(session.graph, plan);

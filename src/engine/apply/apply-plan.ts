@@ -5,6 +5,7 @@ import { conditionsOf } from "../evaluate/check-log.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import { UNLISTED_SUMMARY, unlistedDetail } from "../evaluate/listed-commands.js";
 import type { Graph, Node, OutputNode } from "../evaluate/nodes.js";
+import { makesAssumption } from "../evaluate/outputs.js";
 import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
@@ -80,6 +81,8 @@ function postponedNodes(graph: Graph, { deferred }: Plan): ReadonlySet<Node> {
 function isOutcome(node: Node, mode: PlanMode): boolean {
   if (mode !== "normal") return mode === "refresh-only" && node.kind === "output" && conditionsOf(node).length > 0;
   if (node.kind === "resource" && node.resource.mode === "ephemeral") return false;
+  if (node.kind === "local" && makesAssumption(node.local.expression)) return true;
+  if (node.kind === "output" && makesAssumption(node.output.expression)) return true;
   return conditionsOf(node).length > 0 || (node.kind === "output" && !node.namespace.call);
 }
 

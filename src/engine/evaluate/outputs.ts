@@ -1,4 +1,7 @@
+import { references } from "../../language/expressions/references.js";
 import { convertToConstraint } from "../../language/expressions/type-constraint.js";
+import { isAssumption } from "../../language/functions/assumptions.js";
+import type { Expression } from "../../language/syntax/ast.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import {
   containsMark,
@@ -38,6 +41,8 @@ export async function evaluateOutput(
   }
 
   const settled = module.caller ? undefined : evaluator.pass.settledOutputs?.get(output.name);
+  // The plan may have known the value only by an assumption, which can be checked now.
+  if (settled && makesAssumption(output.expression)) await scope.evaluate(output.expression, diagnostics);
   let value = settled ?? convertToType(output, await scope.evaluate(output.expression, diagnostics), diagnostics);
   if (output.deprecated !== undefined) value = withoutMarkDeep(value, "deprecated");
   value = useDeprecated(value, module.namespace, output.expression.range, diagnostics);
@@ -56,6 +61,10 @@ export async function evaluateOutput(
     );
   }
   module.values.set(node, value);
+}
+
+export function makesAssumption(expression: Expression): boolean {
+  return references(expression).functions.some(isAssumption);
 }
 
 function convertToType(

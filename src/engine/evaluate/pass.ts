@@ -1,6 +1,7 @@
 import type { Value } from "../../language/values/value.js";
 import type { InputValue } from "../config/inputs.js";
 import type { InstanceKey } from "../state/address.js";
+import type { StoredObject } from "../state/state.js";
 import type { Expansion, ModuleInstance } from "./instances.js";
 import type { Node, ResourceNode } from "./nodes.js";
 import type { ResourceInstance } from "./resource-instance.js";
@@ -39,6 +40,8 @@ export interface Pass {
   readonly toleratesUnknownInstances: boolean;
   /** Whether work that cannot be planned yet is postponed instead of being an error. */
   readonly defers?: boolean;
+  /** The stored objects by key, after moves and as far as they are refreshed. An apply keeps those of its plan. */
+  readonly priorObjects?: ReadonlyMap<string, StoredObject>;
   /** The root outputs that the plan already knew in full. They are applied as approved, not evaluated again. */
   readonly settledOutputs?: ReadonlyMap<string, Value>;
   /** The apply gives the values of resources through this. */

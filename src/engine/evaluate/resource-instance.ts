@@ -53,7 +53,9 @@ export class ResourceInstance {
     const { resource, namespace } = this.node;
     const decoded = await this.scope.decode(resource.body, block, work.diagnostics);
     work.stopIfFailed();
-    const config = useDeprecated(decoded, namespace, resource.range, work.diagnostics);
+    const { session, pass } = this.evaluator;
+    const asStored = session.gzips.withFormsOf(pass.priorObjects?.get(this.text), decoded);
+    const config = useDeprecated(asStored, namespace, resource.range, work.diagnostics);
     work.protect(config);
     if (resource.mode !== "ephemeral" && containsMark(config, "ephemeral")) {
       for (const path of pathsWithMark(nullWriteOnly(block, config), "ephemeral")) {

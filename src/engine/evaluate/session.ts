@@ -1,5 +1,7 @@
 import { Limiter } from "../../base/limiter.js";
+import type { FunctionContext } from "../../language/functions/function.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { conflicts } from "../dialect.js";
 import type { Environment } from "../environment.js";
 import type { Plan } from "../plan/plan.js";
 import { canceledRun, DiagnosticLog } from "./diagnostic-log.js";
@@ -8,6 +10,7 @@ import { ListedCommands } from "./listed-commands.js";
 import type { Graph } from "./nodes.js";
 import { ProviderFunctions } from "./provider-functions.js";
 import { StartedProviders } from "./started-providers.js";
+import { StoredGzips } from "./stored-gzips.js";
 
 /** The diagnostics, providers and limit of one pass, of a module or of a stack. */
 export class BaseSession {
@@ -64,13 +67,20 @@ export class Session extends BaseSession {
   readonly graph: Graph;
   /** Set in an apply whose plan lists its commands. */
   readonly commands: ListedCommands | undefined;
+  readonly gzips: StoredGzips;
+  readonly functionOptions: Pick<FunctionContext, "refusesInfiniteResults" | "chooseGzip">;
 
   constructor(
     readonly environment: Environment,
-    plan?: Pick<Plan, "functionResults" | "commands">,
+    plan?: Pick<Plan, "functionResults" | "commands" | "keptGzips">,
   ) {
     super(environment, plan?.functionResults);
     this.commands = plan?.commands && new ListedCommands(plan.commands);
+    this.gzips = new StoredGzips(plan?.keptGzips);
+    this.functionOptions = {
+      refusesInfiniteResults: conflicts.refusesInfiniteResults[environment.configuration.dialect],
+      chooseGzip: (own) => this.gzips.choose(own),
+    };
     this.graph = compileGraph(environment);
   }
 

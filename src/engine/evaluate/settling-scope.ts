@@ -2,6 +2,7 @@ import { decodeBody } from "../../language/expressions/decode.js";
 import { evaluate } from "../../language/expressions/evaluate.js";
 import type { BlockSchema } from "../../language/expressions/schema.js";
 import type { Resolution, Scope, ScopeFunctions } from "../../language/expressions/scope.js";
+import type { FunctionContext } from "../../language/functions/function.js";
 import type { Body, Expression, Traversal } from "../../language/syntax/ast.js";
 import { appendDiagnostics, type Diagnostic } from "../../language/syntax/diagnostic.js";
 import type { Value } from "../../language/values/value.js";
@@ -14,6 +15,8 @@ export interface FunctionSurroundings {
   readonly session: {
     readonly environment: Pick<Environment, "workingDirectory" | "homeDirectory" | "readableDirectories">;
     readonly functions: ProviderFunctions;
+    /** What only a module's session adds to the functions' context. A stack's own expressions go without. */
+    readonly functionOptions?: Pick<FunctionContext, "refusesInfiniteResults" | "chooseGzip">;
   };
   readonly pass: Pick<Pass, "name" | "planTimestamp">;
 }
@@ -56,6 +59,8 @@ export abstract class SettlingScope implements Scope {
         readableDirectories,
         planTimestamp: pass.planTimestamp,
         impureIsUnknown: pass.name !== "apply",
+        refusesInfiniteResults: session.functionOptions?.refusesInfiniteResults,
+        chooseGzip: session.functionOptions?.chooseGzip,
         impure: (compute) => {
           const position = this.impureCalls++;
           this.impureResults[position] ??= compute();

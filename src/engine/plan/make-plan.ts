@@ -48,6 +48,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
   const targets = parseTargets(options.targets, "targets", diagnostics);
   const excludes = parseTargets(options.excludes, "excludes", diagnostics);
   const replace = replaceRequests(options, diagnostics);
+  session.gzips.lookIn(state);
   const contradictions: Diagnostic[] = [];
   const moves = declaredMoves(environment.configuration, contradictions);
   await validateBlocks(session);
@@ -97,6 +98,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     ...(environment.configuration.backend && { backend: environment.configuration.backend }),
     commands,
     ...(options.refresh === "minimal" && { unread: draft.unread }),
+    ...(session.gzips.kept.length > 0 && { keptGzips: session.gzips.kept }),
     functionResults: session.functions.digests,
     configuration: describeConfiguration(environment.configuration, {
       provider: (source) => environment.providers.get(source)?.schema.config,

@@ -2,6 +2,7 @@ import type { Path } from "../../language/values/path.js";
 import type { Value } from "../../language/values/value.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
 import type { DeferralReason, ImportTarget, ResourceSchema } from "../../providers/provider.js";
+import type { KeptGzips } from "../evaluate/stored-gzips.js";
 import type { InstanceAddress, ProviderAddress } from "../state/address.js";
 import type { CheckResult, State } from "../state/state.js";
 import type { Unread } from "./unread.js";
@@ -158,6 +159,8 @@ export interface Plan {
   readonly blockedMoves?: readonly BlockedMove[];
   /** Absent where there are none. */
   readonly skipDestroyChanges?: readonly SkipDestroyChange[];
+  /** Where `base64gzip` gave the bytes that the state has. Absent if it never did. */
+  readonly keptGzips?: KeptGzips;
   /** The state that the configuration's `backend` or `cloud` block names. Absent if it has neither. */
   readonly backend?: BackendAddress;
   /** The apply runs no others. Absent if an earlier release saved the plan, whose commands are then unknown. */

@@ -62,6 +62,7 @@ export class Planner implements Pass {
   readonly goal: Pass["goal"];
   readonly toleratesUnknownInstances: boolean;
   readonly defers: boolean;
+  readonly priorObjects: Draft["objects"];
   readonly evaluator: Evaluator;
   private readonly deferrals: Deferrals;
   private readonly instances: InstancePlanner;
@@ -85,6 +86,7 @@ export class Planner implements Pass {
     this.goal = options.mode === "normal" ? "converge" : "observe";
     this.defers = options.deferral !== undefined;
     this.toleratesUnknownInstances = options.mode === "destroy" || this.defers;
+    this.priorObjects = draft.objects;
     this.evaluator = new Evaluator(session, this);
     this.deferrals = new Deferrals(this.evaluator, draft);
     const creatingFirst = [...scope.selection.nodes].filter(

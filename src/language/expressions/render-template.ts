@@ -17,6 +17,8 @@ export function functionContext(functions: ScopeFunctions): FunctionContext {
     readableDirectories: context.readableDirectories,
     planTimestamp: context.planTimestamp,
     impureIsUnknown: context.impureIsUnknown,
+    refusesInfiniteResults: context.refusesInfiniteResults,
+    chooseGzip: context.chooseGzip,
     impure: (compute) => context.impure(compute),
     renderTemplate: (source, variables) => render(source, variables, functions),
   };

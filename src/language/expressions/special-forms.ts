@@ -1,5 +1,6 @@
 import type { CallExpression } from "../syntax/ast.js";
 import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../syntax/diagnostic.js";
+import { categoryOf } from "../syntax/diagnostic-codes.js";
 import { convert } from "../values/convert.js";
 import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { types } from "../values/type.js";
@@ -50,9 +51,14 @@ function evaluateTry(call: CallExpression, frame: Frame, diagnostics: Diagnostic
   return dynamicValue;
 }
 
-/** The CLIs would read the file behind a left-out link. To fall back instead would quietly give another plan. */
+/**
+ * Where Plinth meets a limit of its own the CLIs would have a value, so to fall back would quietly give another plan.
+ * A file outside the bundle is the exception: to a run it does not exist, as it would not on another machine.
+ */
 function passOnUncatchable(failures: readonly Diagnostic[], diagnostics: Diagnostic[]): boolean {
-  const uncatchable = failures.filter(({ code }) => code === "link_left_out");
+  const uncatchable = failures.filter(
+    ({ severity, code }) => severity === "error" && categoryOf(code) === "limit" && code !== "file_outside_bundle",
+  );
   appendDiagnostics(diagnostics, uncatchable);
   return uncatchable.length > 0;
 }

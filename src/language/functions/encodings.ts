@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
 import { types } from "../values/type.js";
 import { decodeBase64 } from "./formats/base64.js";
-import { type Charset, findCharset } from "./formats/charset.js";
+import { type Charset, findCharset, isLackingCharset } from "./formats/charset.js";
 import { gzip } from "./formats/gzip/gzip.js";
 import { defineFunction, type FunctionTable } from "./function.js";
-import { badArgument } from "./function-error.js";
+import { badArgument, beyondLimit } from "./function-error.js";
 import { type Param, param, readString } from "./parameter.js";
 import { textFunction } from "./strings.js";
 
@@ -22,9 +22,10 @@ const charset: Param<Charset> = {
   read(value, position) {
     const name = readString(value, position);
     const found = findCharset(name);
-    if (found === undefined) {
-      throw badArgument(position, "it is not the IANA name of a supported encoding", name, "unsupported_encoding");
+    if (isLackingCharset(name)) {
+      throw badArgument(position, "Plinth does not have this encoding", name, "unsupported_encoding");
     }
+    if (found === undefined) throw badArgument(position, "it is not the IANA name of a supported encoding", name);
     return found;
   },
 };
@@ -33,8 +34,9 @@ function gunzip(bytes: Buffer): string {
   if (bytes.length === 0) throw badArgument(0, "it is empty");
   try {
     return gunzipSync(bytes, { maxOutputLength: LONGEST_UNZIPPED }).toString();
-  } catch {
-    throw badArgument(0, `it does not hold gzip data of at most ${LONGEST_UNZIPPED >> 20} MiB`);
+  } catch (error) {
+    if (error instanceof RangeError) throw beyondLimit(0, `it holds more than ${LONGEST_UNZIPPED >> 20} MiB`);
+    throw badArgument(0, "it does not hold gzip data");
   }
 }
 
@@ -58,7 +60,14 @@ export const encodingFunctions = {
     if (!isUtf8(bytes)) throw badArgument(0, "the bytes that it stands for are not UTF-8 text");
     return bytes.toString();
   }, param.lateMarkedString),
-  base64gzip: textFunction((text) => gzip(Buffer.from(text)).toString("base64")),
+  base64gzip: defineFunction({
+    params: { str: param.string },
+    returns: types.string,
+    run({ str }, { context }) {
+      const own = gzip(Buffer.from(str)).toString("base64");
+      return context.chooseGzip?.(own) ?? own;
+    },
+  }),
   base64gunzip: textFunction((text) => gunzip(readBase64(text)), param.lateMarkedString),
   urlencode: textFunction(encodeQuery),
   urldecode: textFunction(decodeQuery),

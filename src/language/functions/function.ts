@@ -21,6 +21,10 @@ export interface FunctionContext {
   readonly planTimestamp: string | undefined;
   /** True until the apply: `timestamp`, `uuid` and `bcrypt` are then unknown. */
   readonly impureIsUnknown: boolean;
+  /** Whether `log` and `pow` fail where they would give an infinity. */
+  readonly refusesInfiniteResults?: boolean | undefined;
+  /** Is given the result of `base64gzip`, and may answer with other bytes for the same text. */
+  readonly chooseGzip?: ((own: string) => string) | undefined;
   /** Wraps each result that differs from call to call, so that a repeated evaluation can be given the same one. */
   impure(compute: () => Value): Value;
   /** Evaluates a template that sees only these variables, and the functions. */

@@ -129,7 +129,6 @@ export const mapFunctions = {
       for (const [position, map] of maps.entries()) {
         if (map.kind !== "null") for (const [key, value] of mergedEntries(map, position)) merged.set(key, value);
       }
-      if (type.kind === "object" && type.attributes.size > merged.size) throw badArgument(0, "it must not be null");
       return withMarks(mappingOf(type, merged), outerMarks(maps.filter(({ kind }) => kind !== "null")));
     },
   }),

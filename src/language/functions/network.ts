@@ -47,9 +47,9 @@ function lastAddress(prefix: Prefix): Address {
 function consecutiveSubnets(prefix: Prefix, newBits: readonly number[]): Prefix[] {
   let free = prefix.value;
   return newBits.map((bits, i) => {
-    if (bits < 1 || bits > 32) throw badArgument(i + 1, "it must be between 1 and 32");
+    if (bits < 1) throw badArgument(i + 1, "it must be at least 1");
     if (prefix.value === 0n) throw badArgument(0, "it must not begin at the all-zero address");
-    const shape = extended(prefix, BigInt(bits), i + 1);
+    const shape = extended(prefix, BigInt(Math.min(bits, prefix.width + 1)), i + 1);
     const size = addressCount(shape);
     const value = ((free + size - 1n) / size) * size;
     free = value + size;

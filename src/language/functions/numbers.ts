@@ -20,7 +20,7 @@ import {
   unknownValue,
 } from "../values/value.js";
 import { logarithm, power } from "./formats/float-math.js";
-import { defineFunction, type FunctionDefinition, type FunctionTable } from "./function.js";
+import { type Call, defineFunction, type FunctionDefinition, type FunctionTable } from "./function.js";
 import { badArgument, FunctionError } from "./function-error.js";
 import {
   type Accepts,
@@ -50,6 +50,13 @@ const double: Param<number> = {
 function doubleValue(number: number): NumberValue {
   if (Number.isNaN(number)) throw new FunctionError("the result is not a real number");
   return numberValue(number, DOUBLE_PRECISION);
+}
+
+function realResult(number: number, { context }: Call): NumberValue {
+  if (context.refusesInfiniteResults && Math.abs(number) === Number.POSITIVE_INFINITY) {
+    throw new FunctionError("the result is infinite");
+  }
+  return doubleValue(number);
 }
 
 function plus(a: NumberValue, b: NumberValue): NumberValue {
@@ -123,13 +130,13 @@ export const numberFunctions = {
   log: defineFunction({
     params: { num: double, base: double },
     returns: types.number,
-    run: ({ num, base }) => doubleValue(logarithm(num) / logarithm(base)),
+    run: ({ num, base }, call) => realResult(logarithm(num) / logarithm(base), call),
   }),
 
   pow: defineFunction({
     params: { num: double, power: double },
     returns: types.number,
-    run: ({ num, power: exponent }) => doubleValue(power(num, exponent)),
+    run: ({ num, power: exponent }, call) => realResult(power(num, exponent), call),
   }),
 
   parseint: defineFunction({

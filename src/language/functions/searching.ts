@@ -85,8 +85,8 @@ export const searchFunctions = {
   }),
 
   contains: defineFunction({
-    params: { list: param.any(), value: param.any() },
-    returns: types.bool,
+    params: { list: param.any(), value: param.any({ allowNull: true, allowUntyped: true }) },
+    returns: ({ value }) => (value.kind === "unknown" && value.type.kind === "dynamic" ? types.dynamic : types.bool),
     run({ list, value }) {
       const { found, uncertain } = search(readSequence(list, 0), value);
       return found === undefined && uncertain ? unknownValue(types.bool) : found !== undefined;

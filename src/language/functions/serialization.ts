@@ -1,4 +1,4 @@
-import { type Json, JsonSyntaxError, parseJson } from "../values/json.js";
+import { type Json, JsonSyntaxError, JsonTooDeepError, parseJson } from "../values/json.js";
 import { impliedValue } from "../values/json-value.js";
 import { rangeOf, refine } from "../values/refinements.js";
 import { normalizeText } from "../values/text.js";
@@ -10,7 +10,7 @@ import { encodeJson } from "./formats/printf.js";
 import { decodeYaml } from "./formats/yaml/reader.js";
 import { encodeYaml } from "./formats/yaml/writer.js";
 import { defineFunction, type FunctionTable } from "./function.js";
-import { badArgument } from "./function-error.js";
+import { badArgument, beyondLimit } from "./function-error.js";
 import { param } from "./parameter.js";
 
 function jsonOpening(value: Value): string {
@@ -41,6 +41,7 @@ function decodeJson(text: string): Value {
   try {
     return impliedValue(parseJson(text, checkMember));
   } catch (error) {
+    if (error instanceof JsonTooDeepError) throw beyondLimit(0, `it is ${error.reason}`);
     throw error instanceof JsonSyntaxError ? badArgument(0, `it is not JSON: ${error.message}`) : error;
   }
 }

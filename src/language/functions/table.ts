@@ -1,3 +1,4 @@
+import { assumptionFunctions } from "./assumptions.js";
 import { conversionFunctions } from "./conversions.js";
 import { cryptoFunctions } from "./crypto.js";
 import { encodingFunctions } from "./encodings.js";
@@ -19,6 +20,7 @@ import { timeFunctions } from "./time.js";
 /** By name, without `core::`. The evaluator has `try`, `can` and `convert`, whose arguments are not values. */
 export const builtinFunctions: ReadonlyMap<string, FunctionDefinition> = new Map(
   [
+    assumptionFunctions,
     conversionFunctions,
     cryptoFunctions,
     encodingFunctions,

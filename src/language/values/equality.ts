@@ -15,10 +15,15 @@ import {
   type Value,
 } from "./value.js";
 
-/** The language's `==`: a bool, unknown if the unknown parts could decide it, with all the marks of both. */
+/**
+ * The language's `==`: a bool, unknown if the unknown parts could decide it, with all the marks of both. To compare with
+ * null looks at nothing inside the other value, so the marks in there do not count.
+ */
 export function equals(a: Value, b: Value): Value {
   const answer = knownEquality(a, b);
-  return withMarks(answer === undefined ? unknownBool : boolValue(answer), unionMarks(deepMarks(a), deepMarks(b)));
+  const withNull = a.kind === "null" || b.kind === "null";
+  const marks = withNull ? unionMarks(a.marks, b.marks) : unionMarks(deepMarks(a), deepMarks(b));
+  return withMarks(answer === undefined ? unknownBool : boolValue(answer), marks);
 }
 
 /** The language's `==` without regard to marks; undefined if it is not known yet. */

@@ -36,6 +36,9 @@ export class JsonSyntaxError extends Error {
   }
 }
 
+/** The text may well be JSON. */
+export class JsonTooDeepError extends JsonSyntaxError {}
+
 /** Keeps everything that recurses over a value well within the stack. */
 const maxJsonDepth = 512;
 
@@ -87,7 +90,9 @@ class JsonReader {
     const next = this.peek();
     if (next === '"') return this.readString();
     if (next === "{" || next === "[") {
-      if (depth >= maxJsonDepth) this.fail(`JSON nested more than ${maxJsonDepth} levels deep`);
+      if (depth >= maxJsonDepth) {
+        throw new JsonTooDeepError(`JSON nested more than ${maxJsonDepth} levels deep`, this.offset);
+      }
       this.offset++;
       return next === "{" ? this.readObject(depth + 1) : this.readArray(depth + 1);
     }

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { evaluate } from "../../../src/language/expressions/evaluate.js";
 import { type Scope, unresolved } from "../../../src/language/expressions/scope.js";
 import { type Diagnostic, errorAt, hasErrors } from "../../../src/language/syntax/diagnostic.js";
@@ -8,12 +7,13 @@ import { typeToJson, valueToJson } from "../../../src/language/values/json-value
 import { stepSelector, ValueError } from "../../../src/language/values/path.js";
 import { unknownValue, type Value } from "../../../src/language/values/value.js";
 import { walk } from "../../../src/language/values/walk.js";
+import { readCorrected } from "../../conformance/corrections.js";
 import type { ExpressionResult } from "../../conformance/expressions.js";
 import { parseExactJson } from "../../conformance/workspace.js";
 import { evaluateText, functions } from "./support.js";
 
 export function readRecording(path: string): (ExpressionResult & { readonly expression: string })[] {
-  return JSON.parse(readFileSync(path, "utf8")).expressions;
+  return [...(readCorrected(path).expressions ?? [])];
 }
 
 const later = evaluateText(`{

@@ -1,13 +1,15 @@
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { anyShape, byShape } from "../../../scripts/generate/expressions/forms.js";
+import { isAssumption } from "../../../src/language/functions/assumptions.js";
 import { builtinFunctions } from "../../../src/language/functions/table.js";
 import { run } from "../../support/process.js";
 import { tool } from "../../support/toolchain.js";
 
-test("the generator's grammar calls every function", () => {
+test("the generator's grammar calls every function that the reference has", () => {
   const grammar = [...anyShape, ...Object.values(byShape).flat()].join("\n");
-  expect([...builtinFunctions.keys()].filter((name) => !new RegExp(`\\b${name}\\(`).test(grammar))).toEqual([]);
+  const names = [...builtinFunctions.keys()].filter((name) => !isAssumption(name));
+  expect(names.filter((name) => !new RegExp(`\\b${name}\\(`).test(grammar))).toEqual([]);
 });
 
 test("generated expressions agree with OpenTofu", { timeout: 600_000 }, async () => {

@@ -98,3 +98,13 @@ const charsets = new Map(REGISTRY.flatMap(([charset, names]) => names.split(" ")
 export function findCharset(name: string): Charset | undefined {
   return charsets.get(name.trim().toLowerCase());
 }
+
+/** The IANA names of the charsets that the CLIs have and Plinth lacks: EBCDIC, and two that shift between states. */
+const LACKING = new Set(
+  `ibm037 cp037 ebcdic-cp-us ebcdic-cp-ca ebcdic-cp-wt ebcdic-cp-nl csibm037 ibm1047 ibm-1047 csibm1047
+  ibm01140 ccsid01140 cp01140 ebcdic-us-37+euro csibm01140 iso-2022-jp csiso2022jp hz-gb-2312`.split(/\s+/),
+);
+
+export function isLackingCharset(name: string): boolean {
+  return LACKING.has(name.trim().toLowerCase());
+}

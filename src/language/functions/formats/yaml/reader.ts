@@ -133,13 +133,18 @@ class Reader {
   /** One key and its value, which give several entries if the key is `<<`. */
   private entries(mayHaveValue: boolean, ...followers: readonly TokenKind[]): Entry[] {
     const { kind, line } = this.tokens[this.position] ?? { kind: "end", line: 0 };
+    const isTaggedMerge = kind === "tag" && this.expandTag(this.tokens[this.position]) === `${STANDARD_TAG}merge`;
+    if (isTaggedMerge) this.accept("tag");
     const key = convert(kind === "alias" ? dynamicNull : this.node("key"), types.string);
     if (!key.ok || key.value.kind !== "string") throw refusalAt(line, "has a key that is not a string");
     const hasValue = mayHaveValue && this.accept(":") !== undefined && !this.sees(...followers);
     const value = hasValue ? this.node(followers.includes("dedent") ? "member" : undefined) : dynamicNull;
-    if (key.value.value !== "<<" || kind === "tag") return [[key.value.value, value]];
-    if (value.kind !== "object") throw refusalAt(line, "merges something other than one mapping");
-    return [...value.entries];
+    if (!isTaggedMerge && (key.value.value !== "<<" || kind === "tag")) return [[key.value.value, value]];
+    // In `<<: [*a, *b]` the later mapping wins, as in the CLIs, although the YAML specification prefers the earlier.
+    return (value.kind === "tuple" ? value.elements : [value]).flatMap((merged) => {
+      if (merged.kind !== "object") throw refusalAt(line, "merges something other than mappings");
+      return [...merged.entries];
+    });
   }
 
   private sees(...kinds: readonly TokenKind[]): boolean {
