@@ -110,3 +110,9 @@ function partsOf(expression: Expression): {
     }
   }
 }
+
+/** Those directly inside it. */
+export function subexpressions(expression: Expression): Expression[] {
+  const { always, sometimes = [] } = partsOf(expression);
+  return [...always, ...sometimes.filter((part) => part !== undefined)];
+}

@@ -13,10 +13,11 @@ export const homeDirectory = "/plinth/home";
 export function earlyEvaluator(
   inputs: EarlyEnvironment["inputs"],
   places: Pick<FunctionContext, "workingDirectory" | "readableDirectories">,
+  settings: Pick<EarlyEnvironment, "workspace" | "laterIsUnknown"> = { workspace: "default" },
 ): EarlyEvaluator {
   return new EarlyEvaluator({
     inputs,
-    workspace: "default",
+    ...settings,
     context: { ...places, homeDirectory, planTimestamp: undefined, impureIsUnknown: true, impure: (run) => run() },
   });
 }

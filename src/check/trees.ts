@@ -2,7 +2,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Configuration, ModuleNode } from "../engine/config/configuration.js";
 import { configurationFiles, FileError, Package, relativePath } from "../engine/config/files.js";
 import type { InputSources, InputValue } from "../engine/config/inputs.js";
-import { type LoadOptions, loadConfiguration } from "../engine/config/load.js";
+import { type LoadOptions, loadConfiguration, type ParsedDirectories } from "../engine/config/load.js";
 import { type Dialect, defaultDialect } from "../engine/dialect.js";
 import type { Diagnostic } from "../language/syntax/diagnostic.js";
 import type { Stack } from "../stacks/config/configuration.js";
@@ -52,6 +52,7 @@ export async function loadRoot(
   top: string,
   inputs?: InputSources,
   dialect?: Dialect,
+  parsed?: ParsedDirectories,
 ): Promise<LoadedRoot> {
   const installed = new InstalledModules({ kind, directory });
   const options = {
@@ -59,6 +60,7 @@ export async function loadRoot(
     directory: relativePath(top, directory),
     dialect,
     inputs,
+    parsed,
     resolveModule: installed.resolve,
   };
   const { trees, stacks, diagnostics } = await (kind === "stack" ? loadStackTrees : loadModuleTree)(options);

@@ -6,6 +6,7 @@ import type { Command } from "commander";
 import type { Variables } from "../base/setting-reader.js";
 import type { RunRequest } from "../client/operations.js";
 import { type Dialect, defaultDialect } from "../engine/dialect.js";
+import type { LocalConfiguration } from "./checkout/local-configuration.js";
 import type { Upload } from "./checkout/upload.js";
 import { CommandError } from "./command-error.js";
 import { readNamedFile } from "./files.js";
@@ -35,6 +36,7 @@ export interface SubmissionFlags {
 }
 
 export interface Submission {
+  readonly configuration: LocalConfiguration;
   readonly upload: Upload;
   readonly request: RunRequest;
 }
@@ -93,7 +95,10 @@ export function addSubmissionFlags(command: Command): Command {
 }
 
 /** Credentials and ephemeral variables, which win over those that the plan was given. */
-export function freshInputs(flags: SubmissionFlags, env: Variables): Pick<RunRequest, "textVariables" | "env"> {
+export function freshInputs(
+  flags: SubmissionFlags,
+  env: Variables,
+): Required<Pick<RunRequest, "textVariables" | "env">> {
   const values = (flags.var ?? []).flatMap((flag) => ("name" in flag ? [[flag.name, flag.text]] : []));
   return { textVariables: Object.fromEntries(values), env: passedEnvironment(flags.env ?? [], env) };
 }
@@ -136,6 +141,7 @@ export async function prepareSubmission(
   };
   const { LocalConfiguration } = await import("./checkout/local-configuration.js");
   const { Upload } = await import("./checkout/upload.js");
+  const { listDirectory } = await import("../sources/bundles/pack.js");
   // A module's source may depend on a variable.
   const configuration = LocalConfiguration.at(
     directory,
@@ -146,10 +152,10 @@ export async function prepareSubmission(
     },
     flags.dialect ?? defaultDialect,
   );
-  return { upload: await Upload.of(root, configuration, new Map(files)), request };
+  return { configuration, upload: await Upload.of(listDirectory(root), [configuration], new Map(files)), request };
 }
 
-function pathInside(root: string, path: string): string | undefined {
+export function pathInside(root: string, path: string): string | undefined {
   const inside = relative(resolve(root), resolve(path));
   return inside.split(sep)[0] === ".." || isAbsolute(inside) ? undefined : inside.replaceAll(sep, "/") || ".";
 }

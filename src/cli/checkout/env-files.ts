@@ -12,7 +12,10 @@ const EXAMPLE = /\.(example|sample|template|dist)$/;
  * here. `live/lambda/.env` is sent: it lies below a module, which may pack it into an archive. So is one that a line
  * such as `!web/.env` in `.terraformignore` asks for. `!web/` does not ask for it.
  */
-export async function strayEnvFiles(listing: Listing, configuration: LocalConfiguration): Promise<string[]> {
+export async function strayEnvFiles(
+  listing: Listing,
+  configurations: readonly LocalConfiguration[],
+): Promise<string[]> {
   const isBelow = (directory: string, path: string): boolean =>
     join(listing.root, path).startsWith(join(directory, sep));
   const isAskedFor = (path: string): boolean => /^!(.*\/)?\.env[^/]*$/.test(listing.patternFor(path) ?? "");
@@ -20,8 +23,8 @@ export async function strayEnvFiles(listing: Listing, configuration: LocalConfig
     .filter(([path, { kind }]) => kind !== "directory" && ENV_FILE.test(posix.basename(path)) && !EXAMPLE.test(path))
     .map(([path]) => path)
     .sort()
-    .filter((path) => !isBelow(configuration.root.directory, path) && !isAskedFor(path));
+    .filter((path) => !configurations.some(({ root }) => isBelow(root.directory, path)) && !isAskedFor(path));
   if (candidates.length === 0) return [];
-  const parts = await configuration.parts();
+  const parts = (await Promise.all(configurations.map((each) => each.parts()))).flat();
   return candidates.filter((path) => !parts.some(({ directory }) => isBelow(directory, path)));
 }

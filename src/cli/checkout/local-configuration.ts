@@ -3,6 +3,7 @@ import { join, parse } from "node:path";
 import type { LoadedRoot, Root } from "../../check/trees.js";
 import { configurationFiles, decodeFile } from "../../engine/config/files.js";
 import type { InputSources } from "../../engine/config/inputs.js";
+import type { ParsedDirectories } from "../../engine/config/load.js";
 import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
 import { isLeftover } from "../../sources/bundles/read.js";
@@ -23,10 +24,16 @@ export class LocalConfiguration {
     readonly dialect: Dialect,
     private readonly files: readonly string[],
     private readonly inputs: InputSources,
+    private readonly parsed: ParsedDirectories | undefined,
   ) {}
 
   /** The service would refuse a directory without one too, but only after the upload: of a home directory, perhaps. */
-  static at(given: string, inputs: InputSources, dialect: Dialect = defaultDialect): LocalConfiguration {
+  static at(
+    given: string,
+    inputs: InputSources,
+    dialect: Dialect = defaultDialect,
+    parsed?: ParsedDirectories,
+  ): LocalConfiguration {
     const entries = listNamedDirectory(given).filter(({ name }) => !isLeftover(name));
     const [lone, ...others] = entries;
     // The service looks inside a lone folder.
@@ -37,18 +44,21 @@ export class LocalConfiguration {
     const files = [...ordinary, ...overrides];
     const kind = ordinary.length === 0 && names.some(isStackFile) ? "stack" : "module";
     if (files.length > 0 || kind === "stack")
-      return new LocalConfiguration({ kind, directory }, dialect, files, inputs);
+      return new LocalConfiguration({ kind, directory }, dialect, files, inputs, parsed);
     throw new CommandError(
       `"${given}" has no configuration files. Name the root module's directory; \`plinth check\` lists those below.`,
     );
   }
 
   load(): Promise<LoadedRoot> {
-    const { root, inputs, dialect } = this;
-    this.loaded ??= import("../../check/trees.js").then(({ loadRoot }) =>
-      loadRoot(root, parse(root.directory).root, inputs, dialect),
-    );
+    this.loaded ??= this.loadAs(this.dialect);
     return this.loaded;
+  }
+
+  async loadAs(dialect: Dialect): Promise<LoadedRoot> {
+    const { root, inputs, parsed } = this;
+    const { loadRoot } = await import("../../check/trees.js");
+    return loadRoot(root, parse(root.directory).root, inputs, dialect, parsed);
   }
 
   /** The root, and the modules and stacks that it calls, directly or not. */

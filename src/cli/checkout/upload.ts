@@ -1,5 +1,5 @@
 // Chooses the files of a run's bundle, and tells the user what they would not expect.
-import { type Listing, listDirectory, packListing } from "../../sources/bundles/pack.js";
+import { type Listing, packListing } from "../../sources/bundles/pack.js";
 import { printNote } from "../terminal.js";
 import { strayEnvFiles } from "./env-files.js";
 import { firstFew } from "./first-few.js";
@@ -16,7 +16,6 @@ const STATE_FILE = /\.tfstate(\.\d+)?(\.backup)?$/;
 
 export class Upload {
   private constructor(
-    readonly configuration: LocalConfiguration,
     private readonly listing: Listing,
     private readonly variableFiles: ReadonlyMap<string, Buffer>,
     private readonly leftOut: readonly string[],
@@ -24,24 +23,23 @@ export class Upload {
 
   /** `variableFiles` are keyed by their paths in the bundle. */
   static async of(
-    root: string,
-    configuration: LocalConfiguration,
+    listing: Listing,
+    configurations: readonly LocalConfiguration[],
     variableFiles: ReadonlyMap<string, Buffer>,
   ): Promise<Upload> {
-    const listing = listDirectory(root);
-    const leftOut = (await strayEnvFiles(listing, configuration)).filter((path) => !variableFiles.has(path));
+    const leftOut = (await strayEnvFiles(listing, configurations)).filter((path) => !variableFiles.has(path));
     const entries = new Map(listing.entries);
     for (const path of leftOut) entries.delete(path);
-    return new Upload(configuration, { ...listing, entries }, variableFiles, leftOut);
+    return new Upload({ ...listing, entries }, variableFiles, leftOut);
   }
 
-  async check(options: { readonly withTests: boolean }): Promise<void> {
+  async check(configuration: LocalConfiguration, options: { readonly withTests: boolean }): Promise<void> {
     if (!this.listing.hasPatterns) return;
     const { checkNothingIsDropped } = await import("./dropped-files.js");
     const { checkNoMatchIsDropped } = await import("./dropped-matches.js");
     const added = new Set(this.variableFiles.keys());
-    await checkNothingIsDropped(this.listing, added, this.configuration, options);
-    await checkNoMatchIsDropped(this.listing, added, this.configuration);
+    await checkNothingIsDropped(this.listing, added, configuration, options);
+    await checkNoMatchIsDropped(this.listing, added, configuration);
   }
 
   /** Files and links, sorted. */

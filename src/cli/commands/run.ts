@@ -60,12 +60,12 @@ export function runCommand(program: Command, name: string, description: string):
 
 /** Takes the place of the command's own action, and needs neither a service nor a workspace. */
 async function listFiles(directory: string, flags: RunFlags, command: Command): Promise<void> {
-  const { upload } = await prepareSubmission(directory, flags, process.env);
+  const { configuration, upload } = await prepareSubmission(directory, flags, process.env);
   const files = upload.files();
   if (flags.json) printJson(files.map(({ path, ignoredPart }) => ({ path, gitIgnored: ignoredPart !== undefined })));
   else printLines(files.map(({ path }) => ({ text: path })));
   upload.printNotes({ inFull: true });
-  await upload.check({ withTests: command.name() === "test" });
+  await upload.check(configuration, { withTests: command.name() === "test" });
 }
 
 async function plan(directory: string, flags: PlanFlags): Promise<void> {
@@ -113,15 +113,15 @@ async function validate(directory: string, flags: RunFlags): Promise<void> {
 export async function carryOut(directory: string, flags: RunFlags, kind: RunRequest, report?: Report): Promise<Run> {
   const name = workspaceOf(flags);
   const client = connect();
-  const { upload, request } = await prepareSubmission(directory, flags, process.env);
+  const { configuration, upload, request } = await prepareSubmission(directory, flags, process.env);
   const { optionConflicts } = await import("../../engine/run-options.js");
   const [conflict] = optionConflicts({ ...request, ...kind, destroy: flags.destroy, refreshOnly: flags.refreshOnly });
   if (conflict !== undefined) throw new CommandError(conflict);
-  await upload.check({ withTests: kind.operation === "test" });
+  await upload.check(configuration, { withTests: kind.operation === "test" });
   // A validation reads no state, and a test has one of its own.
   if (kind.operation === undefined) {
     const { checkWorkspaceFits } = await import("../checkout/workspace-fit.js");
-    await checkWorkspaceFits(client, name, upload.configuration, process.env, flags.listedCliWorkspace);
+    await checkWorkspaceFits(client, name, configuration, process.env, flags.listedCliWorkspace);
   }
   const bundle = await upload.pack();
   upload.printNotes({ inFull: false });

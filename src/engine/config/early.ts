@@ -14,8 +14,11 @@ import type { InputValue } from "./inputs.js";
 
 export interface EarlyEnvironment {
   readonly inputs: ReadonlyMap<string, InputValue>;
-  readonly workspace: string;
+  /** Undefined if it cannot be told, which needs `laterIsUnknown`. */
+  readonly workspace: string | undefined;
   readonly context: ScopeFunctions["context"];
+  /** What only a plan can tell, such as a resource, is unknown and no error. So `try` does not pass it over. */
+  readonly laterIsUnknown?: boolean;
 }
 
 /** A variable or a local of one module. */
@@ -108,7 +111,8 @@ export class EarlyEvaluator {
       resolve: (traversal, diagnostics) => this.resolve(traversal, node, diagnostics),
       functions: {
         context: this.environment.context,
-        providerFunction({ range }, diagnostics) {
+        providerFunction: ({ range }, diagnostics) => {
+          if (this.environment.laterIsUnknown) return undefined;
           diagnostics.push(
             errorAt(range, "dynamic_value_too_early", "Provider function in a static context", TOO_EARLY),
           );
@@ -135,7 +139,9 @@ export class EarlyEvaluator {
       const declared = root === "var" ? node.module.variables : node.module.locals;
       const detail = `This module declares no ${root}.${name}.${didYouMean(name, declared.keys())}`;
       diagnostics.push(errorAt(range, "undeclared_reference", "Reference to undeclared value", detail));
-    } else diagnostics.push(errorAt(range, "dynamic_value_too_early", "Dynamic value in a static context", TOO_EARLY));
+    } else if (!this.environment.laterIsUnknown) {
+      diagnostics.push(errorAt(range, "dynamic_value_too_early", "Dynamic value in a static context", TOO_EARLY));
+    }
     return unresolved;
   }
 
@@ -149,7 +155,7 @@ export class EarlyEvaluator {
         return stringValue(this.environment.context.workingDirectory);
       case "terraform.workspace":
       case "tofu.workspace":
-        return stringValue(this.environment.workspace);
+        return this.environment.workspace === undefined ? undefined : stringValue(this.environment.workspace);
       default:
         return undefined;
     }

@@ -48,7 +48,14 @@ export interface LoadOptions {
   readonly resolveModule?: ((request: ModuleRequest) => Promise<ResolvedModule>) | undefined;
   /** Is told of sources that `resolveModule` is about to be asked for, so that they can be fetched at once. */
   readonly prefetchModule?: ((request: Omit<ModuleRequest, "callPath">) => void) | undefined;
+  /** For several loads from one `root`, so that a module that they share is parsed once. */
+  readonly parsed?: ParsedDirectories | undefined;
 }
+
+export type ParsedDirectories = Map<
+  string,
+  { readonly loaded: LoadedDirectory; readonly diagnostics: readonly Diagnostic[] }
+>;
 
 export interface LoadResult {
   /** Absent when there is an error. */
@@ -213,9 +220,13 @@ class Loader {
 
   private peek({ source, path }: Place): LoadedDirectory {
     return remember(this.directories, path, () => {
-      const diagnostics: Diagnostic[] = [];
+      const parsed: ParsedDirectories = this.options.parsed ?? new Map();
+      const { loaded, diagnostics } = remember(parsed, `${this.dialect} ${path}`, () => {
+        const diagnostics: Diagnostic[] = [];
+        return { loaded: loadDirectory(source, path, this.dialect, diagnostics), diagnostics };
+      });
       this.unreported.set(path, diagnostics);
-      return loadDirectory(source, path, this.dialect, diagnostics);
+      return loaded;
     });
   }
 
