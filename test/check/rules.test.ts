@@ -41,8 +41,8 @@ test.each<Row>([
   { name: "a state store", files: terraform('state_store "s" {}'), want: feature(2, '"state_store" blocks') },
   { name: "experiments", files: terraform("experiments = [x]"), want: feature(2, "language experiments") },
   {
-    name: "an old version",
-    files: terraform('required_version = "~> 1.5.0"'),
+    name: "a later version",
+    files: terraform('required_version = ">= 2.0"'),
     want: refused(2, "Unsupported language version"),
   },
   {

@@ -60,6 +60,17 @@ export function newestMeeting(versions: Iterable<string>, constraint: VersionCon
   return newest?.text;
 }
 
+/** Whether any version can meet the constraint. If one does, then so does zero, a term's version or the patch after it. */
+export function isSatisfiable(constraint: VersionConstraint): boolean {
+  const candidates = constraint.flatMap(({ version }): Version[] => {
+    const [major = 0, minor = 0, patch = 0] = version.numbers;
+    return [version, ...[patch, patch + 1].map((last) => ({ numbers: [major, minor, last], prerelease: "" }))];
+  });
+  return [{ numbers: [0, 0, 0], prerelease: "" }, ...candidates].some((version) =>
+    meetsConstraint(version, constraint),
+  );
+}
+
 function compareVersions(left: Version, right: Version): number {
   for (let index = 0; index < Math.max(left.numbers.length, right.numbers.length); index++) {
     const difference = (left.numbers[index] ?? 0) - (right.numbers[index] ?? 0);

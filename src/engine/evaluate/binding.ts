@@ -5,7 +5,7 @@ import { didYouMean } from "../../language/syntax/suggest.js";
 import { normalizeText } from "../../language/values/text.js";
 import { friendlyTypeName, type Type } from "../../language/values/type.js";
 import type { ResourceMode } from "../../providers/provider.js";
-import type { Check, Repetition } from "../config/configuration.js";
+import type { Check, Repetition, ReplaceTrigger } from "../config/configuration.js";
 import type { InstanceKey } from "../state/address.js";
 import type { Binding, ContextName, Namespace, ResourceNode } from "./nodes.js";
 
@@ -178,6 +178,16 @@ function resourceStepProblem(
     return errorAt(traversal.range, "invalid_instance_key", "Unexpected resource instance key", detail);
   }
   return schema && attributeProblem(schema.block, first?.kind === "index" ? rest.slice(1) : rest);
+}
+
+/** Whether a `replace_triggered_by` entry names an attribute that its resource lacks. */
+export function triggerProblem({ steps }: ReplaceTrigger, { schema }: ResourceNode): Diagnostic | undefined {
+  const written: TraversalStep[] = [];
+  for (const step of steps[0]?.kind === "attribute" ? steps : steps.slice(1)) {
+    if (step.kind === "expression") break;
+    written.push(step);
+  }
+  return schema && attributeProblem(schema.block, written);
 }
 
 /** Holds the steps to the schema as far as its blocks go, so that a slip is found even with no instance to read. */

@@ -1,4 +1,5 @@
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { withoutWokenWarnings } from "./dormant.js";
 
 /** One mistake in a block with many instances is reported for this many of them. */
 const REPEATS_SHOWN = 10;
@@ -30,7 +31,7 @@ export class DiagnosticLog {
 
   /** Nodes finish in no fixed order, but a reader wants the order of the files. */
   sorted(): Diagnostic[] {
-    return this.entries.toSorted(byPlace);
+    return withoutWokenWarnings(this.entries).sort(byPlace);
   }
 }
 

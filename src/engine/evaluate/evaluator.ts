@@ -66,6 +66,7 @@ export class Evaluator {
   ) {
     this.root = new ModuleInstance(session.graph.root);
     this.modules.set(session.graph.root, [this.root]);
+    if (pass.name === "validate") session.report(session.graph.warnings);
   }
 
   demand(node: Node): Promise<void> {
@@ -97,6 +98,11 @@ export class Evaluator {
       for (const [module, expansion] of expansions) {
         const instances = expansion.members.map((member) => new ResourceInstance(this, node, module, member));
         groups.push({ module, expansion, instances, values: new Map() });
+      }
+    }
+    if (this.pass.name === "plan" && this.pass.goal === "converge") {
+      for (const { problem, from } of node.instanceProblems) {
+        if (groups.some((group) => isReal(group) && group.instances.length >= from)) diagnostics.push(problem);
       }
     }
     this.report(node, diagnostics);

@@ -42,6 +42,7 @@ export function compileGraph(environment: Environment): Graph {
   return {
     root,
     nodes,
+    warnings: linker.warnings,
     ordered: components(edges).flatMap(([id = -1]) => nodes[id] ?? []),
     resources: new Map(nodes.flatMap((node) => (node.kind === "resource" ? [[node.address, node] as const] : []))),
   };
@@ -92,7 +93,7 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
     }
   }
   for (const [key, resource] of module.resources) {
-    const links = { argumentReads: new Map(), dependsOn: [], reads: [], imports: [] };
+    const links = { argumentReads: new Map(), dependsOn: [], reads: [], imports: [], instanceProblems: [] };
     const unbound = { schema: undefined, provider: undefined, ...links };
     namespace.resources.set(
       key,

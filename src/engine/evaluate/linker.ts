@@ -11,11 +11,19 @@ import type { Condition, Removed, Repetition, Resource } from "../config/configu
 import type { Environment } from "../environment.js";
 import type { YieldingEdge } from "../order.js";
 import type { InstanceKey } from "../state/address.js";
-import { attributeProblem, bind, literalKey, type Place } from "./binding.js";
+import { attributeProblem, bind, literalKey, type Place, triggerProblem } from "./binding.js";
+import { dormantWarning, type Waking } from "./dormant.js";
 import type { CallNode, ImportNode, Namespace, Node, ResourceNode, VariableNode } from "./nodes.js";
 import { bindProvider } from "./provider-binding.js";
 
 const KIND_NAMES = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource type" } as const;
+
+interface Site extends Place {
+  /** Set where OpenTofu may never look at the names, so that a wrong one is dormant. */
+  readonly wakesOn?: Waking | undefined;
+  /** The same, for a `count.index` or `each.key` that the block does not have. */
+  readonly instanceKeyWakesOn?: Waking;
+}
 
 /** Finds what each node refers to, and notes the references that lead nowhere. */
 export class Linker {
@@ -24,6 +32,7 @@ export class Linker {
    * wherever that makes no cycle.
    */
   readonly wholeModuleEdges: YieldingEdge[] = [];
+  readonly warnings: Diagnostic[] = [];
 
   constructor(
     private readonly environment: Environment,
@@ -76,7 +85,8 @@ export class Linker {
         this.expression(node, node.block?.forEach, place);
         if (node.block && node.factory) {
           const repetition = node.block.forEach && "for_each";
-          this.body(node, node.block.body, node.factory.schema.config, { namespace, repetition });
+          const wakesOn = repetition ? "instance" : "evaluation";
+          this.body(node, node.block.body, node.factory.schema.config, { namespace, repetition, wakesOn });
         }
         break;
       case "check": {
@@ -98,7 +108,11 @@ export class Linker {
     this.conditions(node, variable.validations, { namespace });
     const { call } = namespace;
     if (!call) return;
-    const place = { namespace: call.namespace, repetition: call.call.repetition.kind };
+    const place: Site = {
+      namespace: call.namespace,
+      repetition: call.call.repetition.kind,
+      instanceKeyWakesOn: "instance",
+    };
     this.expression(node, call.call.arguments.get(variable.name)?.expression, place);
   }
 
@@ -106,7 +120,7 @@ export class Linker {
     const { namespace, call } = node;
     this.repetition(node, call.repetition, { namespace });
     node.dependsOn.push(...this.dependsOn(node, call.dependsOn, { namespace }));
-    const inside = { namespace, repetition: call.repetition.kind };
+    const inside: Site = { namespace, repetition: call.repetition.kind, wakesOn: "instance" };
     for (const { inParent } of call.providers) this.expression(node, inParent.key, inside);
   }
 
@@ -130,7 +144,7 @@ export class Linker {
     const firstRead = node.dependencies.length;
     this.repetition(node, resource.repetition, { namespace });
     if (schema) this.body(node, resource.body, schema.block, inside);
-    this.expression(node, resource.provider.key, inside);
+    this.expression(node, resource.provider.key, { ...inside, wakesOn: "instance" });
     this.conditions(node, resource.preconditions, inside);
     this.conditions(node, resource.postconditions, finished);
     this.provisioners(node, resource, { ...finished, provisioning: true });
@@ -149,11 +163,14 @@ export class Linker {
         const [first] = trigger.steps;
         addDependency(node, target, first?.kind === "index" ? literalKey(target, first) : undefined);
       }
-      if (target) continue;
+      if (target) {
+        const problem = triggerProblem(trigger, target);
+        if (problem) this.warnings.push(dormantWarning(problem));
+        continue;
+      }
       const detail = `This module declares no resource "${trigger.resource}".${didYouMean(trigger.resource, namespace.resources.keys())}`;
-      problems.push(
-        errorAt(trigger.expression.range, "undeclared_reference", "Reference to undeclared resource", detail),
-      );
+      const { range } = trigger.expression;
+      this.instanceProblem(node, errorAt(range, "undeclared_reference", "Reference to undeclared resource", detail));
     }
     if (resource.ignoreChanges === "all") return;
     for (const { traversal } of resource.ignoreChanges) {
@@ -167,8 +184,9 @@ export class Linker {
     const { namespace, block } = node;
     const { module, type, name, key } = block.to;
     this.expression(node, block.forEach, { namespace });
+    const inside: Place = { namespace, repetition: block.forEach && "for_each" };
     for (const expression of [block.id, block.identity, key, ...module.map((step) => step.key)]) {
-      this.expression(node, expression, { namespace, repetition: block.forEach && "for_each" });
+      this.expression(node, expression, { ...inside, wakesOn: "evaluation" });
     }
     const target = this.root.descend(module.map((step) => step.name))?.resources.get(`${type}.${name}`);
     if (target) {
@@ -182,8 +200,9 @@ export class Linker {
   }
 
   private provisioners(node: Node, owner: Resource | Removed, place: Place): void {
+    // Only a provisioner evaluates a connection, and only those arguments of the shared one that its own leaves alone.
     for (const { connection } of [owner, ...owner.provisioners]) {
-      if (connection) this.body(node, connection.body, connectionSchema, place);
+      if (connection) this.body(node, connection.body, connectionSchema, { ...place, wakesOn: "evaluation" });
     }
     for (const { type, body } of owner.provisioners) {
       const schema = this.environment.provisioners.get(type)?.schema;
@@ -203,26 +222,27 @@ export class Linker {
     }
   }
 
-  private expression(node: Node, expression: Expression | undefined, place: Place): void {
+  private expression(node: Node, expression: Expression | undefined, place: Site): void {
     if (expression) this.follow(node, references(expression), place);
   }
 
-  private body(node: Node, body: Body, schema: BlockSchema, place: Place): void {
+  private body(node: Node, body: Body, schema: BlockSchema, place: Site): void {
     const { traversals, providerCalls } = bodyReferences(body, schema);
     this.follow(node, { traversals: [], providerCalls }, place);
     for (const reference of traversals) {
       const first = node.dependencies.length;
-      this.follow(node, { traversals: [reference], providerCalls: [] }, place);
+      const wakesOn = place.wakesOn ?? (reference.generated ? "evaluation" : undefined);
+      this.follow(node, { traversals: [reference], providerCalls: [] }, { ...place, wakesOn });
       if (node.kind !== "resource" || body !== node.resource.body) continue;
       remember(node.argumentReads, reference.argument, () => []).push(...node.dependencies.slice(first));
     }
   }
 
-  private follow(node: Node, { traversals, providerCalls }: References, place: Place, own?: Node): void {
+  private follow(node: Node, { traversals, providerCalls }: References, place: Site, own?: Node): void {
     for (const { traversal, attributeAfterIndex } of traversals) {
       const binding = bind(traversal, place, attributeAfterIndex);
       if ("severity" in binding) {
-        node.problems.push(binding);
+        this.wrongName(node, traversal, binding, place);
         continue;
       }
       if (
@@ -256,21 +276,55 @@ export class Linker {
     }
     for (const call of providerCalls) {
       const problem = this.providerCallProblem(call, place.namespace);
-      if (problem) node.problems.push(problem);
+      if (problem?.code === "unknown_function") this.dormant(place.namespace, call, problem, "instance");
+      else if (problem) node.problems.push(problem);
     }
   }
 
-  private selfReference(node: ResourceNode, traversal: Traversal, { namespace, self, provisioning }: Place): void {
-    if (provisioning && node.resource.repetition.kind === "single") {
-      namespace.bindings.set(traversal, {
-        kind: "context",
-        name: "self",
-        steps: node.resource.key.split(".").length - 1,
-      });
+  private wrongName(node: Node, traversal: Traversal, problem: Diagnostic, site: Site): void {
+    const isInstanceKey = !("severity" in bind(traversal, { ...site, repetition: "any" }));
+    const wakesOn = site.wakesOn ?? (isInstanceKey ? site.instanceKeyWakesOn : undefined);
+    if (!wakesOn) {
+      node.problems.push(problem);
       return;
     }
+    this.dormant(site.namespace, traversal, problem, wakesOn);
+    // `a.b.nope` still orders the block after `a.b`, and is stored among its dependencies.
+    for (const length of [1, 2]) {
+      const named = bind({ ...traversal, steps: traversal.steps.slice(0, length) }, site);
+      if ("severity" in named || named.kind !== "node" || named.node === node) continue;
+      addDependency(node, named.node, undefined);
+      return;
+    }
+  }
+
+  private dormant(namespace: Namespace, name: Traversal | ProviderCall, problem: Diagnostic, wakesOn: Waking): void {
+    namespace.dormant.set(name, { problem, wakesOn });
+    this.warnings.push(dormantWarning(problem));
+  }
+
+  private instanceProblem(node: ResourceNode, problem: Diagnostic): void {
+    node.instanceProblems.push({ problem, from: 1 });
+    this.warnings.push(dormantWarning(problem));
+  }
+
+  private selfReference(node: ResourceNode, traversal: Traversal, { namespace, self, provisioning }: Place): void {
+    const { key, repetition, provisioners } = node.resource;
     const detail = `${node.address} cannot refer to itself.${self ? ' Use "self" for the instance at hand.' : ""}`;
-    node.problems.push(errorAt(traversal.range, "cycle", "Self-referential block", detail));
+    const problem = errorAt(traversal.range, "cycle", "Self-referential block", detail);
+    if (provisioning) {
+      const repeated = repetition.kind === "count" || repetition.kind === "for_each";
+      const steps = key.split(".").length - (traversal.root === "resource" ? 0 : 1);
+      namespace.bindings.set(traversal, { kind: "context", name: repeated ? "own instances" : "self", steps });
+      if (repeated && provisioners.length > 0) node.instanceProblems.push({ problem, from: 2 });
+    } else if (!this.inArguments(node, traversal)) node.problems.push(problem);
+    else this.instanceProblem(node, problem);
+  }
+
+  private inArguments({ resource, schema }: ResourceNode, traversal: Traversal): boolean {
+    return (
+      !!schema && bodyReferences(resource.body, schema.block).traversals.some((each) => each.traversal === traversal)
+    );
   }
 
   private providerCallProblem({ provider, name, range }: ProviderCall, { tree }: Namespace): Diagnostic | undefined {

@@ -1,3 +1,4 @@
+import type { ProviderCall } from "../../language/expressions/scope.js";
 import type { Expression, Traversal } from "../../language/syntax/ast.js";
 import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import type { Range } from "../../language/syntax/source.js";
@@ -15,6 +16,7 @@ import type {
   Variable,
 } from "../config/configuration.js";
 import type { InstanceKey } from "../state/address.js";
+import type { DormantMistake } from "./dormant.js";
 
 /** One block of one module call. A node is evaluated once in a pass, for all instances of its module. */
 export type Node =
@@ -83,6 +85,8 @@ export interface ResourceNode extends NodeBase {
   readonly dependsOn: Node[];
   readonly reads: Node[];
   readonly imports: ImportNode[];
+  /** Dormant mistakes that are errors once a plan has `from` or more instances of the block in one module instance. */
+  readonly instanceProblems: { readonly problem: Diagnostic; readonly from: number }[];
 }
 
 export interface ProviderNode extends NodeBase {
@@ -121,6 +125,8 @@ export type ContextName =
   | "each.key"
   | "each.value"
   | "self"
+  /** A resource with `count` or `for_each`, as its own provisioner names it. */
+  | "own instances"
   | "path.module"
   | "path.root"
   | "path.cwd"
@@ -154,8 +160,9 @@ export class Namespace {
   readonly resources = new Map<string, ResourceNode>();
   readonly checks = new Map<string, CheckNode>();
   readonly providers: ProviderNode[] = [];
-  /** A traversal that is missing here is invalid, and some node has it as a problem. */
+  /** A traversal that is missing here is invalid, and is a problem of some node or dormant. */
   readonly bindings = new Map<Traversal, Binding>();
+  readonly dormant = new Map<Traversal | ProviderCall, DormantMistake>();
   /** As in `module.a.module.b.`; empty for the root. */
   readonly prefix: string;
   call: CallNode | undefined;
@@ -177,6 +184,8 @@ export interface Graph {
   readonly ordered: readonly Node[];
   /** By `address`. */
   readonly resources: ReadonlyMap<string, ResourceNode>;
+  /** Of likely mistakes that fail nothing yet. A validation reports them. */
+  readonly warnings: readonly Diagnostic[];
 }
 
 /** A managed resource or a data source: its instances are in the state, and may have operations in a plan. */

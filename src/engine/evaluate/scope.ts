@@ -1,8 +1,18 @@
 import { type Resolution, unresolved } from "../../language/expressions/scope.js";
-import type { Traversal } from "../../language/syntax/ast.js";
+import type { Expression, Traversal } from "../../language/syntax/ast.js";
+import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import { ephemeralMark, withMarks } from "../../language/values/marks.js";
 import { types } from "../../language/values/type.js";
-import { boolValue, dynamicValue, stringValue, unknownValue, type Value } from "../../language/values/value.js";
+import {
+  boolValue,
+  dynamicValue,
+  objectValue,
+  stringValue,
+  tupleValue,
+  unknownValue,
+  type Value,
+} from "../../language/values/value.js";
+import { wakeMistakes } from "./dormant.js";
 import { type Member, type ModuleInstance, soleMember } from "./instances.js";
 import { moduleValue } from "./module-value.js";
 import type { ContextName } from "./nodes.js";
@@ -35,6 +45,11 @@ export class InstanceScope extends SettlingScope {
     return new InstanceScope(this.owner, this.module, this.member, self);
   }
 
+  checkNames(expression: Expression, diagnostics: Diagnostic[]): void {
+    const isPlaceholder = this.owner.pass.name === "validate" && this.member.instanceKey === undefined;
+    wakeMistakes(this.module.namespace, expression, isPlaceholder, diagnostics);
+  }
+
   resolve(traversal: Traversal): Resolution {
     const binding = this.module.namespace.bindings.get(traversal);
     if (!binding) return unresolved;
@@ -63,6 +78,12 @@ export class InstanceScope extends SettlingScope {
         return this.member.value;
       case "self":
         return this.self;
+      case "own instances": {
+        // A plan refuses the name if there is a second instance.
+        const key = this.member.instanceKey;
+        if (key === undefined) return dynamicValue;
+        return typeof key === "number" ? tupleValue([this.self]) : objectValue(new Map([[key, this.self]]));
+      }
       case "path.module":
         return stringValue(this.module.namespace.tree.directory);
       case "path.root":

@@ -44,7 +44,7 @@ export class Steadiness {
       const read = outputs === "all" ? [...call.child.outputs.values()] : outputs === "none" ? [] : [outputs];
       return read.every((output) => this.ofNode(output));
     }
-    if (binding.name === "self") return steadySelf;
+    if (binding.name === "self" || binding.name === "own instances") return steadySelf;
     if (binding.name === "each.value") {
       return repetition?.kind === "for_each" && this.of(repetition.expression, { namespace });
     }

@@ -6,6 +6,7 @@ import { attributeStep, indexStep, keyStep, type PathStep, stepSelector } from "
 import { types } from "../../language/values/type.js";
 import { valueAtPath } from "../../language/values/walk.js";
 import type { ReplaceTrigger } from "../config/configuration.js";
+import { triggerProblem } from "../evaluate/binding.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import type { Work } from "../evaluate/work.js";
 import { formatKey } from "../state/address.js";
@@ -42,6 +43,8 @@ async function fires(work: Work, draft: Draft, instance: ResourceInstance, trigg
   if (!first || !change) return group.pending.some(alters);
   if (!alters(change)) return false;
   if (path.length === 0) return true;
+  const problem = triggerProblem(trigger, node);
+  if (problem) work.fail(problem.code, problem.summary, problem.detail, problem.subject);
   const [before, after] = [valueAtPath(change.before, path), valueAtPath(change.after, path)];
   return before && after ? !rawEqualsIgnoringMarks(before, after) : before !== after;
 }

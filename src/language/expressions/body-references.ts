@@ -7,6 +7,8 @@ import type { ProviderCall } from "./scope.js";
 export interface BodyReference extends Reference {
   /** The top-level argument or block type in which it occurs. */
   readonly argument: string;
+  /** It is in an argument inside a `dynamic` block's content, which is evaluated only if there are elements. */
+  readonly generated: boolean;
 }
 
 export interface BodyReferences extends References {
@@ -26,15 +28,17 @@ export function bodyReferences(body: Body, schema: BlockSchema): BodyReferences 
 function collect(root: BodyLayout): BodyReferences {
   const traversals: BodyReference[] = [];
   const providerCalls: ProviderCall[] = [];
-  const add = (expression: Expression, argument: string, iterators: readonly string[]): void => {
+  const add = (expression: Expression, argument: string, iterators: readonly string[], generated = false): void => {
     const own = references(expression);
     for (const call of own.providerCalls) providerCalls.push(call);
     for (const reference of own.traversals) {
-      if (!iterators.includes(reference.traversal.root)) traversals.push({ ...reference, argument });
+      if (!iterators.includes(reference.traversal.root)) traversals.push({ ...reference, argument, generated });
     }
   };
   const visit = (layout: BodyLayout, top: string | undefined, iterators: readonly string[]): void => {
-    for (const [name, { attribute }] of layout.arguments) add(attribute.expression, top ?? name, iterators);
+    for (const [name, { attribute }] of layout.arguments) {
+      add(attribute.expression, top ?? name, iterators, iterators.length > 0);
+    }
     for (const [name, { blocks }] of layout.groups) {
       for (const { content, dynamic } of blocks) {
         const inside = dynamic === undefined ? iterators : [...iterators, dynamic.iterator];

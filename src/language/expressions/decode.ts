@@ -17,7 +17,7 @@ import {
 import { type BlockGroup, type BodyLayout, layoutOf } from "./body-layout.js";
 import { conversionProblem } from "./coerce.js";
 import { type BlockInstance, expandBlocks } from "./dynamic-block.js";
-import { evaluateIn } from "./evaluate.js";
+import { evaluateWhole } from "./evaluate.js";
 import { type Frame, removeRepeats, rootFrame } from "./frame.js";
 import type { BlockSchema } from "./schema.js";
 import { absentBlocks, argumentConstraint, emptyValue, impliedType, nestedBlockType } from "./schema-type.js";
@@ -70,7 +70,7 @@ function decodeLayout(
     entries.set(name, fitArgument(name, value, argumentConstraint(declared), layout.range, frame, diagnostics));
   }
   for (const [name, { attribute, constraint }] of layout.arguments) {
-    const value = setting.unknown ? dynamicValue : evaluateIn(attribute.expression, frame, diagnostics);
+    const value = setting.unknown ? dynamicValue : evaluateWhole(attribute.expression, frame, diagnostics);
     entries.set(
       name,
       withMarks(fitArgument(name, value, constraint, attribute.expression.range, frame, diagnostics), marks),

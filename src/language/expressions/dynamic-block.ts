@@ -5,7 +5,7 @@ import { types } from "../values/type.js";
 import { orderedObjectValue, type StringValue } from "../values/value.js";
 import type { BlockLayout, DynamicLayout } from "./body-layout.js";
 import { coerce, type Role } from "./coerce.js";
-import { evaluateIn } from "./evaluate.js";
+import { evaluateWhole } from "./evaluate.js";
 import { bind, type Frame, failedSince } from "./frame.js";
 import { forEachElement, mayBeIterable } from "./iteration.js";
 
@@ -45,7 +45,7 @@ function generate(
   diagnostics: Diagnostic[],
 ): void {
   const start = diagnostics.length;
-  const collection = evaluateIn(dynamic.forEach, outer, diagnostics);
+  const collection = evaluateWhole(dynamic.forEach, outer, diagnostics);
   const { marks } = collection;
   if (!failedSince(diagnostics, start) && (collection.kind === "null" || !mayBeIterable(collection.type))) {
     const actual = collection.kind === "null" ? "null" : `a ${collection.type.kind}`;
@@ -75,7 +75,7 @@ const labelRole: Role = {
 
 function evaluateLabel(expression: Expression, frame: Frame, diagnostics: Diagnostic[]): StringValue | undefined {
   const start = diagnostics.length;
-  const label = coerce(evaluateIn(expression, frame, diagnostics), labelRole, expression.range, diagnostics);
+  const label = coerce(evaluateWhole(expression, frame, diagnostics), labelRole, expression.range, diagnostics);
   if (label === undefined || failedSince(diagnostics, start)) return undefined;
   // A label becomes a key of a map, which cannot carry a mark.
   if (label.kind === "string" && !isSensitiveOrEphemeral(label.marks)) return label;

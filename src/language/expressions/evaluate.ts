@@ -30,10 +30,16 @@ import { evaluateTemplate, evaluateTemplateJoin } from "./template.js";
 export function evaluate(expression: Expression, scope: Scope, diagnostics: Diagnostic[]): Value {
   const start = diagnostics.length;
   const own: Diagnostic[] = [];
-  const value = evaluateIn(expression, rootFrame(scope, diagnostics), own);
+  const value = evaluateWhole(expression, rootFrame(scope, diagnostics), own);
   appendDiagnostics(diagnostics, own);
   removeRepeats(diagnostics, start);
   return failedSince(diagnostics, start) ? dynamicValue : value;
+}
+
+/** For an expression that is not part of another, such as an argument's. */
+export function evaluateWhole(expression: Expression, frame: Frame, diagnostics: Diagnostic[]): Value {
+  frame.scope.checkNames?.(expression, frame.scopeDiagnostics);
+  return evaluateIn(expression, frame, diagnostics);
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { FunctionContext, FunctionDefinition } from "../functions/function.js";
-import type { Traversal } from "../syntax/ast.js";
+import type { Expression, Traversal } from "../syntax/ast.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import type { Range } from "../syntax/source.js";
 import { didYouMean } from "../syntax/suggest.js";
@@ -12,6 +12,8 @@ import { dynamicValue, type Value } from "../values/value.js";
 export interface Scope {
   /** The value of the first part of a traversal, such as `aws_instance.web`. The evaluator applies the other steps. */
   resolve(traversal: Traversal, diagnostics: Diagnostic[]): Resolution;
+  /** Is shown each whole expression before it is evaluated, to report wrong names even in parts that are passed over. */
+  checkNames?(expression: Expression, diagnostics: Diagnostic[]): void;
   /** Absent where no function may be called. */
   readonly functions: ScopeFunctions | undefined;
 }

@@ -249,6 +249,7 @@ export const diagnosticCodes = {
   deployment_destroyed: "notice",
   deployment_destroys: "notice",
   deprecated_value: "notice",
+  dormant_mistake: "notice",
   objects_forgotten: "notice",
   partial_depends_on: "notice",
   partial_plan: "notice",

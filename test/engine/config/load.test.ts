@@ -122,11 +122,6 @@ test.each<{ name: string; files: Files; want: string }>([
     files: { "main.tf": 'resource "a_b" "c" {\nconnection { type = "winrm" }\n}' },
     want: "not support WinRM",
   },
-  {
-    name: "a version that neither dialect meets",
-    files: { "main.tf": 'terraform { required_version = "~> 1.13.0" }' },
-    want: "neither meets",
-  },
 ])("refuses $name", async ({ files, want }) => {
   const result = await load(files);
   expect(result.configuration).toBeUndefined();

@@ -3,16 +3,12 @@ import { type BodyContent, bodyShape, readAttributes, readBody } from "../../../
 import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/diagnostic.js";
 import { formatRange } from "../../../language/syntax/source.js";
 import { staticKeyword } from "../../../language/syntax/static.js";
-import { REFERENCE_VERSION } from "../../../language/version.js";
 import type { Module, ProviderMeta, RequiredProvider } from "../configuration.js";
 import { providerSource } from "../provider-source.js";
-import { newestMeeting, parseVersionConstraint } from "../version-constraint.js";
-import { blocksOf, constantValue, onlyBlock, readVersion, unsupportedFeature } from "./arguments.js";
+import { blocksOf, constantValue, onlyBlock, unsupportedFeature } from "./arguments.js";
 import { checkProviderName } from "./provider.js";
 import { decodeRequiredProvider } from "./required-providers.js";
-
-/** The releases whose language Plinth accepts. `required_version` is met if either meets it. */
-const LANGUAGE_VERSIONS = { opentofu: REFERENCE_VERSION, terraform: "1.15.5" } as const;
+import { checkRequiredVersion } from "./required-version.js";
 
 const SETTINGS = bodyShape({
   optional: ["required_version", "experiments", "language"],
@@ -53,15 +49,6 @@ function requiredVersions(base: readonly BodyContent[], overriding: readonly Bod
   const replacements = overriding.flatMap(pick);
   const file = replacements.at(-1)?.range.file;
   return file ? replacements.filter(({ range }) => range.file === file) : base.flatMap(pick);
-}
-
-function checkRequiredVersion(argument: Attribute, diagnostics: Diagnostic[]): void {
-  const required = readVersion(argument, diagnostics);
-  const constraint = required && parseVersionConstraint(required.text, "module");
-  if (!constraint || newestMeeting(Object.values(LANGUAGE_VERSIONS), constraint) !== undefined) return;
-  const { opentofu, terraform } = LANGUAGE_VERSIONS;
-  const detail = `Plinth runs the language of OpenTofu ${opentofu} and Terraform ${terraform}, and neither meets "${required.text}".`;
-  diagnostics.push(errorAt(argument.range, "unsupported_language_version", "Unsupported language version", detail));
 }
 
 function checkLanguage(content: BodyContent, diagnostics: Diagnostic[]): void {
