@@ -186,8 +186,8 @@ function findOnSystem(name: string): string | undefined {
 }
 
 function prefixDirectory(prefix: Prefix): string {
-  // Postgres refuses to run as root, and no other user can read root's home.
-  const shared = prefix === "postgres" && process.getuid?.() === 0;
+  // Postgres and Gitea refuse to run as root, and no other user can read root's home.
+  const shared = (prefix === "postgres" || prefix === "gitea") && process.getuid?.() === 0;
   return join(shared ? "/var/cache/plinth-toolchain" : toolchainDirectory, prefix);
 }
 
