@@ -138,7 +138,8 @@ function printEnding(run: Run): void {
   if (status !== "applied") return;
   const counts = `${summary.add} added, ${summary.change} changed, ${summary.destroy} destroyed`;
   const forgotten = summary.forget > 0 ? `, ${summary.forget} forgotten` : "";
-  print(`\nApply complete! Resources: ${counts}${forgotten}.`, "green");
+  const invoked = summary.invoke ? ` Actions: ${summary.invoke} invoked.` : "";
+  print(`\nApply complete! Resources: ${counts}${forgotten}.${invoked}`, "green");
   if (nextRun) print(`\nSome work was deferred. The next round is the run ${nextRun}\n`, "bold");
 }
 

@@ -190,7 +190,9 @@ export class RunFollower {
 
   private async showEvents(run: Run, events: readonly RunEvent[]): Promise<void> {
     // A run that applies itself does not stop in between, and its plan belongs before its first change.
-    const first = events.findIndex(({ type, action }) => type === "apply_start" && action !== "read");
+    const first = events.findIndex(
+      ({ type, action }) => (type === "apply_start" && action !== "read") || type === "action_start",
+    );
     if (first < 0 || this.planShown || run.operation !== "plan") return this.report.events(events);
     this.report.events(events.slice(0, first));
     const applying = await this.client.call("getRun", { params: { runId: run.id } });

@@ -8,6 +8,13 @@ const TIMES: Readonly<Record<Command["when"], string>> = {
   apply: "runs in the apply",
   create: "runs after the create",
   destroy: "runs before the delete",
+  before_create: "runs before the create",
+  after_create: "runs after the create",
+  before_update: "runs before the update",
+  after_update: "runs after the update",
+  before_destroy: "runs before the delete",
+  after_destroy: "runs after the delete",
+  invoke: "is invoked by the run",
 };
 
 export function timeOf({ when, deferred }: Command): string {

@@ -201,6 +201,8 @@ export type Workspace = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
@@ -243,6 +245,8 @@ export type Workspace = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
@@ -273,6 +277,8 @@ export type Workspace = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
   } | null;
   readonly createdAt: string;
@@ -370,6 +376,8 @@ export type Run = {
     readonly move: number;
     readonly forget: number;
     readonly defer: number;
+    /** How many times actions are invoked. Absent if none is. */
+    readonly invoke?: number;
   };
   readonly diagnostics: readonly {
     readonly severity: "error" | "warning";
@@ -568,7 +576,7 @@ export type Run = {
 /** One page of changes. */
 export type Changes = {
   readonly items: readonly {
-    /** An instance's address, or `output.NAME`. */
+    /** The address of a resource's or an action's instance, or `output.NAME`. */
     readonly address: string;
     /** A module or component instance's address; empty for the root module. */
     readonly module: string;
@@ -579,6 +587,7 @@ export type Changes = {
       | "forget"
       | "update"
       | "create"
+      | "invoke"
       | "import"
       | "move"
       | "read"
@@ -595,7 +604,8 @@ export type Changes = {
       | "forget"
       | "delete-then-create"
       | "create-then-delete"
-      | "forget-then-create";
+      | "forget-then-create"
+      | "invoke";
     /** The apply destroys an object. */
     readonly destructive: boolean;
     readonly movedFrom?: string;
@@ -624,6 +634,7 @@ export type Changes = {
     readonly forget: number;
     readonly update: number;
     readonly create: number;
+    readonly invoke: number;
     readonly import: number;
     readonly move: number;
     readonly read: number;
@@ -644,7 +655,7 @@ export type Graph = {
     /** The address within the module. */
     readonly resource: string;
     /** A `join` stands where many nodes wait for many. It has no address and no operations. */
-    readonly action: "create" | "update" | "delete" | "forget" | "read" | "join";
+    readonly action: "create" | "update" | "delete" | "forget" | "read" | "invoke" | "join";
     readonly operations: number;
     readonly running: number;
     readonly completed: number;
@@ -692,10 +703,21 @@ export type Review = {
   readonly commands:
     | readonly {
         readonly address: string;
-        /** `local-exec`, `remote-exec`, `file` or `external`. */
+        /** `local-exec`, `remote-exec`, `file`, `external` or `action`. */
         readonly kind: string;
-        /** A provisioner runs on `create` or `destroy`. A program has run in the `plan`, or runs in the `apply`. */
-        readonly when: "plan" | "apply" | "create" | "destroy";
+        /** A provisioner runs on `create` or `destroy`. A program has run in the `plan`, or runs in the `apply`. An action has its event, or `invoke` if the run asks for it. */
+        readonly when:
+          | "plan"
+          | "apply"
+          | "create"
+          | "destroy"
+          | "before_create"
+          | "after_create"
+          | "before_update"
+          | "after_update"
+          | "before_destroy"
+          | "after_destroy"
+          | "invoke";
         /** It may run in a later round, whose plan will list it again. */
         readonly deferred: boolean;
         readonly file: string;
@@ -1809,6 +1831,7 @@ export interface Operations {
           | "forget"
           | "update"
           | "create"
+          | "invoke"
           | "import"
           | "move"
           | "read"
@@ -2152,6 +2175,7 @@ export interface Operations {
           | "forget"
           | "update"
           | "create"
+          | "invoke"
           | "import"
           | "move"
           | "read"
@@ -2492,6 +2516,8 @@ export interface Operations {
           readonly move: number;
           readonly forget: number;
           readonly defer: number;
+          /** How many times actions are invoked. Absent if none is. */
+          readonly invoke?: number;
         };
       }[];
       /** Pass it as `after` for the next page. Null on the last. */

@@ -13,7 +13,11 @@ export interface EngineEvent {
     | "provision_progress"
     | "provision_complete"
     | "provision_errored"
-    // Never from the engine: it stands for `provision_progress` events that were not kept.
+    | "action_start"
+    | "action_progress"
+    | "action_complete"
+    | "action_errored"
+    // Never from the engine: it stands for `provision_progress` and `action_progress` events that were not kept.
     | "output_omitted"
     | "ephemeral_op_start"
     | "ephemeral_op_complete"
@@ -31,7 +35,7 @@ export type JournalEntry =
       readonly operation: number;
       readonly address: string;
       readonly deposed?: string | undefined;
-      readonly action: OperationAction;
+      readonly action: OperationAction | "invoke";
     }
   | { readonly kind: "result"; readonly operation: number; readonly edits: readonly StateEdit[] };
 

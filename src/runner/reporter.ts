@@ -31,11 +31,11 @@ export class Reporter implements Observer {
 
   event(event: EngineEvent): void {
     const line = { time: Date.now(), event };
-    if (event.type === "provision_progress") {
+    if (event.type === "provision_progress" || event.type === "action_progress") {
       this.output.add(line);
       return;
     }
-    if (event.type === "provision_complete" || event.type === "provision_errored") this.output.catchUp();
+    if (/^(provision|action)_(complete|errored)$/.test(event.type)) this.output.catchUp();
     const item = this.itemOf(line);
     if (event.type === "refresh_start" || event.type === "refresh_complete") {
       this.refreshes.push(item);

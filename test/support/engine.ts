@@ -193,7 +193,7 @@ function writeState(state: State): string {
 function namedGraph({ graph, changes }: Plan): ExecutionGraph {
   const names = graph.map((step, index) => {
     const change = step.kind === "operation" ? changes[step.change] : undefined;
-    if (step.kind === "join" || !change || step.action === "forget") return `step ${index}`;
+    if (step.kind !== "operation" || !change || step.action === "forget") return `step ${index}`;
     const address = formatInstance(change.address);
     if (step.action !== "delete") return address;
     return change.deposed ? `${address} (destroy deposed ${change.deposed})` : `${address} (destroy)`;

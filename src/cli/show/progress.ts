@@ -34,12 +34,13 @@ export class LiveProgress {
     this.waiting = undefined;
     const key = `${action} ${address}`;
     const alike = this.inFlight.get(key) ?? [];
-    if (type === "apply_start") this.inFlight.set(key, [...alike, { message, since: Date.now() }]);
+    if (type === "apply_start" || type === "action_start")
+      this.inFlight.set(key, [...alike, { message, since: Date.now() }]);
     if (type === "refresh_complete") this.counts.refreshed++;
-    if (type === "apply_complete" || type === "apply_errored") {
+    if (/^(apply|action)_(complete|errored)$/.test(type)) {
       if (alike.length > 1) alike.shift();
       else this.inFlight.delete(key);
-      if (type === "apply_errored") this.counts.failed++;
+      if (type.endsWith("_errored")) this.counts.failed++;
       else if (action !== "read") this.counts.done++;
     }
     return type === "apply_start" || type.startsWith("refresh_");
@@ -67,7 +68,7 @@ export class LiveProgress {
   private headline(inFlight: number): string {
     const { status, summary, operation } = this.run;
     const { refreshed, done, failed } = this.counts;
-    const total = summary.add + summary.change + summary.destroy;
+    const total = summary.add + summary.change + summary.destroy + (summary.invoke ?? 0);
     const isApply = operation === "plan" && (status === "applying" || (total > 0 && done + failed + inFlight > 0));
     const parts = [
       isApply ? `${done} of ${total} done` : refreshed > 0 && `${refreshed} refreshed`,

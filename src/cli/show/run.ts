@@ -18,7 +18,7 @@ export function verifiedSource({ source }: Run): string | undefined {
 
 /** Such as "+2 ~1 -0". */
 export function changeCounts({ summary }: Run): string {
-  return `+${summary.add} ~${summary.change} -${summary.destroy}`;
+  return `+${summary.add} ~${summary.change} -${summary.destroy}${summary.invoke ? ` !${summary.invoke}` : ""}`;
 }
 
 export function eventLine({ type, message }: RunEvent): StyledLine {

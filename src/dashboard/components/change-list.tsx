@@ -18,6 +18,7 @@ export const plannedLooks: ActionLooks = {
   forget: { label: "Forget", tone: "swap" },
   update: { label: "Update", tone: "warn" },
   create: { label: "Create", tone: "good" },
+  invoke: { label: "Invoke", tone: "warn" },
   import: { label: "Import", tone: "busy" },
   move: { label: "Move", tone: "busy" },
   read: { label: "Read", tone: "plain" },

@@ -18,6 +18,7 @@ const actionLooks: Readonly<Record<GraphNode["action"], { symbol: string; tone: 
   delete: { symbol: "−", tone: "bad" },
   forget: { symbol: "∅", tone: "swap" },
   read: { symbol: "←", tone: "plain" },
+  invoke: { symbol: "!", tone: "warn" },
   join: { symbol: "", tone: "plain" },
 };
 

@@ -5,7 +5,9 @@ const mostOutput = 16 * 1024 * 1024;
 const costOfALine = 100;
 
 function sizeOf({ type, message }: RunEvent): number {
-  return type === "provision_progress" || type === "output_omitted" ? message.length + costOfALine : 0;
+  return type === "provision_progress" || type === "action_progress" || type === "output_omitted"
+    ? message.length + costOfALine
+    : 0;
 }
 
 /** The events that a page holds: every one but the middle of a very long output. */

@@ -40,7 +40,7 @@ export function useLiveRun(runId: string, wantsEvents: boolean): { loading: Load
         if ("settled" in update) loading.reload();
         for (const event of "events" in update ? update.events : []) {
           kept.add(event);
-          if (event.type === "apply_complete" && event.action !== "read") activity.completed++;
+          if (/^(apply|action)_complete$/.test(event.type) && event.action !== "read") activity.completed++;
         }
         activity.events = kept.events;
         redraw({});

@@ -68,5 +68,5 @@ function Lines({ events, live }: { events: readonly RunEvent[]; live: boolean })
 function toneOf(type: string): Tone | undefined {
   if (type.endsWith("_errored")) return "bad";
   if (type === "output_omitted") return "warn";
-  return type === "apply_complete" ? "good" : undefined;
+  return type === "apply_complete" || type === "action_complete" ? "good" : undefined;
 }

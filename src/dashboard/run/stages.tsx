@@ -60,7 +60,7 @@ function applyStage(run: Run, { completed }: Activity): Stage {
   if (!isApproved(run)) return needsApproval(run) || !(run.settled || run.speculative) ? notYet : notReached;
   const look = statusLooks[run.status];
   if (run.status === "applying") {
-    const total = run.summary.add + run.summary.change + run.summary.destroy;
+    const total = run.summary.add + run.summary.change + run.summary.destroy + (run.summary.invoke ?? 0);
     const label = (
       <span class="progress">
         {formatNumber(Math.min(completed, total))} of {formatNumber(total)}

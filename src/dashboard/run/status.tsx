@@ -78,13 +78,12 @@ const countLooks: readonly (readonly [keyof Run["summary"], string, Tone])[] = [
   ["import", "←", "busy"],
   ["move", "→", "plain"],
   ["forget", "∅", "plain"],
+  ["invoke", "!", "warn"],
   ["defer", "…", "plain"],
 ];
 
 export function describeCounts(summary: Run["summary"]): string {
-  return countLooks
-    .flatMap(([verb]) => (summary[verb] > 0 ? `${formatNumber(summary[verb])} to ${verb}` : []))
-    .join(", ");
+  return countLooks.flatMap(([verb]) => (summary[verb] ? `${formatNumber(summary[verb])} to ${verb}` : [])).join(", ");
 }
 
 export function Counts({ summary }: { summary: Run["summary"] }): VNode {
@@ -93,10 +92,10 @@ export function Counts({ summary }: { summary: Run["summary"] }): VNode {
   return (
     <span class="counts" role="img" aria-label={label} title={label}>
       {countLooks
-        .filter(([verb]) => summary[verb] > 0)
+        .filter(([verb]) => summary[verb])
         .map(([verb, symbol, tone]) => (
           <span key={verb} class="toned" data-tone={tone}>
-            {symbol + formatNumber(summary[verb])}
+            {symbol + formatNumber(summary[verb] ?? 0)}
           </span>
         ))}
     </span>

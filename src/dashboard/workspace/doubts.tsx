@@ -134,6 +134,8 @@ function Resolve({ doubt, resolution, place, onResolved, onClose }: ResolveProps
             Dismiss it only if {address} does not exist. The next plan creates it, so one that does exist would be left
             unmanaged.
           </p>
+        ) : doubt.action === "invoke" ? (
+          <p>First find out whether {address} ran. No refresh can tell, and nothing runs it again by itself.</p>
         ) : (
           <p>
             The state stays as it is. The next plan refreshes {address} and shows what came of the {doubt.action}.

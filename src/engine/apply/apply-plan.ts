@@ -34,9 +34,10 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
   if (priorEdits.length > 0) journal.write({ kind: "edit", edits: priorEdits });
 
   const applier = new Applier(session, journal, options);
-  await runGraph(plan.graph, async ({ action, change: index }, step) => {
-    const change = plan.changes[index];
-    return change !== undefined && applier.run(action, change, step);
+  await runGraph(plan.graph, async (step, index) => {
+    if (step.kind !== "operation") return false;
+    const change = plan.changes[step.change];
+    return change !== undefined && applier.run(step.action, change, index);
   });
 
   const { evaluator } = applier;

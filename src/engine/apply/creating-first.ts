@@ -20,8 +20,10 @@ export function stepsCreatingFirst(graph: Graph, { graph: steps, changes }: Plan
     [...steps.keys()].filter((index) => createsFirst(steps[index])),
     (index) => {
       const step = steps[index];
-      // What a delete waits for follows from the state, not from references.
-      return !step || (step.kind === "operation" && step.action === "delete") ? [] : step.after;
+      // What a delete waits for follows from the state, and what an invocation does from its action's references.
+      return !step || step.kind === "invocation" || (step.kind === "operation" && step.action === "delete")
+        ? []
+        : step.after;
     },
   );
 }

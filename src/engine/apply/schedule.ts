@@ -1,10 +1,10 @@
 import { followersOf } from "../pace/longest-path.js";
 import type { Step } from "../plan/plan.js";
 
-type Operation = Extract<Step, { kind: "operation" }>;
+type Operation = Exclude<Step, { kind: "join" }>;
 
 /**
- * Runs each operation once all that it waits for has succeeded; what waits for a failure never runs. After an
+ * Runs each operation and invocation once all that it waits for has succeeded; what waits for a failure never runs. After an
  * exception nothing new starts, and it is thrown when the running operations have ended.
  */
 export function runGraph(
@@ -28,7 +28,7 @@ export function runGraph(
       if (!crash) {
         for (const index of ready) {
           const step = steps[index];
-          if (step?.kind === "operation") void launch(step, index);
+          if (step && step.kind !== "join") void launch(step, index);
           else release(index, ready);
         }
       }

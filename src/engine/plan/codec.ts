@@ -20,6 +20,7 @@ import {
 import { damaged, PlanFormatError, TokenReader, TokenWriter } from "./codec-stream.js";
 import { TypeTableReader, TypeTableWriter } from "./codec-types.js";
 import { ValueReader, ValueWriter } from "./codec-values.js";
+import { formatAction, type Invocation } from "./invocation.js";
 import { outputValue, storedOutput } from "./output-changes.js";
 import type { DeferredChange, OutputChange, Plan, ResourceChange, Step } from "./plan.js";
 
@@ -74,7 +75,7 @@ export function decodePlan(bytes: Uint8Array, base: State = emptyState): Plan {
  * Only the graph changes objects, while gates and approvers read the changes. So a change that the graph leaves out would
  * be promised and never made, and an operation that is not its change's would be made and never shown.
  */
-function requireGraph({ graph, changes }: Plan): void {
+function requireGraph({ graph, changes, invocations = [] }: Plan): void {
   if (!Array.isArray(graph)) throw new PlanFormatError("The plan has no execution graph. Plan again.");
   const operated = new Set(graph.map((step: Step) => (step.kind === "operation" ? step.change : undefined)));
   const missed = changes.find(
@@ -85,8 +86,18 @@ function requireGraph({ graph, changes }: Plan): void {
       `The plan's execution graph has no operation for ${formatInstance(missed.address)}. Plan again.`,
     );
   }
+  const runs = invocations.map(() => 0);
   for (const step of graph as readonly Step[]) {
-    if (step.kind === "join") continue;
+    if (step.kind === "invocation") runs[step.invocation] = (runs[step.invocation] ?? damaged()) + 1;
+  }
+  const miscounted = invocations.find(({ deferred }, index) => runs[index] !== (deferred ? 0 : 1));
+  if (miscounted !== undefined) {
+    throw new PlanFormatError(
+      `The plan's execution graph would not invoke ${formatAction(miscounted.address)} as the plan shows. Plan again.`,
+    );
+  }
+  for (const step of graph as readonly Step[]) {
+    if (step.kind !== "operation") continue;
     const { address, action } = changes[step.change] ?? damaged();
     if (action.split("-then-").includes(step.action) && (address.mode === "managed" || action === "read")) continue;
     throw new PlanFormatError(
@@ -98,8 +109,20 @@ function requireGraph({ graph, changes }: Plan): void {
 // What is not named in this list is plain data, which is written as it is.
 type PlanRest = Omit<
   Plan,
-  "variables" | "changes" | "deferred" | "drift" | "outputChanges" | "priorState" | "functionResults" | "graph"
->;
+  | "variables"
+  | "changes"
+  | "deferred"
+  | "drift"
+  | "outputChanges"
+  | "priorState"
+  | "functionResults"
+  | "graph"
+  | "invocations"
+> & { readonly hasInvocations?: boolean };
+
+/** In the place of a step's change. An invocation's index counts down from `FIRST_INVOCATION`. */
+const JOIN = -1;
+const FIRST_INVOCATION = -2;
 
 // The same for an object, so a new optional member that is plain data needs no change here, and no new format.
 type ObjectRest = Omit<
@@ -140,11 +163,12 @@ class PlanWriter {
     priorState,
     functionResults,
     graph,
+    invocations,
     ...rest
   }: Plan): void {
     const { out, values } = this;
     out.string(this.base.digest());
-    out.data<PlanRest>(rest);
+    out.data<PlanRest>({ ...rest, ...(invocations && { hasInvocations: true }) });
     out.list([...variables], ([name, value]) => {
       out.string(name);
       values.write(value);
@@ -163,7 +187,14 @@ class PlanWriter {
     this.state(priorState);
     out.data([...functionResults]);
     out.list(graph, this.step);
+    if (invocations) out.list(invocations, this.invocation);
   }
+
+  private readonly invocation = ({ schema, config, ...rest }: Invocation): void => {
+    this.out.data(rest);
+    this.out.data(this.table.schema({ version: 0, block: schema, identity: undefined }));
+    this.values.write(config);
+  };
 
   private readonly address = ({ module, mode, type, name, key }: InstanceAddress): void => {
     const { out } = this;
@@ -295,8 +326,11 @@ class PlanWriter {
 
   private readonly step = (step: Step): void => {
     const { out } = this;
-    out.number(step.kind === "join" ? -1 : step.change);
-    out.string(step.kind === "join" ? step.label : step.action);
+    if (step.kind === "invocation") out.number(FIRST_INVOCATION - step.invocation);
+    else {
+      out.number(step.kind === "join" ? JOIN : step.change);
+      out.string(step.kind === "join" ? step.label : step.action);
+    }
     out.list(step.after, (index) => out.number(index));
   };
 }
@@ -339,8 +373,9 @@ class PlanReader {
     if (base && input.string() !== base.digest()) {
       throw new PlanFormatError("The saved plan was made from another state than the one it is read with. Plan again.");
     }
+    const { hasInvocations, ...plain } = input.data<PlanRest>();
     return {
-      ...input.data<PlanRest>(),
+      ...plain,
       variables: new Map(input.list(() => [input.string(), values.read()] as const)),
       changes: input.list(this.change),
       deferred: input.list(() => ({ ...input.data<Omit<DeferredChange, "change">>(), change: this.change() })),
@@ -352,8 +387,15 @@ class PlanReader {
       priorState: base ? this.stateOn(base) : this.withObjects(input.data(), new Map()),
       functionResults: new Map(input.data<[string, string][]>()),
       graph: input.list(this.step),
+      ...(hasInvocations && { invocations: input.list(this.invocation) }),
     };
   }
+
+  private readonly invocation = (): Invocation => ({
+    ...this.input.data<Omit<Invocation, "schema" | "config">>(),
+    schema: this.table.schema(this.input.data()).block,
+    config: this.values.read(),
+  });
 
   private readonly address = (): InstanceAddress => {
     const { input } = this;
@@ -487,6 +529,8 @@ class PlanReader {
     const { input } = this;
     const change = input.number();
     const readAfter = (): number[] => input.list(() => input.number());
+    if (change <= FIRST_INVOCATION)
+      return { kind: "invocation", invocation: FIRST_INVOCATION - change, after: readAfter() };
     if (change < 0) return { kind: "join", label: input.string(), after: readAfter() };
     return { kind: "operation", action: input.string(), change, after: readAfter() };
   };

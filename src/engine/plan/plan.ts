@@ -2,9 +2,11 @@ import type { Path } from "../../language/values/path.js";
 import type { Value } from "../../language/values/value.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
 import type { DeferralReason, ImportTarget, ResourceSchema } from "../../providers/provider.js";
+import type { ActionEvent } from "../config/actions.js";
 import type { KeptGzips } from "../evaluate/stored-gzips.js";
 import type { InstanceAddress, ProviderAddress } from "../state/address.js";
 import type { CheckResult, State } from "../state/state.js";
+import type { Invocation } from "./invocation.js";
 import type { Unread } from "./unread.js";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
@@ -98,6 +100,12 @@ export type Step =
       /** An index into the plan's changes. */
       readonly change: number;
       readonly after: readonly number[];
+    }
+  | {
+      readonly kind: "invocation";
+      /** An index into the plan's invocations. */
+      readonly invocation: number;
+      readonly after: readonly number[];
     };
 
 /** An object that a `moved` block names, and that stayed where it was because its destination is occupied. */
@@ -119,13 +127,16 @@ export interface SkipDestroyChange {
 export type CommandPart =
   string | { readonly kind: "sensitive" } | { readonly kind: "unknown"; readonly source: string };
 
-/** A provisioner or an `external` program of one instance. It is plain data, and holds no value that is marked. */
+/** A provisioner, an `external` program or an action of one instance. It is plain data, and holds no value that is marked. */
 export interface PlannedCommand {
   readonly address: string;
-  /** A provisioner's type, or "external". */
+  /** A provisioner's type, "external" or "action". */
   readonly kind: string;
-  /** "create" and "destroy" are a provisioner's. A program has run in the "plan", or will run in the "apply". */
-  readonly when: "plan" | "apply" | "create" | "destroy";
+  /**
+   * "create" and "destroy" are a provisioner's. A program has run in the "plan", or will run in the "apply". An action
+   * has its event, or "invoke" if the run asks for it.
+   */
+  readonly when: "plan" | "apply" | "create" | "destroy" | ActionEvent | "invoke";
   /** Set if it belongs to deferred work, and so may run only once a later plan lists it again. */
   readonly deferred?: boolean;
   readonly file: string;
@@ -141,6 +152,8 @@ export interface Plan {
   readonly timestamp: string;
   readonly targets: readonly string[];
   readonly excludes: readonly string[];
+  /** The actions that the run asks for. The mode is then "refresh-only", for what they refer to and nothing else. */
+  readonly invoke?: readonly string[];
   /** Root inputs as given or defaulted, marked if declared sensitive. Ephemeral ones are absent. */
   readonly variables: ReadonlyMap<string, Value>;
   /** Ephemeral root inputs that were set for the plan, and so must be set for the apply. */
@@ -165,6 +178,8 @@ export interface Plan {
   readonly backend?: BackendAddress;
   /** The apply runs no others. Absent if an earlier release saved the plan, whose commands are then unknown. */
   readonly commands?: readonly PlannedCommand[] | undefined;
+  /** Absent where there are none. They are not in `commands`: `allCommands` gives both. */
+  readonly invocations?: readonly Invocation[] | undefined;
   /** Set in a minimal plan alone. */
   readonly unread?: Unread;
   /** Digests of provider function calls, to digests of their results. */

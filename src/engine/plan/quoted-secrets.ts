@@ -44,6 +44,11 @@ export function maskQuotedSecrets(plan: Plan, others: readonly string[] = []): P
     drift: plan.drift.map(maskSides),
     outputChanges: plan.outputChanges.map(maskSides),
     commands: plan.commands?.map((command) => maskCommand(command, quotesSource)),
+    invocations: plan.invocations?.map((invocation) => ({
+      ...invocation,
+      config: mask(invocation.config, quotesSource),
+      sources: invocation.sources.filter(([, text]) => !quotesSource(text)),
+    })),
     // The apply stores outputs by comparing them with these, so they stay as they are stored.
     priorState: { ...priorState, outputs: plan.priorState.outputs },
     priorStateChanges: [...changed],

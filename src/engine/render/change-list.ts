@@ -1,4 +1,5 @@
 import { compareText } from "../../language/values/text.js";
+import { formatAction, type Invocation } from "../plan/invocation.js";
 import type { Action, OutputChange, Plan, ResourceChange } from "../plan/plan.js";
 import { formatInstance, formatModule } from "../state/address.js";
 import type { View } from "../state/masking.js";
@@ -14,6 +15,7 @@ import {
   skipDestroyNotice,
   subjectOf,
 } from "./explain.js";
+import { actionLines, dueInvocations, explainInvocation, invocationHeadline } from "./invocations.js";
 import { escapeControls, type Line } from "./lines.js";
 import {
   deletesObject,
@@ -33,6 +35,7 @@ export const listedActions = [
   "forget",
   "update",
   "create",
+  "invoke",
   "import",
   "move",
   "read",
@@ -54,7 +57,7 @@ export interface ListedChange {
   readonly module: string;
   readonly deposed?: string | undefined;
   readonly action: ListedAction;
-  readonly plannedAction: Action;
+  readonly plannedAction: Action | "invoke";
   readonly destructive: boolean;
   readonly movedFrom?: string | undefined;
   readonly imported: boolean;
@@ -85,6 +88,7 @@ export interface ChangePage {
 type Entry = { readonly action: ListedAction; readonly searched: string } & (
   | { readonly change: ResourceChange; readonly deferral?: string | undefined }
   | { readonly output: OutputChange }
+  | { readonly invocation: Invocation }
 );
 
 /** A page ends early once its diffs are this long, so that a few huge objects do not make a huge reply. */
@@ -116,9 +120,10 @@ export class ChangeList {
     const matching = this.entries.filter(
       ({ action, searched }) => action === (query.action ?? action) && searched.includes(search),
     );
-    const page = fillPage(matching.slice(query.skip, query.skip + query.limit), matching.length, query, (entry) =>
-      "output" in entry ? describeOutput(entry.output, query) : describeChange(entry, query),
-    );
+    const page = fillPage(matching.slice(query.skip, query.skip + query.limit), matching.length, query, (entry) => {
+      if ("invocation" in entry) return describeInvocation(entry.invocation, query);
+      return "output" in entry ? describeOutput(entry.output, query) : describeChange(entry, query);
+    });
     return { ...page, counts: this.counts, notices: this.notices };
   }
 }
@@ -156,6 +161,13 @@ function entriesOf(plan: Plan, hasChanges: boolean): Entry[] {
     .sort((a, b) => compareText(a.name, b.name));
   return [
     ...(hasChanges ? plan.changes.filter(isNotable) : []).map((change) => entry(listedActionOf(change), change)),
+    ...dueInvocations(plan).map(
+      (invocation): Entry => ({
+        action: "invoke",
+        searched: formatAction(invocation.address).toLowerCase(),
+        invocation,
+      }),
+    ),
     ...outputs.map((output): Entry => ({ action: "output", searched: `output.${output.name}`.toLowerCase(), output })),
     ...plan.deferred.map((deferred) => entry("defer", deferred.change, explainDeferral(deferred))),
     ...notableDrift(plan).map((change) => entry("drift", change)),
@@ -205,6 +217,21 @@ function wordsFor(
   if (deferral !== undefined) return { title: `${subjectOf(change)} is deferred`, reasons: [deferral] };
   if (action === "drift") return { title: driftHeadline(change), reasons: [] };
   return { title: headline(change), reasons: explainAlone(change, view, (text) => text) };
+}
+
+function describeInvocation(invocation: Invocation, query: ChangeQuery): ListedChange {
+  return {
+    address: formatAction(invocation.address),
+    module: formatModule(invocation.address.module),
+    action: "invoke",
+    plannedAction: "invoke",
+    destructive: false,
+    imported: false,
+    headline: escapeControls(invocationHeadline(invocation)),
+    reasons: [escapeControls(explainInvocation(invocation))],
+    forcesReplacement: [],
+    lines: query.diff ? actionLines(invocation, query).map(diffLine) : [],
+  };
 }
 
 const OUTPUT_OUTCOMES = { "no-op": "stay", create: "be added", update: "change", delete: "be removed" } as const;

@@ -1,10 +1,11 @@
-import { remember } from "../collections.js";
+import { appendTo, remember } from "../collections.js";
 import type { EngineEvent } from "../observer.js";
+import { actionBlockAddress, type Invocation, invocationSubject } from "../plan/invocation.js";
 import type { Plan } from "../plan/plan.js";
 import { configAddress, formatInstance, formatWithinModule } from "../state/address.js";
 import { foldJoins } from "./fold-joins.js";
 
-export const nodeActions = ["create", "update", "delete", "forget", "read", "join"] as const;
+export const nodeActions = ["create", "update", "delete", "forget", "read", "invoke", "join"] as const;
 
 /** All operations of one action on one resource block. A replacement has two, or the picture would have a cycle. */
 export interface GraphNode {
@@ -29,6 +30,7 @@ export type ApplyStage = "unfinished" | "applied" | "stopped";
 export interface NumberedEvent extends Pick<EngineEvent, "address" | "action"> {
   readonly seq: number;
   readonly type: string;
+  readonly message?: string;
 }
 
 type Tally = { -readonly [Field in keyof GraphNode]: GraphNode[Field] };
@@ -42,13 +44,17 @@ function newTally(address: string, resource: string, action: GraphNode["action"]
 export class ResourceGraph {
   private readonly nodes: readonly Tally[];
   private readonly byOperation = new Map<string, Tally>();
+  /** By the words that its events begin with. Those that share them run one after another. */
+  private readonly byInvocation = new Map<string, Tally[]>();
   private lastSeq = 0;
 
-  constructor({ graph, changes }: Pick<Plan, "graph" | "changes">) {
+  constructor({ graph, changes, invocations = [] }: Pick<Plan, "graph" | "changes" | "invocations">) {
     const byBlock = new Map<string, Tally>();
     const owners = graph.map((step) => {
+      const invocation = step.kind === "invocation" ? invocations[step.invocation] : undefined;
+      if (invocation) return this.invocationNode(invocation, byBlock);
       const address = step.kind === "operation" ? changes[step.change]?.address : undefined;
-      if (step.kind === "join" || address === undefined) return undefined;
+      if (step.kind !== "operation" || address === undefined) return undefined;
       const block = configAddress(address);
       const node = remember(byBlock, `${step.action} ${block}`, () =>
         newTally(block, formatWithinModule(address), step.action),
@@ -63,16 +69,32 @@ export class ResourceGraph {
     );
   }
 
+  /** An action has a node for each place that triggers it, or the picture would have a cycle. */
+  private invocationNode(invocation: Invocation, byBlock: Map<string, Tally>): Tally {
+    const { address, cause } = invocation;
+    const block = actionBlockAddress(address);
+    const place = cause && [configAddress(cause.resource), cause.event, cause.block, cause.position];
+    const node = remember(byBlock, `invoke ${block} ${place}`, () =>
+      newTally(block, actionBlockAddress({ ...address, module: [] }), "invoke"),
+    );
+    node.operations++;
+    appendTo(this.byInvocation, invocationSubject(invocation), node);
+    return node;
+  }
+
   /** Events that were counted before are passed over. Gives the `seq` of the last one counted. */
   count(events: readonly NumberedEvent[]): number {
-    for (const { seq, type, action, address } of events) {
+    for (const { seq, type, action, address, message = "" } of events) {
       if (seq <= this.lastSeq) continue;
       this.lastSeq = seq;
-      const node = this.byOperation.get(`${action} ${address}`);
-      if (node === undefined || !type.startsWith("apply_")) continue;
-      node.running += type === "apply_start" ? 1 : -1;
-      if (type === "apply_complete") node.completed++;
-      if (type === "apply_errored") node.failed++;
+      const [, kind, stage] = /^(apply|action)_(start|complete|errored)$/.exec(type) ?? [];
+      const alike = kind === "action" ? this.byInvocation.get(message.slice(0, message.lastIndexOf(": "))) : undefined;
+      const node = kind === "apply" ? this.byOperation.get(`${action} ${address}`) : alike?.[0];
+      if (node === undefined) continue;
+      node.running += stage === "start" ? 1 : -1;
+      if (stage === "complete") node.completed++;
+      if (stage === "errored") node.failed++;
+      if (stage !== "start") alike?.shift();
     }
     return this.lastSeq;
   }

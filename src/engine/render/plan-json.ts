@@ -15,6 +15,7 @@ import { instanceMembers, writeModuleTree } from "../state/module-tree.js";
 import { writeSnapshot } from "../state/snapshot.js";
 import type { State } from "../state/state.js";
 import { stateSecrets } from "../state/stored-values.js";
+import { dueInvocations, invocationJson } from "./invocations.js";
 import {
   hiddenPaths,
   markIfQuoting,
@@ -59,6 +60,7 @@ function* planPieces(plan: Plan, view: View): Generator<string> {
   );
   yield* listMember("resource_changes", plan.changes, (change) => resourceChangeJson(change, view));
   yield* listMember("deferred_changes", plan.deferred, (deferred) => deferredJson(deferred, view));
+  yield* listMember("action_invocations", dueInvocations(plan), (invocation) => invocationJson(invocation, view));
   if (outputs.length > 0) {
     yield member("output_changes", jsonObject(outputs.map((output) => [output.name, outputChangeJson(output, view)])));
   }

@@ -1,3 +1,4 @@
+import { formatAction } from "../plan/invocation.js";
 import type { Action, Plan, ResourceChange } from "../plan/plan.js";
 import type { View } from "../state/masking.js";
 import { changeLines, outputLines } from "./change-lines.js";
@@ -11,8 +12,17 @@ import {
   skipDestroyNotice,
   subjectOf,
 } from "./explain.js";
+import { dueInvocations, explainInvocation, invocationLines } from "./invocations.js";
 import { counted, delimiterFor, escapeControls, formatLine, type Line } from "./lines.js";
-import { formatNoChanges, formatSummary, isNotable, scopeNotice, summarizePlan, unreadNotice } from "./summary.js";
+import {
+  formatNoChanges,
+  formatSummary,
+  isNotable,
+  modeNotice,
+  scopeNotice,
+  summarizePlan,
+  unreadNotice,
+} from "./summary.js";
 
 // Together they stay below the 65,536 characters of a comment on GitHub.
 const BUDGETS = { changes: 18_000, details: 30_000, outputs: 5_000, drift: 5_000, deferred: 4_000 };
@@ -36,10 +46,17 @@ export function writePlanMarkdown(plan: Plan, view: View): Iterable<string> {
   const notable = hasChanges ? plan.changes.filter(isNotable) : [];
   const changes = [...LABELS.keys()].flatMap((action) => notable.filter((change) => change.action === action));
   const outputs = plan.outputChanges.filter(({ action }) => action !== "no-op");
+  const invocations = dueInvocations(plan);
+  // Invocations take their room from that of the changes' details.
+  const forInvocations = invocations.length > 0 ? BUDGETS.details / 6 : 0;
   const sections = [
     `### ${hasChanges || summary.defer > 0 ? formatSummary(summary) : formatNoChanges(plan)}`,
     summary.destroy > 0 ? `> **This plan destroys ${counted(summary.destroy, "object")}.**` : undefined,
-    plan.mode === "refresh-only" ? "This is a refresh-only plan: it changes no remote object." : undefined,
+    plan.invoke
+      ? modeNotice(plan)
+      : plan.mode === "refresh-only"
+        ? "This is a refresh-only plan: it changes no remote object."
+        : undefined,
     skipDestroyNotice(plan, cell),
     scopeNotice(plan),
     unreadNotice(plan),
@@ -48,7 +65,15 @@ export function writePlanMarkdown(plan: Plan, view: View): Iterable<string> {
       cell(subjectOf(change)),
       explainAlone(change, view, cell).join("; "),
     ]),
-    details("Changes", changes, BUDGETS.details, (change) => changeLines(change, headline(change), [], view)),
+    table(invocations, forInvocations, (invocation) => [
+      "invoke",
+      cell(formatAction(invocation.address)),
+      explainInvocation(invocation, cell),
+    ]),
+    details("Changes", changes, BUDGETS.details - 2 * forInvocations, (change) =>
+      changeLines(change, headline(change), [], view),
+    ),
+    details("Actions", invocations, forInvocations, (invocation) => invocationLines(invocation, view)),
     details("Outputs", outputs, BUDGETS.outputs, (output) => outputLines([output], view)),
     details("Changed outside of Plinth", notableDrift(plan), BUDGETS.drift, (change) =>
       changeLines(change, driftHeadline(change), [], view),

@@ -4,6 +4,7 @@ import type { View } from "../state/masking.js";
 import { ACTION_SYMBOLS, changeLines, outputLines } from "./change-lines.js";
 import { notableDrift } from "./drift.js";
 import { driftHeadline, explain, explainDeferral, headline, skipDestroyNotice, subjectOf } from "./explain.js";
+import { dueInvocations, invocationLines } from "./invocations.js";
 import { escapeControls, formatLine, type Line } from "./lines.js";
 import {
   formatNoChanges,
@@ -68,13 +69,17 @@ function* paragraphs(plan: Plan, view: View): Generator<string> {
     yield paragraph(changeLines(change, headline(change), explain(change, view, plain), view));
   }
 
+  const invocations = dueInvocations(plan);
+  if (invocations.length > 0) yield "Plinth will invoke these actions:";
+  for (const invocation of invocations) yield paragraph(invocationLines(invocation, view));
+
   if (plan.deferred.length > 0) yield "These changes are previews. A later plan will make them:";
   for (const deferred of plan.deferred) {
     const title = `${subjectOf(deferred.change)} is deferred`;
     yield paragraph(changeLines(deferred.change, title, [explainDeferral(deferred)], view));
   }
 
-  if (changes.length > 0 || plan.deferred.length > 0) yield formatSummary(summary);
+  if (changes.length + invocations.length + plan.deferred.length > 0) yield formatSummary(summary);
   else if (!hasChanges) yield formatNoChanges(plan);
   const outputs = outputLines(plan.outputChanges, view);
   if (outputs.length > 0) yield `Changes to Outputs:\n${paragraph(outputs)}`;

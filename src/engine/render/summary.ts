@@ -2,6 +2,7 @@ import type { Plan, ResourceChange } from "../plan/plan.js";
 import { checkedUnread } from "../plan/unread.js";
 import { hasTargetsOrExcludes } from "../run-options.js";
 import { formatInstance } from "../state/address.js";
+import { dueInvocations } from "./invocations.js";
 import { counted } from "./lines.js";
 
 /** A replacement counts as one to add, and one to destroy or to forget. */
@@ -13,6 +14,8 @@ export interface PlanSummary {
   readonly move: number;
   readonly forget: number;
   readonly defer: number;
+  /** Absent where there are none. */
+  readonly invoke?: number;
 }
 
 export function isReplacement({ action }: ResourceChange): boolean {
@@ -55,14 +58,16 @@ export function summarizePlan(plan: Plan): { readonly summary: PlanSummary; read
     if (!refreshOnly && movedFrom(change) !== undefined) summary.move++;
   }
   if (refreshOnly) summary.move = plan.drift.filter((change) => movedFrom(change) !== undefined).length;
-  return { summary, hasChanges };
+  const invoke = dueInvocations(plan).length;
+  return invoke > 0 ? { summary: { ...summary, invoke }, hasChanges: true } : { summary, hasChanges };
 }
 
 /** Such as "Plan: 1 to add, 0 to change, 0 to destroy." */
 export function formatSummary(summary: PlanSummary): string {
   const always = (["add", "change", "destroy"] as const).map((verb) => `${summary[verb]} to ${verb}`);
-  const ifAny = (verb: keyof PlanSummary): string[] => (summary[verb] > 0 ? [`${summary[verb]} to ${verb}`] : []);
-  return `Plan: ${[...ifAny("import"), ...always, ...ifAny("forget"), ...ifAny("defer")].join(", ")}.`;
+  const ifAny = (verb: keyof PlanSummary): string[] =>
+    (summary[verb] ?? 0) > 0 ? [`${summary[verb]} to ${verb}`] : [];
+  return `Plan: ${[...ifAny("import"), ...always, ...ifAny("forget"), ...ifAny("invoke"), ...ifAny("defer")].join(", ")}.`;
 }
 
 export function formatNoChanges({ mode }: Plan): string {
@@ -70,7 +75,8 @@ export function formatNoChanges({ mode }: Plan): string {
   return `No changes. The infrastructure matches the ${mode === "normal" ? "configuration" : "state"}.`;
 }
 
-export function modeNotice({ mode }: Plan): string | undefined {
+export function modeNotice({ mode, invoke }: Plan): string | undefined {
+  if (invoke) return "This plan invokes actions, and refreshes only what they refer to. Other changes may be pending.";
   if (mode !== "refresh-only") return undefined;
   return "This is a refresh-only plan. Applying it updates the state and changes no remote object.";
 }

@@ -1,6 +1,7 @@
 import { maskedStrings } from "../../engine/objects/masks.js";
 import type { Plan } from "../../engine/plan/plan.js";
 import { type ShownCommand, showCommand } from "../../engine/render/commands.js";
+import { allCommands } from "../../engine/render/invocations.js";
 import { isJsonArray, isJsonObject, type Json, parseJson } from "../../language/values/json.js";
 import { isConfidential, maskedMark, withMarks } from "../../language/values/marks.js";
 import { decodeSavedPlan, type ReadablePlan } from "../../protocol/saved-plan.js";
@@ -20,7 +21,7 @@ export interface PlanFacts {
 export async function planFacts(plan: ReadablePlan, saved: Buffer): Promise<PlanFacts> {
   const written = [...decodeSavedPlan(saved).files].filter(([, { kind }]) => kind !== "directory");
   return {
-    commands: plan.commands?.map(showCommand),
+    commands: allCommands(plan)?.map(showCommand),
     pins: await pinsOf(saved),
     writtenFiles: written.map(([path]) => String(path)),
     secrets: [...new Set([plan, ...(plan.components ?? [])].flatMap(secretsOf))],

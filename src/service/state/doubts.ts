@@ -40,6 +40,12 @@ export function adoptById(
     async (tx) => {
       const state = await holdIdleState(tx, workspace.state.id, editor.lockId);
       const { doubt, isOccupied } = await setObjectId(tx, state.id, id, objectId, editor.principal.name);
+      if (doubt.action === "invoke") {
+        throw new Refusal(
+          "nothing_to_adopt",
+          "An action makes no object. Find out whether it ran, then dismiss this doubt.",
+        );
+      }
       if (doubt.action !== "create") {
         throw new Refusal(
           "nothing_to_adopt",

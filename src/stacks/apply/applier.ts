@@ -86,8 +86,8 @@ export class StackApplier implements StackPass {
     this.write(priorEdits(plan, journal.state));
     await this.evaluator.evaluateAll();
     const entries = [...this.entries.values()];
-    await runGraph(destructionOrder(plan.components), async ({ change }) => {
-      const entry = entries[change];
+    await runGraph(destructionOrder(plan.components), async (step) => {
+      const entry = step.kind === "operation" ? entries[step.change] : undefined;
       if (entry?.job && entry.component.plan.mode === "destroy") await this.applyComponent(entry, entry.job);
       return entry?.succeeded ?? false;
     });

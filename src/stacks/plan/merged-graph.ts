@@ -38,7 +38,9 @@ export function mergedGraph({ components }: StackPlan): Step[] {
     const { first, last } = outermostOperations(plan.graph);
     for (const [position, step] of plan.graph.entries()) {
       const after = first.has(position) ? [start] : step.after.map((target) => target + offset);
-      steps.push(step.kind === "join" ? { ...step, after } : { ...step, change: step.change + firstChange, after });
+      steps.push(
+        step.kind !== "operation" ? { ...step, after } : { ...step, change: step.change + firstChange, after },
+      );
     }
     const ends = last.size === 0 ? [start] : Array.from(last, (position) => position + offset);
     steps[index] = { kind: "join", label: "", after: ends };

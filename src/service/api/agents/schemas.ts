@@ -71,7 +71,7 @@ const BatchItem = Union([
         operation: Count,
         address: Text,
         deposed: Optional(Text),
-        action: Choice(["create", "update", "delete", "forget", "read"]),
+        action: Choice(["create", "update", "delete", "forget", "read", "invoke"]),
       }),
       Kind("result", { operation: Count, edits: Edits }),
       Kind("edit", { edits: Edits }),

@@ -93,6 +93,9 @@ export const planCounts = {
   move: count,
   forget: count,
   defer: count,
+  invoke: Type.Optional(
+    Type.Integer({ minimum: 0, description: "How many times actions are invoked. Absent if none is." }),
+  ),
 };
 
 export const WorkspaceParams = Type.Object({ name: Name });

@@ -22,7 +22,7 @@ export function toChangeQuery({ after, ...query }: Type.Static<Type.TObject<type
 }
 
 const Change = Type.Object({
-  address: Type.String({ description: "An instance's address, or `output.NAME`." }),
+  address: Type.String({ description: "The address of a resource's or an action's instance, or `output.NAME`." }),
   module: Type.String({ description: "A module or component instance's address; empty for the root module." }),
   deposed: Optional(Type.String()),
   action: ListedAction,
@@ -37,6 +37,7 @@ const Change = Type.Object({
       "delete-then-create",
       "create-then-delete",
       "forget-then-create",
+      "invoke",
     ],
     { description: "The kind of a replacement, or what happens to an output, a deferred or a drifted object." },
   ),

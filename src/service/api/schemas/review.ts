@@ -1,4 +1,5 @@
 import Type, { type TSchema } from "typebox";
+import { actionEvents } from "../../../engine/config/actions.js";
 import { inputOrigins } from "../../review/inputs.js";
 import { pinStatuses } from "../../review/pins.js";
 import { omissions } from "../../review/source-comparison.js";
@@ -31,10 +32,10 @@ const File = Type.Object({
 
 const Command = Type.Object({
   address: Type.String(),
-  kind: Type.String({ description: "`local-exec`, `remote-exec`, `file` or `external`." }),
-  when: Choice(["plan", "apply", "create", "destroy"], {
+  kind: Type.String({ description: "`local-exec`, `remote-exec`, `file`, `external` or `action`." }),
+  when: Choice(["plan", "apply", "create", "destroy", ...actionEvents, "invoke"], {
     description:
-      "A provisioner runs on `create` or `destroy`. A program has run in the `plan`, or runs in the `apply`.",
+      "A provisioner runs on `create` or `destroy`. A program has run in the `plan`, or runs in the `apply`. An action has its event, or `invoke` if the run asks for it.",
   }),
   deferred: Type.Boolean({ description: "It may run in a later round, whose plan will list it again." }),
   file: Type.String(),

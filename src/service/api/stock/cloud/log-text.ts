@@ -82,7 +82,7 @@ async function applyEnding(store: Store, run: RunRecord): Promise<string[]> {
   );
   return [
     ...problems,
-    `Apply complete! Resources: ${counts}.`,
+    `Apply complete! Resources: ${counts}.${summary.invoke ? ` Actions: ${summary.invoke} invoked.` : ""}`,
     ...(lines.length > 0 ? ["Outputs:", lines.sort().join("\n")] : []),
   ];
 }
