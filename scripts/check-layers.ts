@@ -32,6 +32,7 @@ const FOLDERS: Readonly<Record<string, readonly string[]>> = {
     "upkeep/maintenance",
     "data-migrations",
     "dispatch",
+    "changesets",
     "review/review",
     "runs",
     "state",

@@ -30,6 +30,7 @@ export type Problem = {
     | "variable_set_not_found"
     | "deployment_not_found"
     | "run_not_found"
+    | "changeset_not_found"
     | "plan_not_found"
     | "tests_not_found"
     | "state_not_found"
@@ -47,11 +48,13 @@ export type Problem = {
     | "request_timeout"
     | "stale_plan"
     | "wrong_run_status"
+    | "wrong_changeset_status"
     | "speculative_plan"
     | "gate_failed"
     | "not_overridable"
     | "idempotency_conflict"
     | "workspace_not_empty"
+    | "workspace_has_readers"
     | "workspace_busy"
     | "workspace_locked"
     | "state_conflict"
@@ -283,6 +286,214 @@ export type Workspace = {
   } | null;
   readonly createdAt: string;
   readonly updatedAt: string;
+};
+
+/** The workspace. */
+export type WorkspaceDetails = {
+  /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+  readonly name: string;
+  readonly description: string;
+  readonly terraformWorkspace: string;
+  /** Whose meaning holds where OpenTofu and Terraform conflict. */
+  readonly dialect: "opentofu" | "terraform";
+  readonly shareOutputsWith: readonly string[];
+  /** The clouds for which each plan and apply gets an identity token. It is replaced as a whole; `{}` is none. */
+  readonly identity: {
+    readonly aws?: {
+      /** A role, as in arn:aws:iam::123456789012:role/NAME. */
+      readonly roleArn: string;
+      /** A role, as in arn:aws:iam::123456789012:role/NAME. */
+      readonly applyRoleArn?: string;
+      /** Up to 256 ASCII characters without spaces. */
+      readonly audience?: string;
+    };
+    readonly google?: {
+      /** projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/NAME. */
+      readonly provider: string;
+      /** A service account's address. */
+      readonly serviceAccount?: string;
+      /** A service account's address. */
+      readonly applyServiceAccount?: string;
+      /** Up to 256 ASCII characters without spaces. */
+      readonly audience?: string;
+    };
+    readonly azure?: {
+      /** Up to 256 ASCII characters without spaces. */
+      readonly tenantId: string;
+      /** Up to 256 ASCII characters without spaces. */
+      readonly clientId: string;
+      /** Up to 256 ASCII characters without spaces. */
+      readonly applyClientId?: string;
+      /** Up to 256 ASCII characters without spaces. */
+      readonly audience?: string;
+    };
+    readonly other?: {
+      /** Up to 256 ASCII characters without spaces. */
+      readonly audience: string;
+    };
+  };
+  /** Where a stock CLI with a `cloud` block runs its plans and applies. */
+  readonly executionMode: "remote" | "local";
+  /** The root module's path in its repository, relative and without `.` or `..`. A plan of another directory is held, and a CLI with a `cloud` block uploads the whole repository. */
+  readonly workingDirectory: string;
+  /** The time between drift checks; 0 for none. */
+  readonly driftCheckSeconds: number;
+  /** Queues a plan when outputs that the workspace reads have changed. */
+  readonly runTriggers: boolean;
+  /** The state that the workspace took over. Its readers get this workspace's outputs. To set or clear it needs `admin` for "*". */
+  readonly replaces: {
+    readonly backend:
+      | "azurerm"
+      | "cloud"
+      | "consul"
+      | "cos"
+      | "gcs"
+      | "http"
+      | "kubernetes"
+      | "local"
+      | "oci"
+      | "oss"
+      | "pg"
+      | "remote"
+      | "s3";
+    /** The backend's settings. Only those that name the state are kept, and no credentials. */
+    readonly config: { readonly [key: string]: JsonValue };
+    /** The CLI workspace; by default `terraformWorkspace`. */
+    readonly workspace?: string;
+  } | null;
+  /** The name of the pool whose agents run its phases; null for the service's own workers. */
+  readonly pool: string | null;
+  /** The name of the pool for applies and for tests that may create objects; null for `pool`. */
+  readonly applyPool: string | null;
+  readonly stateVersion: number | null;
+  /** A UUID in lower case. */
+  readonly lastAppliedRun: string | null;
+  /** Source address to the version that is kept. */
+  readonly providers: { readonly [key: string]: string };
+  /** The lock. */
+  readonly lock: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly reason: string;
+    readonly lockedBy: string;
+    readonly lockedAt: string;
+  } | null;
+  /** The newest run that is no drift check. */
+  readonly latestRun: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly status:
+      | "queued"
+      | "validating"
+      | "validated"
+      | "planning"
+      | "planned"
+      | "apply_queued"
+      | "applying"
+      | "applied"
+      | "testing"
+      | "tests_passed"
+      | "tests_failed"
+      | "failed"
+      | "canceled"
+      | "discarded"
+      | "stale"
+      | "interrupted";
+    /** The plan waits, and a gate keeps it from being applied automatically. */
+    readonly held: boolean;
+    readonly hasChanges: boolean;
+    readonly summary: {
+      readonly add: number;
+      readonly change: number;
+      readonly destroy: number;
+      readonly import: number;
+      readonly move: number;
+      readonly forget: number;
+      readonly defer: number;
+    };
+    readonly operation: "validate" | "plan" | "test";
+    readonly mode: "normal" | "destroy" | "refresh-only";
+    readonly speculative: boolean;
+    readonly deployment: string | null;
+    readonly message: string;
+    readonly createdBy: string;
+    readonly createdAt: string;
+    readonly updatedAt: string;
+  } | null;
+  /** The newest plan with changes that can be approved. */
+  readonly awaitingApproval: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly status:
+      | "queued"
+      | "validating"
+      | "validated"
+      | "planning"
+      | "planned"
+      | "apply_queued"
+      | "applying"
+      | "applied"
+      | "testing"
+      | "tests_passed"
+      | "tests_failed"
+      | "failed"
+      | "canceled"
+      | "discarded"
+      | "stale"
+      | "interrupted";
+    /** The plan waits, and a gate keeps it from being applied automatically. */
+    readonly held: boolean;
+    readonly hasChanges: boolean;
+    readonly summary: {
+      readonly add: number;
+      readonly change: number;
+      readonly destroy: number;
+      readonly import: number;
+      readonly move: number;
+      readonly forget: number;
+      readonly defer: number;
+    };
+    readonly operation: "validate" | "plan" | "test";
+    readonly mode: "normal" | "destroy" | "refresh-only";
+    readonly speculative: boolean;
+    readonly deployment: string | null;
+    readonly message: string;
+    readonly createdBy: string;
+    readonly createdAt: string;
+    readonly updatedAt: string;
+  } | null;
+  /** The instances that `/resources` lists, in all deployments. */
+  readonly resources: number;
+  /** Unresolved operations in doubt, in all deployments. */
+  readonly openDoubts: number;
+  /** The last drift check since the last apply. */
+  readonly drift: {
+    readonly status: "drifted" | "failed" | "clean";
+    readonly checkedAt: string;
+    /** A UUID in lower case. */
+    readonly run: string;
+    readonly deployment: string | null;
+    /** What an apply would do to undo the drift. */
+    readonly summary: {
+      readonly add: number;
+      readonly change: number;
+      readonly destroy: number;
+      readonly import: number;
+      readonly move: number;
+      readonly forget: number;
+      readonly defer: number;
+    };
+  } | null;
+  readonly createdAt: string;
+  readonly updatedAt: string;
+  /** The workspaces whose outputs its last apply read, or before that its newest plan. */
+  readonly reads: readonly string[];
+  /** The workspaces that read its outputs. */
+  readonly readers: readonly string[];
+  /** How many more it reads, which the caller may not. */
+  readonly hiddenReads: number;
+  /** How many more readers it has, which the caller may not read. */
+  readonly hiddenReaders: number;
 };
 
 /** The lock. */
@@ -543,6 +754,8 @@ export type Run = {
     readonly reasons: readonly string[];
   };
   readonly trigger?: RunTrigger;
+  /** A UUID in lower case. */
+  readonly changeset?: string;
   readonly message: string;
   readonly labels: { readonly [key: string]: string };
   readonly cancelRequested: boolean;
@@ -849,6 +1062,230 @@ export type Waiting = {
     readonly lockedAt: string;
     readonly reason: string;
   };
+};
+
+/** The changeset. */
+export type Changeset = {
+  /** A UUID in lower case. */
+  readonly id: string;
+  /** `plan` makes previews, which are never applied. */
+  readonly operation: "plan" | "apply";
+  readonly status: "planning" | "planned" | "applying" | "waiting" | "applied" | "failed" | "canceled";
+  /** Only a request can move the changeset on. */
+  readonly settled: boolean;
+  /** Whether to read the remote objects first. `minimal` reads only those that would change. */
+  readonly refresh: true | false | "minimal";
+  /** A UUID in lower case. */
+  readonly reviewed: string | null;
+  /** As its author says. A new preview cancels the unfinished ones of the pull request's other commits. */
+  readonly pullRequest: {
+    /** Such as `github.com/acme/infra`. */
+    readonly repository: string;
+    readonly number: number;
+    /** A commit's hash in lower case. */
+    readonly commit: string;
+    /** An HTTP URL. */
+    readonly url?: string;
+  } | null;
+  /** The preview of a newer commit, which canceled this one. */
+  readonly supersededBy: string | null;
+  readonly message: string;
+  readonly labels: { readonly [key: string]: string };
+  readonly createdBy: string;
+  readonly author: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly kind: "person" | "token" | "job";
+    /** Several principals may share a name. */
+    readonly name: string;
+  } | null;
+  /** What a CI system has signed about the job that sent the configuration. */
+  readonly source: {
+    readonly issuer: string;
+    readonly repository: string;
+    readonly ref: string;
+    readonly commit: string;
+  } | null;
+  readonly createdAt: string;
+  readonly finishedAt: string | null;
+  /** Upstream first. Only the workspaces that the caller may read. */
+  readonly runs: readonly {
+    /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+    readonly workspace: string;
+    /** Null until the workspace's turn has come. */
+    readonly runId: string | null;
+    /** The workspaces of the changeset whose outputs it reads. */
+    readonly after: readonly string[];
+    readonly status: "pending" | "running" | "planned" | "waiting" | "applied" | "failed" | "blocked" | "canceled";
+    readonly runStatus:
+      | "queued"
+      | "validating"
+      | "validated"
+      | "planning"
+      | "planned"
+      | "apply_queued"
+      | "applying"
+      | "applied"
+      | "testing"
+      | "tests_passed"
+      | "tests_failed"
+      | "failed"
+      | "canceled"
+      | "discarded"
+      | "stale"
+      | "interrupted";
+    /** A `reader` is here for what it reads. An `outside` one is previewed from its last applied bundle. */
+    readonly role: "chosen" | "reader" | "outside";
+    /** Why it is in the changeset. */
+    readonly reasons: readonly string[];
+    /** Why it has no run, or why that does not count. Often empty. */
+    readonly detail: string;
+    readonly hasChanges: boolean;
+    readonly summary: {
+      readonly add: number;
+      readonly change: number;
+      readonly destroy: number;
+      readonly import: number;
+      readonly move: number;
+      readonly forget: number;
+      readonly defer: number;
+    };
+    /** As in a list of runs, so long ones are shortened. */
+    readonly diagnostics: readonly {
+      readonly severity: "error" | "warning";
+      /** Names the problem, and stays when the wording changes. A release may add codes. */
+      readonly code: string;
+      /** Of the code. `limit` is a limit of Plinth, and `mistake` is one in the configuration or the inputs. */
+      readonly category:
+        | "mistake"
+        | "condition"
+        | "limit"
+        | "provider"
+        | "environment"
+        | "internal"
+        | "notice"
+        | "unknown";
+      readonly summary: string;
+      readonly detail: string;
+      readonly address?: string;
+      readonly range?: {
+        readonly filename: string;
+        readonly start: {
+          readonly line: number;
+          readonly column: number;
+          readonly byte: number;
+        };
+        readonly end: {
+          readonly line: number;
+          readonly column: number;
+          readonly byte: number;
+        };
+      };
+      readonly snippet?: {
+        readonly context: string | null;
+        readonly code: string;
+        readonly start_line: number;
+        readonly highlight_start_offset: number;
+        readonly highlight_end_offset: number;
+        readonly values: readonly JsonValue[];
+      };
+    }[];
+    /** The gate `as-reviewed` says what differs from the review, a line for each thing. */
+    readonly gates: readonly {
+      readonly name: string;
+      readonly status: "passed" | "advisory" | "overridden" | "held" | "pending" | "failed";
+      readonly message: string;
+      /** Set if the gate is a rule. */
+      readonly enforcement?: "mandatory" | "overridable" | "advisory";
+      /** It has failed, and an override would get the plan past it. */
+      readonly overridable?: boolean;
+      /** The rule has failed because it could not answer. An approval asks it again. */
+      readonly unanswered?: boolean;
+      readonly override?: {
+        readonly principal: {
+          /** A UUID in lower case. */
+          readonly id: string;
+          readonly kind: "person" | "token" | "job";
+          /** Several principals may share a name. */
+          readonly name: string;
+        };
+        readonly reason: string;
+        readonly time: string;
+      };
+      readonly approvals?: {
+        readonly required: number;
+        readonly given: number;
+        readonly teams: readonly string[];
+      };
+      readonly check?: {
+        readonly status: "pending" | "passed" | "failed";
+        readonly url?: string;
+      };
+    }[];
+    readonly approvals: readonly {
+      readonly principal: {
+        /** A UUID in lower case. */
+        readonly id: string;
+        readonly kind: "person" | "token" | "job";
+        /** Several principals may share a name. */
+        readonly name: string;
+      };
+      readonly time: string;
+    }[];
+    /** An approval by the caller would be recorded. */
+    readonly approvable: boolean;
+  }[];
+  /** Readers whose inputs would not change. */
+  readonly leftOut: readonly string[];
+  /** How many workspaces are affected that the caller may not read. */
+  readonly hidden: number;
+};
+
+export type ChangesetSummary = {
+  /** A UUID in lower case. */
+  readonly id: string;
+  /** `plan` makes previews, which are never applied. */
+  readonly operation: "plan" | "apply";
+  readonly status: "planning" | "planned" | "applying" | "waiting" | "applied" | "failed" | "canceled";
+  /** Only a request can move the changeset on. */
+  readonly settled: boolean;
+  /** Whether to read the remote objects first. `minimal` reads only those that would change. */
+  readonly refresh: true | false | "minimal";
+  /** A UUID in lower case. */
+  readonly reviewed: string | null;
+  /** As its author says. A new preview cancels the unfinished ones of the pull request's other commits. */
+  readonly pullRequest: {
+    /** Such as `github.com/acme/infra`. */
+    readonly repository: string;
+    readonly number: number;
+    /** A commit's hash in lower case. */
+    readonly commit: string;
+    /** An HTTP URL. */
+    readonly url?: string;
+  } | null;
+  /** The preview of a newer commit, which canceled this one. */
+  readonly supersededBy: string | null;
+  readonly message: string;
+  readonly labels: { readonly [key: string]: string };
+  readonly createdBy: string;
+  readonly author: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly kind: "person" | "token" | "job";
+    /** Several principals may share a name. */
+    readonly name: string;
+  } | null;
+  /** What a CI system has signed about the job that sent the configuration. */
+  readonly source: {
+    readonly issuer: string;
+    readonly repository: string;
+    readonly ref: string;
+    readonly commit: string;
+  } | null;
+  readonly createdAt: string;
+  readonly finishedAt: string | null;
+  /** Those of `runs`. */
+  readonly workspaces: readonly string[];
 };
 
 export type Check = {
@@ -1347,7 +1784,7 @@ export interface Operations {
         readonly name: string;
       };
     };
-    readonly reply: Workspace;
+    readonly reply: WorkspaceDetails;
   };
   /** Delete a workspace whose state holds no resources */
   readonly deleteWorkspace: {
@@ -1359,6 +1796,8 @@ export interface Operations {
       readonly query?: {
         /** Drops the record of what tests left. */
         readonly forgetTestObjects?: boolean;
+        /** Deletes it although others read its outputs. */
+        readonly force?: boolean;
       };
     };
     readonly reply: undefined;
@@ -1612,7 +2051,7 @@ export interface Operations {
         readonly wait?: number;
       };
       readonly headers?: {
-        /** A repeat of the request with the same key gives the same run. */
+        /** A repeat of the request with the same key starts nothing new. */
         readonly "idempotency-key"?: string;
       };
       readonly body?: {
@@ -1885,6 +2324,155 @@ export interface Operations {
       };
     };
     readonly reply: Waiting;
+  };
+  /** Plan or apply several workspaces from one bundle, upstream first */
+  readonly createChangeset: {
+    readonly input: {
+      readonly query?: {
+        /** Replies once the run is settled, or after this many seconds. */
+        readonly wait?: number;
+      };
+      readonly headers?: {
+        /** A repeat of the request with the same key starts nothing new. */
+        readonly "idempotency-key"?: string;
+      };
+      readonly form?: {
+        readonly bundle: Blob;
+        readonly options?: {
+          /** `plan` makes previews, which are never applied. */
+          readonly operation?: "plan" | "apply";
+          /** All the roots of the repository. */
+          readonly workspaces: readonly {
+            /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+            readonly name: string;
+            /** Text without NUL characters. */
+            readonly directory: string;
+            /** Relative to `directory`. */
+            readonly varFiles?: readonly string[];
+            /** It is planned only if it reads outputs that another workspace here would change. */
+            readonly onlyAsReader?: boolean;
+            /** Why it was chosen. */
+            readonly reasons?: readonly string[];
+            /** Files and directories of the bundle that the root uses, with `*` for any characters. The service adds its modules and variable files. An apply waits if one has changed since the review. */
+            readonly paths?: readonly string[];
+          }[];
+          /** For an apply: the preview that must cover each plan, or else the plan waits. */
+          readonly reviewed?: string;
+          /** As its author says. A new preview cancels the unfinished ones of the pull request's other commits. */
+          readonly pullRequest?: {
+            /** Such as `github.com/acme/infra`. */
+            readonly repository: string;
+            readonly number: number;
+            /** A commit's hash in lower case. */
+            readonly commit: string;
+            /** An HTTP URL. */
+            readonly url?: string;
+          };
+          /** Name to JSON value. Null means not set. */
+          readonly variables?: { readonly [key: string]: JsonValue };
+          /** Name to text, read like `-var NAME=TEXT`. Wins over `variables`. */
+          readonly textVariables?: { readonly [key: string]: string };
+          /** For providers and provisioners. Never returned. */
+          readonly env?: { readonly [key: string]: string };
+          /** Where the bundle's top lies in its repository, for the gate `other-root`. */
+          readonly bundlePath?: string;
+          /** Whether to read the remote objects first. `minimal` reads only those that would change. */
+          readonly refresh?: true | false | "minimal";
+          /** Provider operations at once. Without it they are 10, and a plan's reads widen by themselves up to 64. */
+          readonly parallelism?: number;
+          readonly message?: string;
+          readonly labels?: { readonly [key: string]: string };
+        };
+      };
+    };
+    readonly reply: Changeset;
+  };
+  /** List changesets, newest first */
+  readonly listChangesets: {
+    readonly input: {
+      readonly query?: {
+        readonly limit?: number;
+        /** The `next` of the page before. */
+        readonly after?: string;
+        /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+        readonly workspace?: string;
+        /** Such as `github.com/acme/infra`. */
+        readonly repository?: string;
+        readonly pullRequest?: number;
+        /** A commit's hash in lower case. */
+        readonly commit?: string;
+      };
+    };
+    readonly reply: {
+      readonly items: readonly ChangesetSummary[];
+      /** Pass it as `after` for the next page. Null on the last. */
+      readonly next: string | null;
+    };
+  };
+  /** Read a changeset */
+  readonly getChangeset: {
+    readonly input: {
+      readonly params: {
+        readonly changesetId: string;
+      };
+      readonly query?: {
+        /** Replies once the run is settled, or after this many seconds. */
+        readonly wait?: number;
+      };
+    };
+    readonly reply: Changeset;
+  };
+  /** Approve a changeset's plans */
+  readonly approveChangeset: {
+    readonly input: {
+      readonly params: {
+        readonly changesetId: string;
+      };
+      readonly query?: {
+        /** Replies once the run is settled, or after this many seconds. */
+        readonly wait?: number;
+      };
+      readonly body?: {
+        /** The runs that were read. By default all that can be. */
+        readonly runs?: readonly string[];
+      };
+    };
+    readonly reply: Changeset;
+  };
+  /** Stop a changeset and its runs */
+  readonly cancelChangeset: {
+    readonly input: {
+      readonly params: {
+        readonly changesetId: string;
+      };
+      readonly query?: {
+        /** Replies once the run is settled, or after this many seconds. */
+        readonly wait?: number;
+      };
+      readonly body?: { readonly [key: string]: never };
+    };
+    readonly reply: Changeset;
+  };
+  /** Go on with an apply that failed or was canceled */
+  readonly resumeChangeset: {
+    readonly input: {
+      readonly params: {
+        readonly changesetId: string;
+      };
+      readonly query?: {
+        /** Replies once the run is settled, or after this many seconds. */
+        readonly wait?: number;
+      };
+      readonly body?: {
+        /** Name to JSON value. Null means not set. */
+        readonly variables?: { readonly [key: string]: JsonValue };
+        /** Name to text, read like `-var NAME=TEXT`. Wins over `variables`. */
+        readonly textVariables?: { readonly [key: string]: string };
+        /** For providers and provisioners. Never returned. */
+        readonly env?: { readonly [key: string]: string };
+      };
+    };
+    readonly reply: Changeset;
   };
   /** List the plan's outside checks, with their outcomes */
   readonly listChecks: {
@@ -3239,6 +3827,12 @@ export const routes = {
   getGraph: ["GET", "/v1/runs/{runId}/graph"],
   getReview: ["GET", "/v1/runs/{runId}/review"],
   getWaiting: ["GET", "/v1/runs/{runId}/waiting"],
+  createChangeset: ["POST", "/v1/changesets"],
+  listChangesets: ["GET", "/v1/changesets"],
+  getChangeset: ["GET", "/v1/changesets/{changesetId}"],
+  approveChangeset: ["POST", "/v1/changesets/{changesetId}/approve"],
+  cancelChangeset: ["POST", "/v1/changesets/{changesetId}/cancel"],
+  resumeChangeset: ["POST", "/v1/changesets/{changesetId}/resume"],
   listChecks: ["GET", "/v1/runs/{runId}/checks"],
   recheckRun: ["POST", "/v1/runs/{runId}/recheck"],
   applyRun: ["POST", "/v1/runs/{runId}/apply"],

@@ -3,6 +3,7 @@ import type { EngineEvent, JournalEntry } from "../engine/observer.js";
 import type { Durations } from "../engine/pace/durations.js";
 import type { LearnedWidths } from "../engine/pace/read-lanes.js";
 import type { PlanMode, Refresh } from "../engine/plan/plan.js";
+import type { PlannedOutputs } from "../engine/plan/planned-outputs.js";
 import type { Unread } from "../engine/plan/unread.js";
 import type { PlanSummary } from "../engine/render/summary.js";
 import type { StoredOutput } from "../engine/state/state.js";
@@ -137,8 +138,9 @@ export type BatchItem =
       readonly status: TestStatus;
     };
 
-/** The root outputs of another workspace, or a sentence that says why they cannot be read. */
-export type SharedOutputs = { readonly outputs: readonly StoredOutput[] } | { readonly refusal: string };
+/** The root outputs of another workspace, for a preview those that it is planned to have, or why they cannot be read. */
+export type SharedOutputs =
+  { readonly outputs: readonly StoredOutput[] } | { readonly planned: PlannedOutputs } | { readonly refusal: string };
 
 /** What the service keeps of a plan beside the plan itself. */
 export interface PlanOutline {

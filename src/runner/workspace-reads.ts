@@ -1,4 +1,5 @@
 import { outputValue } from "../engine/plan/output-changes.js";
+import { readPlannedOutputs } from "../engine/plan/planned-outputs.js";
 import type { SharedOutputs } from "../protocol/phase.js";
 import type { RemoteStateOptions, WorkspaceOutputs } from "../providers/builtin/remote-state/backend.js";
 import type { AgentChannel } from "./calls.js";
@@ -20,6 +21,7 @@ export function workspaceReads(agent: AgentChannel): Pick<RemoteStateOptions, "r
 
 function outputsOf(reply: SharedOutputs): WorkspaceOutputs {
   if ("refusal" in reply) throw new Error(reply.refusal);
+  if ("planned" in reply) return readPlannedOutputs(reply.planned);
   return new Map(
     reply.outputs.map((output) => [output.name, { value: outputValue(output), sensitive: output.sensitive }]),
   );

@@ -5,6 +5,7 @@ import { openLog } from "../base/log.js";
 import { SettingError } from "../base/setting-reader.js";
 import { messageOf } from "../base/thrown.js";
 import { withCheckedReports } from "./api/agents/checked-reports.js";
+import { startChangesetFollower } from "./automation/changeset-follower.js";
 import { startCheckSender } from "./automation/check-sender.js";
 import { startRuleFollower } from "./automation/rule-follower.js";
 import { startScheduler } from "./automation/scheduler.js";
@@ -110,6 +111,7 @@ async function openServices(settings: Settings, defer: Defer): Promise<Services>
   defer(startSessionUpkeep(services));
   defer(startScheduler(services));
   defer(startRuleFollower(services));
+  defer(startChangesetFollower(services));
   // A process that may send nowhere leaves the deliveries to those that may.
   if (settings.webhookHosts.length > 0) defer(startWebhookSender(services));
   return services;

@@ -1,5 +1,9 @@
+import { can } from "./access/can.js";
 import { inspectUpload } from "./inspection/inspect.js";
+import type { Principal } from "./principal.js";
 import { Refusal } from "./refusal.js";
+import { listed } from "./runs/gates/verdict.js";
+import { readersOf } from "./runs/readers.js";
 import type { Services } from "./services.js";
 import { holdIdleState } from "./state/locks.js";
 import type { Audit } from "./store/audit.js";
@@ -25,11 +29,12 @@ export async function addBundle(
   return { bundle: await insertBundle(store, owner.id, archive, contents, audit), workspace: owner };
 }
 
-/** Refuses while anything real could be forgotten with it. */
+/** Refuses while anything real could be forgotten with it, and without `force` while others read its outputs. */
 export function deleteWorkspace(
   { store }: Services,
   workspace: Workspace,
-  { forgetTestObjects }: { readonly forgetTestObjects: boolean },
+  principal: Principal,
+  { forgetTestObjects, force }: { readonly forgetTestObjects: boolean; readonly force: boolean },
   audit: Audit,
 ): Promise<void> {
   return inTransaction(
@@ -43,9 +48,22 @@ export function deleteWorkspace(
           `The test run ${test} left real objects, which its "tests.remaining" names. Once those of every test are destroyed, add forgetTestObjects=true.`,
         );
       }
+      if (!force) await requireNoReaders(tx, workspace, principal);
       await deleteWorkspaceRows(tx, workspace.id);
     },
     audit,
+  );
+}
+
+async function requireNoReaders(tx: Transaction, workspace: Workspace, principal: Principal): Promise<void> {
+  const readers = await readersOf(tx, workspace);
+  if (readers.length === 0) return;
+  const named = readers.filter((name) => can(principal, "read", name));
+  const hidden = readers.length > named.length ? [`${readers.length - named.length} that you may not read`] : [];
+  throw new Refusal(
+    "workspace_has_readers",
+    `Other workspaces read the outputs of "${workspace.name}", and their plans would fail: ${listed([...hidden, ...named])}. ` +
+      "Apply them without that read first, or add force=true.",
   );
 }
 

@@ -58,6 +58,10 @@ const applyStarters = [
   "POST /v1/workspaces/:name/runs",
   "POST /v1/runs/:runId/apply",
   "POST /v1/runs/:runId/override",
+  // test/changesets goes through these three.
+  "POST /v1/changesets",
+  "POST /v1/changesets/:changesetId/approve",
+  "POST /v1/changesets/:changesetId/resume",
   // test/checks goes through this one.
   "PATCH /api/v2/task-results/:checkId/callback",
   "POST /api/v2/runs",

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { useReceiver } from "../automation/receiver.js";
+import { Repository } from "../changesets/support.js";
 import { callback, useScanner } from "../checks/scanner.js";
 import { useCiIssuer } from "../support/ci-issuer.js";
 import { archive, Client, type Reply } from "../support/client.js";
@@ -195,6 +196,17 @@ test("a doubt is resolved only with an entry", async () => {
   const [doubt] = await items(client, path);
   await change("POST", `${path}/${doubt?.id}/adopt`, { id: "second" });
   await change("POST", `${path}/${doubt?.id}/dismiss`, {});
+});
+
+test("changesets start, stop and are approved only with an entry", async () => {
+  const repository = await Repository.create(service.client, ["app"]);
+  await repository.write({}, { "app/main.tf": holding("a")["main.tf"] ?? "" }).applied();
+  // The gate `nothing-survives` holds this plan.
+  const form = await repository.write({ app: "" }).form({ operation: "apply" });
+  const { body } = await change("POST", "/v1/changesets?wait=60", form);
+  for (const decision of ["cancel", "resume", "approve"])
+    await change("POST", `/v1/changesets/${body.id}/${decision}?wait=60`, {});
+  expect(await service.client.get(`/v1/changesets/${body.id}`)).toMatchObject({ status: "applied" });
 });
 
 test("a stock CLI changes nothing without an entry", async () => {

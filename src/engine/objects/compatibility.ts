@@ -18,6 +18,11 @@ export function compatibilityProblems(block: BlockSchema, planned: Value, actual
   return [...compare(planned, actual, objectOf(shapeOf(block)))];
 }
 
+/** The same for any two values. */
+export function valueProblems(planned: Value, actual: Value): Problem[] {
+  return [...compare(planned, actual, PLAIN)];
+}
+
 const NONE: Problem[] = [];
 const PLAIN: Member = { attribute: undefined, nested: undefined };
 

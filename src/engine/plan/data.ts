@@ -1,6 +1,7 @@
 import { hasErrors } from "../../language/syntax/diagnostic.js";
 import { markPaths, pathsWithMark, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
+import { unknownAsNull } from "../../language/values/walk.js";
 import { REMOTE_STATE_TYPE } from "../../providers/builtin/remote-state/credentials.js";
 import { plainObject, type ResourceSchema } from "../../providers/provider.js";
 import { EXTERNAL_TYPE, externalCommand } from "../evaluate/command-text.js";
@@ -47,7 +48,9 @@ export async function readData(
     connected.provider.readData(type, unmarkDeep(config), meta, config),
   );
   work.note(reply);
-  if (!work.failed && !work.deferred && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
+  // In a changeset's preview, a remote state has its upstream's planned outputs. No such plan is ever applied.
+  const isPreviewed = type === REMOTE_STATE_TYPE && !isWhollyKnown(reply.value);
+  if (!work.failed && !work.deferred && !isPreviewed && (reply.value.kind === "null" || !isWhollyKnown(reply.value))) {
     work.blameProvider("provider_invalid_object", "Provider produced an invalid object", [
       { path: [], message: "is null or holds an unknown value" },
     ]);
@@ -70,7 +73,7 @@ export async function readData(
   const stored: StoredObject = {
     address: instance.address,
     provider: connected.address,
-    ...storedContent(schema, plainObject(configured)),
+    ...storedContent(schema, plainObject(isPreviewed ? unknownAsNull(configured) : configured)),
     // Even an empty list, which tells views that the secret outputs are known.
     ...(type === REMOTE_STATE_TYPE && { maskedPaths: pathsWithMark(configured, "masked") }),
     providerSensitive: schemaSensitivePaths(schema.block, reply.value),

@@ -17,6 +17,7 @@ import { addReplyHeaders } from "./replies.js";
 import { reportRequest } from "./request-report.js";
 import { headerTimeout, refuseConnection, watchBody } from "./request-timeout.js";
 import { auditRoutes } from "./routes/audit.js";
+import { changesetRoutes } from "./routes/changesets.js";
 import { checkRoutes } from "./routes/checks.js";
 import { dashboardRoutes } from "./routes/dashboard.js";
 import { deploymentRoutes } from "./routes/deployments.js";
@@ -57,6 +58,7 @@ const routeGroups = [
   variableRoutes,
   submissionRoutes,
   runRoutes,
+  changesetRoutes,
   checkRoutes,
   decisionRoutes,
   eventRoutes,

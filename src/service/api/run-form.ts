@@ -1,8 +1,28 @@
 import type { FastifyRequest } from "fastify";
+import Type, { type TSchema } from "typebox";
 import { Refusal } from "../refusal.js";
 import type { Settings } from "../settings.js";
 import { jsonWeight, readJsonBody } from "./bodies.js";
 import { declaredLength, type Expectation } from "./body-reader.js";
+
+/** The form as the OpenAPI document has it. */
+export function runForm(options: TSchema): object {
+  return {
+    type: "object",
+    required: ["bundle"],
+    properties: { bundle: { type: "string", format: "binary" }, options },
+  };
+}
+
+export const IdempotencyHeader = Type.Object({
+  "idempotency-key": Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 255,
+      description: "A repeat of the request with the same key starts nothing new.",
+    }),
+  ),
+});
 
 /** Reads the one-request form: its `options` become the request's body, and its `bundle` is the result. */
 export async function readRunForm(request: FastifyRequest, settings: Settings): Promise<Buffer> {

@@ -55,6 +55,7 @@ export function runView(run: BriefRun): Run {
     nextRun,
     approval: report?.approval,
     ...(trigger && { trigger: { kind: trigger.kind, upstreams: trigger.upstreams } }),
+    ...(run.origin.kind === "changeset" && { changeset: run.origin.changeset }),
     autoApply: run.autoApply,
     speculative: run.speculative,
     cancelRequested: run.stopRequest !== null,

@@ -10,7 +10,8 @@ import type { Db } from "../store/store.js";
  */
 export async function keptProviders(db: Db, run: RunRecord, state: StateRecord): Promise<ProviderSelection[]> {
   const versions = new Map(Object.entries(state.providers));
-  const repeats = run.origin.kind !== "request" || run.options.inheritance?.fields.includes("bundle");
+  const repeats =
+    !["request", "changeset"].includes(run.origin.kind) || run.options.inheritance?.fields.includes("bundle");
   if (repeats && state.lastAppliedRunId !== null) {
     const { outcome } = await getRun(db, state.lastAppliedRunId);
     for (const { source, version } of outcome.providers) versions.set(source, version);

@@ -6,15 +6,14 @@ import { Refusal } from "../refusal.js";
 import { withSavedPlan } from "../runs/saved-plans.js";
 import type { Services } from "../services.js";
 import { secretTexts } from "../state/views.js";
-import { findBundle } from "../store/bundles.js";
-import { streamChunks } from "../store/chunks.js";
 import { dialectOf, type RunRecord } from "../store/run-record.js";
 import { getRun, listRuns } from "../store/runs.js";
 import type { Store } from "../store/store.js";
 import { getWorkspace } from "../store/workspaces.js";
-import { decodeInTurn, type Input, isLarge, withDecoded } from "../views/decoded.js";
+import { decodeInTurn, isLarge, withDecoded } from "../views/decoded.js";
 import type { Asker } from "../views/line.js";
 import { baseOf, caveatOn } from "./base.js";
+import { bundleGone, bundleInput } from "./bundle-input.js";
 import { namedInputs } from "./inputs.js";
 import { maskerOf } from "./masking.js";
 import { type Pins, pinChanges } from "./pins.js";
@@ -27,9 +26,6 @@ export interface ReviewQuery {
   readonly diff: boolean;
   readonly path?: string | undefined;
 }
-
-/** To compare a byte costs several times what it does to decode one of a plan, and each file costs some more. */
-const WORK = { perByte: 4, perFile: 1024 };
 
 /** How long short diffs are searched for. Other requests wait for whatever is done on the API's own thread. */
 const SEARCH_MILLISECONDS = { onThread: 5000, inPlace: 100 };
@@ -50,7 +46,10 @@ export async function reviewRun(
   const baseFacts = base && (masksDiffs || !base.outcome.pins) ? await factsIfKept(store, asker, base.id) : undefined;
   const secrets = [...(await secretTexts(store, workspace)), ...facts.secrets, ...(baseFacts?.secrets ?? [])];
 
-  const [bundle, baseBundle] = [await bundleOf(store, run), base && (await bundleOf(store, base))];
+  const [bundle, baseBundle] = [
+    await bundleInput(store, run.bundleId),
+    base && (await bundleInput(store, base.bundleId)),
+  ];
   if (bundle === undefined) throw bundleGone();
   const inputs = baseBundle ? [bundle, baseBundle] : [bundle];
   const compared = await withDecoded(decodeInTurn(asker, run.workspace, "sources", inputs), (sources) =>
@@ -113,21 +112,6 @@ function pinsOfBase({ outcome }: RunRecord, facts: PlanFacts | undefined): Parti
     { version: visibleName(version), host: null, checksum: null },
   ]);
   return outcome.pins ?? facts?.pins ?? { providers };
-}
-
-/** Its size is that of the work, since a small archive can unpack to a great deal. */
-async function bundleOf(store: Store, { bundleId }: RunRecord): Promise<Input | undefined> {
-  const bundle = bundleId === null ? undefined : await findBundle(store, bundleId);
-  if (bundle === undefined) return undefined;
-  const { id, bytes, files, packedBytes } = bundle;
-  async function* parts(): AsyncGenerator<Buffer> {
-    if (!(yield* streamChunks(store, "bundle_chunks", id))) throw bundleGone();
-  }
-  return { bytes: Math.max(bytes, packedBytes) * WORK.perByte + files * WORK.perFile, parts: parts() };
-}
-
-function bundleGone(): Refusal {
-  return new Refusal("plan_not_found", "A bundle that the review needs has been removed after PLINTH_RETENTION_DAYS.");
 }
 
 function shownSafely(command: ShownCommand, mask: (text: string) => string): ShownCommand {

@@ -6,6 +6,7 @@ import { changedNames } from "./changed-names.js";
 import { diffLines } from "./line-diff.js";
 import { maskerOf } from "./masking.js";
 import { type FileKind, isConfiguration, type Layout, SourceTree, type TreeFile } from "./source-tree.js";
+import { type Usage, usedFiles } from "./used-files.js";
 import { visibleName, visibleText } from "./visible.js";
 
 export const omissions = ["needs_secrets", "binary", "too_large", "not_asked"] as const;
@@ -54,6 +55,19 @@ export class SourceComparison {
       .filter(({ path }) => query.path === undefined || visibleName(path) === query.path)
       .map((change) => writer.review(change));
   }
+
+  /** Only the files that the root module uses in either bundle. */
+  async usedChanges(layout: Layout, baseLayout: Layout, usage: Usage): Promise<Pick<FileReview, "path" | "status">[]> {
+    const [tree, base] = [await SourceTree.open(this.bundle, layout), await SourceTree.open(this.base, baseLayout)];
+    const used = new Set([...usedFiles(tree, usage), ...usedFiles(base, usage)]);
+    return changedFiles(base, tree)
+      .filter(({ path }) => used.has(path))
+      .map((change) => ({ path: change.path, status: statusOf(change) }));
+  }
+}
+
+function statusOf({ before, after }: ChangedFile): FileReview["status"] {
+  return !before ? "added" : after ? "changed" : "removed";
 }
 
 class DiffWriter {
@@ -77,7 +91,7 @@ class DiffWriter {
     return {
       path: visibleName(path),
       previousPath: previousPath === undefined ? null : visibleName(previousPath),
-      status: !before ? "added" : after ? "changed" : "removed",
+      status: statusOf(change),
       kind: (after ?? before)?.kind ?? "other",
       ...(typeof shown === "string" ? { diff: null, omitted: shown } : { diff: shown.diff, omitted: null }),
       notes,

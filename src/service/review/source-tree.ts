@@ -35,6 +35,8 @@ export class SourceTree {
   readonly files = new Map<string, TreeFile>();
   /** The root module's directory, after links. It is `.` for the top. */
   readonly root: string;
+  /** Where a path leads, after links. One that leads nowhere stays as it is. */
+  readonly realPath: (path: string) => string;
   private readonly digests = new Map<Buffer, string>();
 
   static async open(archive: Buffer, { directory, varFiles }: Layout): Promise<SourceTree> {
@@ -47,6 +49,7 @@ export class SourceTree {
       const resolved = resolveInTree(tree, path);
       return typeof resolved === "string" ? path : resolved.path || ".";
     };
+    this.realPath = realPath;
     this.root = realPath(directory);
     const named = varFiles.flatMap((file) =>
       [directory, this.root].map((from) => posix.join(from, file).normalize("NFC")),

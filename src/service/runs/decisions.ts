@@ -107,7 +107,16 @@ export function discardRun(services: Services, runId: string, principal: Princip
   );
 }
 
-/** A run that no worker has ends at once. Otherwise its worker is asked to stop, and ends it. */
+/** A run that no worker has ends at once. Otherwise its worker is asked to stop, and ends it. The caller holds both. */
+export function stopRun(
+  tx: Transaction,
+  state: StateRecord,
+  run: RunRecord,
+  { force }: { force: boolean },
+): Promise<RunRecord> {
+  return run.leaseId === null ? endRun(tx, state, run, "canceled") : requestStop(tx, run.id, force ? "kill" : "cancel");
+}
+
 export function cancelRun(
   services: Services,
   runId: string,
@@ -122,8 +131,7 @@ export function cancelRun(
       authorizeStop(principal, run);
       if (run.status === "canceled") return run;
       if (run.finishedAt !== null) throw wrongStatus(run, "it has ended, and there is nothing to cancel");
-      if (run.leaseId !== null) return requestStop(tx, runId, force ? "kill" : "cancel");
-      return endRun(tx, state, run, "canceled");
+      return stopRun(tx, state, run, { force });
     },
     audit,
   );

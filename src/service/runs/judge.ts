@@ -30,6 +30,8 @@ export interface Judgement {
 export interface JudgedPlan extends PlanOutcome {
   readonly judgement: Judgement;
   readonly forecast: Forecast;
+  /** Asked only for a changeset, whose readers are planned if it does. */
+  readonly changesOutputs: boolean | undefined;
 }
 
 /**
@@ -69,6 +71,8 @@ export async function judgeNewPlan<Saved>(
       unread,
       judgement,
       forecast: await forecastOf(subject),
+      changesOutputs:
+        run.origin.kind === "changeset" ? hasChanges && (await (await plan()).call("changesOutputs")) : undefined,
     });
     return result;
   } finally {

@@ -1,3 +1,4 @@
+import { wakeChangesets } from "../store/changesets.js";
 import { recordDrift } from "../store/drift.js";
 import { announceRun } from "../store/outbox.js";
 import { reopenAnswered } from "../store/output-reads.js";
@@ -75,6 +76,7 @@ export async function moveRun<Run extends BriefRun>(tx: Transaction, run: Run, m
   const moved = { ...run, ...written.run, outcome: outcome ?? run.outcome };
   if (keepsLease) return moved;
   if (status === "stale" && moved.outcome.hasChanges) await reopenAnswered(tx, moved.id);
+  if (moved.origin.kind === "changeset") await wakeChangesets(tx);
   if (moved.origin.kind === "drift") await recordDrift(tx, moved, moved.origin.appliedRun);
   else if (written.anyWebhook && !move.unannounced) await announceRun(tx, moved);
   return moved;

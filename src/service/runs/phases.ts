@@ -22,12 +22,14 @@ import type { Authority, Verdict } from "../store/verdicts.js";
 import { endRun, withDiagnostics } from "./ending.js";
 import { keepFindings } from "./findings.js";
 import { endApplied, endValidated } from "./follow-up.js";
+import { inheritedApprovals } from "./gates/as-reviewed.js";
 import { doubts } from "./gates/doubts.js";
 import { queueApply } from "./gates/gate.js";
 import { endHoldAfterRestore } from "./gates/restored.js";
 import { followLastApply } from "./inheritance.js";
 import { type JudgedPlan, judgeNewPlan, missesAdoption } from "./judge.js";
 import { moveRun } from "./lifecycle.js";
+import { cameTooEarly } from "./origins/changeset-reads.js";
 import { lackOfProgress } from "./origins/rounds.js";
 import { withVerdicts } from "./rules/verdicts.js";
 import { awaitsOnlyAnswers, recallIfOutdated } from "./rules/waiting-plans.js";
@@ -131,6 +133,8 @@ async function conclude(
     return endApplied(tx, state, run, outcome, result.deployment);
   }
   if (run.stopRequest !== null) return endRun(tx, state, run, "canceled", outcome);
+  const tooEarly = phase === "plan" ? await cameTooEarly(tx, run) : undefined;
+  if (tooEarly !== undefined) return endRun(tx, state, run, "discarded", withDiagnostics(run.outcome, [tooEarly]));
   if (result.status !== "succeeded") return endRun(tx, state, run, "failed", outcome);
   if (result.tests !== undefined) return endRun(tx, state, run, testVerdict(result.tests), outcome);
   if (plan === undefined) return endValidated(tx, state, run, outcome, result.deployment);
@@ -144,7 +148,7 @@ async function savePlan(
   tx: Transaction,
   state: StateRecord,
   run: RunRecord,
-  { saved, summary, hasChanges, backend, unread, judgement, forecast }: JudgedPlan,
+  { saved, summary, hasChanges, backend, unread, judgement, forecast, changesOutputs }: JudgedPlan,
   soFar: RunOutcome,
 ): Promise<RunRecord> {
   await writePlan(tx, run, saved);
@@ -157,11 +161,13 @@ async function savePlan(
     ...(await reviewBasis(state, run, saved)),
     summary,
     hasChanges,
+    changesOutputs,
     unread: unread ? checkedUnread(unread) : undefined,
     planEnd,
     backend: backend ?? null,
     gates,
     rulings,
+    approvals: await inheritedApprovals(tx, run, gates),
   });
   if (rulesStamp !== null) await setRulesStamp(tx, run.id, rulesStamp);
   await syncChecks(tx, run.id, run.outcome, outcome);

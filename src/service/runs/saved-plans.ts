@@ -54,7 +54,7 @@ async function borrowPlan(
   return { run, ...(await lendInTurn(asker, run.workspace, inputs, borrow)) };
 }
 
-async function secretsOf(store: Store, { workspace, outcome }: RunRecord): Promise<PlanSecrets> {
+export async function secretsOf(store: Store, { workspace, outcome }: RunRecord): Promise<PlanSecrets> {
   const texts = await secretTexts(store, await getWorkspace(store, workspace));
   return { variables: outcome.sensitiveVariables, texts };
 }

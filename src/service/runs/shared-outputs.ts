@@ -8,6 +8,7 @@ import { currentOutputs, type OutputsKind, recordRead } from "../store/output-re
 import type { RunRecord } from "../store/run-record.js";
 import type { Store } from "../store/store.js";
 import { findWorkspace, type Workspace } from "../store/workspaces.js";
+import { outputsInChangeset } from "./origins/changeset-reads.js";
 
 export function sharesWith({ name, settings }: Workspace, reader: string): boolean {
   return name === reader || matchesAny(settings.shareOutputsWith, reader);
@@ -32,10 +33,12 @@ export async function sharedOutputs(store: Store, run: RunRecord, name: string):
       refusal: `No workspace "${name}" shares its outputs with "${reader}". ${howToShare(name, reader)}`,
     };
   }
+  const outputs = await readAndRecord(store, run, workspace, "state");
+  const inChangeset = await outputsInChangeset(store, run, name);
+  if (inChangeset !== undefined) return inChangeset;
   if (workspace.state.version === 0) return { refusal: `The workspace "${name}" has no state yet. Apply it first.` };
   // An output that quotes a sensitive variable has no stored mask until the workspace's next apply.
   const view = await stateView(store, workspace, false);
-  const outputs = await readAndRecord(store, run, workspace, "state");
   return {
     outputs: outputs.map((output) =>
       !output.sensitive && isSensitiveOutput(output, view) ? { ...output, masked: true } : output,
@@ -54,7 +57,7 @@ export async function sharedPublication(store: Store, run: RunRecord, name: stri
   return readAndRecord(store, run, workspace, "published");
 }
 
-/** A run that may be applied records what it reads, so that it can be planned again when that changes. */
+/** A plan records what it reads. That orders changesets, and has a run that is applied planned again when that changes. */
 async function readAndRecord(
   store: Store,
   run: RunRecord,
@@ -62,10 +65,10 @@ async function readAndRecord(
   kind: OutputsKind,
 ): Promise<StoredOutput[]> {
   const current = await currentOutputs(store, upstream, kind);
-  if (run.operation === "plan" && !run.speculative && upstream.name !== run.workspace) {
+  if (run.operation === "plan" && run.origin.kind !== "drift" && upstream.name !== run.workspace) {
     // In a stack, any plan that would bring objects into line serves instead of one made for the change.
     const answers = kind === "state" ? run.origin.kind === "outputs" : run.options.mode !== "refresh-only";
-    await recordRead(store, run, current, answers && run.status === "planning");
+    await recordRead(store, run, current, answers && !run.speculative && run.status === "planning");
   }
   return current.outputs;
 }

@@ -110,7 +110,7 @@ function chooseDialect({ options, callerDialect, bundleId }: Submission, { setti
 }
 
 /** These are read whenever the run is, in lists too. The values of its inputs are stored apart from them. */
-function refuseLargeOptions({ options, inputs }: Submission, most: number): void {
+export function refuseLargeOptions({ options, inputs }: Pick<Submission, "options" | "inputs">, most: number): void {
   const names = [inputs.variables.map(({ name }) => name), inputs.env.map(([name]) => name)];
   if (JSON.stringify([options, names]).length <= most) return;
   throw new Refusal(

@@ -13,6 +13,7 @@ export interface BriefOutcome
   extends Pick<
     RunOutcome,
     | "hasChanges"
+    | "changesOutputs"
     | "summary"
     | "unread"
     | "diagnostics"
@@ -43,6 +44,7 @@ export function briefOf(outcome: RunOutcome): BriefOutcome {
   const approval = outcome.deployment?.approval;
   const whole: BriefOutcome = {
     ...{ hasChanges, summary, diagnostics, inDoubt, doubtCount, providers, gates, nextRun, tests, timings },
+    changesOutputs: outcome.changesOutputs,
     unread: outcome.unread,
     approvals: outcome.approvals,
     wantedBy: outcome.wantedBy,

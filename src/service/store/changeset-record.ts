@@ -37,9 +37,11 @@ export interface Member {
   readonly status: MemberStatus;
   readonly detail?: string | undefined;
   readonly runId?: string | undefined;
+  /** Set if it failed since its reads lead back to it, as in [a, b, a]. */
+  readonly cycle?: readonly string[] | undefined;
   /** The members whose outputs it reads: as its earlier runs did, until a run of this changeset has shown it. */
   readonly after: readonly string[];
-  /** A run of this changeset has read all of `after`. */
+  /** `after` is certain: a run of this changeset has read them, or its configuration is as it was. */
   readonly observed?: boolean | undefined;
   /** The members that share their outputs with it by name. It waits for them too, unless they fail. */
   readonly expects: readonly string[];

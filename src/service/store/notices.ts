@@ -7,7 +7,13 @@ import type { Queryable } from "./store.js";
 export const noticeChannel = "plinth";
 
 export type Topic =
-  `${"settled" | "events" | "stop" | "pool"}:${string}` | "tokens" | "webhooks" | "drift" | "rules" | "checks";
+  | `${"settled" | "events" | "stop" | "pool" | "changeset"}:${string}`
+  | "tokens"
+  | "webhooks"
+  | "drift"
+  | "rules"
+  | "checks"
+  | "changesets";
 
 /** A notice only says "look again". Every subscriber gets one after a gap in the connection. */
 export interface Notices {

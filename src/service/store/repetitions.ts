@@ -6,7 +6,7 @@ import {
   type RunOptions,
   type RunRecord,
 } from "./run-record.js";
-import { insertOwnRun } from "./runs.js";
+import { insertOwnRun, type NewRun } from "./runs.js";
 import type { Transaction } from "./store.js";
 
 interface Reason
@@ -19,10 +19,14 @@ interface Reason
 
 /** Queues a run of all of an applied run's configuration, as drift checks, upstream changes and republications need. */
 export function insertRepetition(tx: Transaction, applied: RunRecord, reason: Reason): Promise<RunRecord> {
+  return insertOwnRun(tx, repetitionOf(applied, reason));
+}
+
+export function repetitionOf(applied: RunRecord, reason: Reason): Omit<NewRun, "idempotency"> {
   const { operation, origin, createdBy, inheritance, message, mayApprove, variables = [] } = reason;
   const { bundlePath, directory, varFiles, parallelism, widensReads, labels, defer, deployment } = applied.options;
   const kept = { bundlePath, directory, varFiles, parallelism, widensReads, labels, defer, deployment };
-  return insertOwnRun(tx, {
+  return {
     stateId: applied.stateId,
     bundleId: applied.bundleId,
     operation,
@@ -40,5 +44,5 @@ export function insertRepetition(tx: Transaction, applied: RunRecord, reason: Re
     origin,
     inputs: { variables, env: [] },
     createdBy,
-  });
+  };
 }

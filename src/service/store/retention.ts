@@ -8,7 +8,7 @@ const cutoff = "now() - make_interval(days => $1)";
 /**
  * Removes the plans, events, journals and checks of runs that ended `days` ago, and tells of how many. The runs stay, and so
  * does a plan from which drift checks or run triggers take their variables. What the run last applied has read stays
- * too, since run triggers may be turned on later.
+ * too, since run triggers may be turned on later, and before the first apply so does what any plan has read.
  */
 export async function pruneRuns(db: Db, days: number): Promise<number> {
   const pruned = await rows(
@@ -30,7 +30,8 @@ export async function pruneRuns(db: Db, days: number): Promise<number> {
      checks as (delete from checks where run_id in (select id from due)),
     reads as (
        delete from output_reads o where run_id in (select id from due) and not exists (
-         select from runs r join states s on s.id = r.state_id where r.id = o.run_id and s.last_applied_run_id = r.id
+         select from runs r join states s on s.id = r.state_id
+         where r.id = o.run_id and coalesce(s.last_applied_run_id, r.id) = r.id
        )
      )
      update runs set pruned = true where id in (select id from due) returning id`,
@@ -64,9 +65,22 @@ export async function pruneDeliveries(db: Db, days: number): Promise<number> {
   return removed.length;
 }
 
+/** Removes the changesets that ended `days` ago, and tells how many. Their runs stay. */
+export async function pruneChangesets(db: Db, days: number): Promise<number> {
+  const removed = await rows(
+    db,
+    `delete from changesets where id in (
+       select id from changesets where finished_at < ${cutoff} limit ${batchSize} for update skip locked
+     ) returning id`,
+    [days],
+  );
+  return removed.length;
+}
+
 const isUnused = `b.created_at < ${cutoff} and not exists (
   select from runs r join states s on s.id = r.state_id
-  where r.bundle_id = b.id and (r.finished_at is null or r.finished_at >= ${cutoff} or s.last_applied_run_id = r.id))`;
+  where r.bundle_id = b.id and (r.finished_at is null or r.finished_at >= ${cutoff} or s.last_applied_run_id = r.id))
+  and not exists (select from changesets where bundle_id = b.id)`;
 
 /** Removes bundles that nothing has used for `days`, but never one that was applied last, and tells how many. */
 export function pruneBundles(store: Store, days: number): Promise<number> {

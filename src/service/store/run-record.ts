@@ -111,10 +111,28 @@ export interface Trigger {
   readonly chain: readonly string[];
 }
 
+/** A run of one member of a changeset, with what the other members had come to when it was queued. */
+export interface ChangesetOrigin {
+  readonly kind: "changeset";
+  readonly changeset: string;
+  /** The members whose outputs it may not read, since the changeset has not dealt with them yet. */
+  readonly pending: readonly string[];
+  /** For a preview: the members whose planned outputs it reads, with their previews. */
+  readonly planned: readonly (readonly [workspace: string, runId: string])[];
+  /**
+   * The changeset's author may not plan in this workspace, so planned outputs that change are read as unknown. A value
+   * that the author chose could otherwise send this workspace's credentials to a host of theirs.
+   */
+  readonly withheld: boolean;
+  /** Set in an apply of what was reviewed. `run` is the workspace's preview, if the review had one. */
+  readonly review?: { readonly run: string | null } | undefined;
+}
+
 /** Why the run exists. */
 export type Origin =
   | { readonly kind: "request"; readonly via?: "remote backend" | undefined }
   | Trigger
+  | ChangesetOrigin
   /** The published outputs of another stack have changed. */
   | { readonly kind: "upstream" }
   /** A validation that only brings the stack's published outputs up to date. */
@@ -200,6 +218,8 @@ export interface RemainingObject {
 export interface RunOutcome extends Standing {
   readonly hasChanges: boolean;
   readonly summary: PlanSummary;
+  /** Set for the plans of changesets. */
+  readonly changesOutputs?: boolean | undefined;
   /** Set once a minimal plan is saved. */
   readonly unread?: Unread | undefined;
   readonly diagnostics: readonly DiagnosticDocument[];
@@ -278,7 +298,7 @@ export interface RunRecord {
 export type BriefRun = Omit<RunRecord, "outcome"> & { readonly outcome: BriefOutcome };
 
 /** A plan of a configuration that was destroyed, even half-way, would offer to bring it back. */
-export function isRepeatable(applied: RunRecord): boolean {
+export function isRepeatable(applied: Pick<RunRecord, "options">): boolean {
   return applied.options.mode !== "destroy";
 }
 

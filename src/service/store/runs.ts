@@ -115,6 +115,23 @@ export async function getBriefRun(db: Db, id: string): Promise<BriefRun> {
   return toBriefRun(db, row);
 }
 
+/** By id. One that does not exist is left out. */
+export async function findBriefRuns(db: Db, ids: readonly string[]): Promise<Map<string, BriefRun>> {
+  const found = await rows<RunRow>(db, `select ${briefRunColumns} from runs r where id = any($1)`, [ids]);
+  return new Map(found.map((row) => [row.id, toBriefRun(db, row)]));
+}
+
+/** The state's runs that were asked for after `time` and have been applied, wholly or in part. */
+export async function appliesSince(db: Db, stateId: string, time: Date): Promise<BriefRun[]> {
+  const found = await rows<RunRow>(
+    db,
+    `select ${briefRunColumns} from runs r
+     where state_id = $1 and created_at > $2 and (status = 'applied' or published_version is not null) order by number desc`,
+    [stateId, time],
+  );
+  return found.map((row) => toBriefRun(db, row));
+}
+
 /** Keeps the run's worker from writing until the transaction ends. The caller holds the state. */
 export async function holdRun(tx: Transaction, id: string): Promise<RunRecord> {
   const row = await firstRow<RunRow>(tx, `select ${runColumns} from runs r where id = $1 for no key update`, [id]);

@@ -102,6 +102,12 @@ export async function findWorkspace(db: Db, name: string): Promise<Workspace | u
   return row && toWorkspace(db, row);
 }
 
+/** Those that exist, in the order of `names`, and each once. */
+export async function findWorkspaces(db: Db, names: readonly string[]): Promise<Workspace[]> {
+  const text = `${selectWorkspaces} where w.name = any($1::text[]) order by array_position($1::text[], w.name::text)`;
+  return (await rows<WorkspaceRow>(db, text, [names])).map((row) => toWorkspace(db, row));
+}
+
 export async function getWorkspace(db: Db, name: string): Promise<Workspace> {
   const workspace = await findWorkspace(db, name);
   if (workspace === undefined) throw workspaceNotFound(name);

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Services } from "../services.js";
 import { pruneFindings } from "../store/findings.js";
 import { pruneAttachments } from "../store/plans.js";
-import { pruneBundles, pruneDeliveries, pruneDriftChecks, pruneRuns } from "../store/retention.js";
+import { pruneBundles, pruneChangesets, pruneDeliveries, pruneDriftChecks, pruneRuns } from "../store/retention.js";
 import { repeat } from "./repeat.js";
 
 const everySeconds = 3600;
@@ -19,6 +19,7 @@ export function startRetention({ store, settings, log }: Services): () => Promis
   }
   return repeat(everySeconds, log, "could not remove old plans and bundles", async (stopping) => {
     const runs = await exhaust(pruneRuns, stopping);
+    await exhaust(pruneChangesets, stopping);
     const bundles = await exhaust(pruneBundles, stopping);
     const driftChecks = await exhaust(pruneDriftChecks, stopping);
     const deliveries = await exhaust(pruneDeliveries, stopping);

@@ -1,5 +1,6 @@
 import type { Durations } from "../../engine/pace/durations.js";
 import { type Estimate, estimateApply, operationKinds } from "../../engine/pace/longest-path.js";
+import { excerptOf, type PlanExcerpt, uncovered } from "../../engine/plan/coverage.js";
 import {
   abandonedObjects,
   deletedForBlockedMove,
@@ -9,6 +10,7 @@ import {
 } from "../../engine/plan/hazards.js";
 import { countDeletes, type Loss, protectedLosses } from "../../engine/plan/losses.js";
 import type { Action, BlockedMove, Plan, PlannedCommand } from "../../engine/plan/plan.js";
+import { type PlannedOutputs, plannedOutputs } from "../../engine/plan/planned-outputs.js";
 import { maskQuotedSecrets } from "../../engine/plan/quoted-secrets.js";
 import { ChangeList, type ChangePage, type ChangeQuery } from "../../engine/render/change-list.js";
 import { type ApplyStage, type NumberedEvent, ResourceGraph } from "../../engine/render/graph-picture.js";
@@ -29,6 +31,7 @@ import type { PlanOutline } from "../../protocol/phase.js";
 import { type ReadablePlan, readPlan } from "../../protocol/saved-plan.js";
 import { matchesAny } from "../patterns.js";
 import { Refusal } from "../refusal.js";
+import { basisOf, type PlanBasis } from "../review/plan-basis.js";
 import { type PlanFacts, planFacts } from "../review/plan-facts.js";
 
 const writers = { json: writePlanJson, text: writePlanText, markdown: writePlanMarkdown };
@@ -121,6 +124,29 @@ export class SavedPlanReader {
 
   reviewFacts(): Promise<PlanFacts> {
     return planFacts(this.#plan, this.#saved);
+  }
+
+  changesOutputs(): boolean {
+    return this.#plan.outputChanges.some(({ action }) => action !== "no-op");
+  }
+
+  plannedOutputs(view: { readonly withheld: boolean }, secrets: PlanSecrets): PlannedOutputs {
+    return plannedOutputs(this.#maskedBy(secrets).plan, view);
+  }
+
+  /** What `compareWith` takes of a reviewed plan. */
+  async asReviewed(secrets: PlanSecrets): Promise<PlanBasis & { excerpt: PlanExcerpt }> {
+    return { ...(await basisOf(this.#plan, this.#saved)), excerpt: excerptOf(this.#maskedBy(secrets).plan) };
+  }
+
+  async compareWith(
+    reviewed: PlanExcerpt,
+    secrets: PlanSecrets,
+    { most }: { readonly most: number },
+  ): Promise<PlanBasis & { uncovered: string[] }> {
+    const found: string[] = [];
+    for (const sentence of uncovered(this.#maskedBy(secrets).plan, reviewed)) if (found.push(sentence) >= most) break;
+    return { ...(await basisOf(this.#plan, this.#saved)), uncovered: found };
   }
 
   abandonedObjects(): number {

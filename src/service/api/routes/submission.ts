@@ -1,6 +1,5 @@
 import multipart from "@fastify/multipart";
 import type { FastifyRequest } from "fastify";
-import Type from "typebox";
 import { authorize, can } from "../../access/can.js";
 import { Refusal } from "../../refusal.js";
 import { ruleInTheWay } from "../../runs/rules/state-changes.js";
@@ -14,24 +13,12 @@ import { needs } from "../access.js";
 import { auditOf, submissionDetails } from "../audit.js";
 import { findOrCreateWorkspace } from "../new-workspace.js";
 import { waitSignal } from "../replies.js";
-import { readRunForm } from "../run-form.js";
+import { IdempotencyHeader, readRunForm, runForm } from "../run-form.js";
 import { readRunInputs } from "../run-inputs.js";
 import { Strict, WorkspaceParams } from "../schemas/common.js";
 import { Run, RunRequest, Wait } from "../schemas/runs.js";
 import { runView } from "../views.js";
 import type { App, RouteContext } from "./route.js";
-
-const form = {
-  type: "object",
-  required: ["bundle"],
-  properties: { bundle: { type: "string", format: "binary" }, options: RunRequest },
-};
-
-const IdempotencyKey = Type.String({
-  minLength: 1,
-  maxLength: 255,
-  description: "A repeat of the request with the same key gives the same run.",
-});
 
 export async function submissionRoutes(app: App, { services, stopping }: RouteContext): Promise<void> {
   const archives = new WeakMap<object, Buffer>();
@@ -57,7 +44,7 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
     {
       config: {
         ...needs("plan", "workspace"),
-        bodies: { "application/json": RunRequest, "multipart/form-data": form },
+        bodies: { "application/json": RunRequest, "multipart/form-data": runForm(RunRequest) },
       },
       schema: {
         tags: ["runs"],
@@ -66,7 +53,7 @@ export async function submissionRoutes(app: App, { services, stopping }: RouteCo
         description: "The form uploads the bundle too, and creates the workspace if the token has `admin`.",
         params: WorkspaceParams,
         querystring: Strict({ wait: Wait }),
-        headers: Type.Object({ "idempotency-key": Type.Optional(IdempotencyKey) }),
+        headers: IdempotencyHeader,
         body: RunRequest,
         response: { 202: Run },
       },

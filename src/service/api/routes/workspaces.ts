@@ -1,7 +1,8 @@
 import Type from "typebox";
-import { workspacesFor } from "../../access/can.js";
+import { can, workspacesFor } from "../../access/can.js";
 import { requestedReplaces } from "../../backends/replaces.js";
 import { requireUsableIdentity } from "../../identity/requirements.js";
+import { readersOf, upstreamsOf } from "../../runs/readers.js";
 import { authorizeSettings } from "../../runs/rules/state-changes.js";
 import { lockState, refuseStack, unlockState } from "../../state/locks.js";
 import { addressedWorkspace } from "../../store/deployments.js";
@@ -18,7 +19,7 @@ import { auditOf } from "../audit.js";
 import { acceptFiles, fileOf } from "../bodies.js";
 import { Empty, PageOf, WorkspaceParams as params, Strict, textPaging } from "../schemas/common.js";
 import { changeQuery, stateQuery } from "../schemas/state.js";
-import { Bundle, Lock, Workspace, WorkspaceRequest } from "../schemas/workspaces.js";
+import { Bundle, Lock, Workspace, WorkspaceDetails, WorkspaceRequest } from "../schemas/workspaces.js";
 import { changesState } from "../state-change-guard.js";
 import { workspaceView } from "../views.js";
 import type { App, RouteContext } from "./route.js";
@@ -91,9 +92,26 @@ export function workspaceRoutes(app: App, context: RouteContext): void {
     "/workspaces/:name",
     {
       config: needs("read", "workspace"),
-      schema: { tags, operationId: "getWorkspace", summary: "Read a workspace", params, response: { 200: Workspace } },
+      schema: {
+        tags,
+        operationId: "getWorkspace",
+        summary: "Read a workspace",
+        params,
+        response: { 200: WorkspaceDetails },
+      },
     },
-    async (request) => view(await getWorkspace(store, request.params.name)),
+    async ({ params, principal }) => {
+      const workspace = await getWorkspace(store, params.name);
+      const [upstreams, readers] = [await upstreamsOf(store, workspace), await readersOf(store, workspace)];
+      const readable = (names: string[]): string[] => names.filter((name) => can(principal, "read", name));
+      return {
+        ...(await view(workspace)),
+        reads: readable(upstreams),
+        readers: readable(readers),
+        hiddenReads: upstreams.length - readable(upstreams).length,
+        hiddenReaders: readers.length - readable(readers).length,
+      };
+    },
   );
 
   app.delete(
@@ -107,6 +125,7 @@ export function workspaceRoutes(app: App, context: RouteContext): void {
         params,
         querystring: Strict({
           forgetTestObjects: Type.Boolean({ default: false, description: "Drops the record of what tests left." }),
+          force: Type.Boolean({ default: false, description: "Deletes it although others read its outputs." }),
         }),
         response: { 204: Empty("Deleted, with its runs and history.") },
       },
@@ -115,6 +134,7 @@ export function workspaceRoutes(app: App, context: RouteContext): void {
       await deleteWorkspace(
         services,
         await getWorkspace(store, request.params.name),
+        request.principal,
         request.query,
         auditOf(request, 204),
       );

@@ -81,7 +81,7 @@ const ChangesetRun = Type.Object({
   summary: Type.Object(planCounts),
   diagnostics: List(Diagnostic, { description: "As in a list of runs, so long ones are shortened." }),
   gates: List(Verdict, {
-    description: "The gate `reviewed` says what differs from the review, a line for each thing.",
+    description: "The gate `as-reviewed` says what differs from the review, a line for each thing.",
   }),
   approvals: List(Approval),
   approvable: Type.Boolean({ description: "An approval by the caller would be recorded." }),

@@ -233,6 +233,7 @@ export const Run = Type.Object(
       ),
     ),
     trigger: Optional(RunTrigger),
+    changeset: Optional(Id),
     message: Type.String(),
     labels: Dictionary(Type.String()),
     cancelRequested: Type.Boolean(),

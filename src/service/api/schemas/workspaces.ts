@@ -135,6 +135,19 @@ export const Workspace = Type.Object(
 );
 export type Workspace = Type.Static<typeof Workspace>;
 
+export const WorkspaceDetails = Type.Object(
+  {
+    ...Workspace.properties,
+    reads: Type.Array(Name, {
+      description: "The workspaces whose outputs its last apply read, or before that its newest plan.",
+    }),
+    readers: Type.Array(Name, { description: "The workspaces that read its outputs." }),
+    hiddenReads: Type.Integer({ description: "How many more it reads, which the caller may not." }),
+    hiddenReaders: Type.Integer({ description: "How many more readers it has, which the caller may not read." }),
+  },
+  { title: "WorkspaceDetails", description: "The workspace." },
+);
+
 export const Bundle = Type.Object(
   { id: Id, sha256: Type.String(), files: Type.Integer(), bytes: Type.Integer({ description: "Unpacked." }) },
   { title: "Bundle", description: "The bundle." },

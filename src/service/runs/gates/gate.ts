@@ -6,9 +6,11 @@ import type { RunInputs, RunOutcome, RunRecord } from "../../store/run-record.js
 import type { Transaction } from "../../store/store.js";
 import type { Authority, Verdict } from "../../store/verdicts.js";
 import { moveRun } from "../lifecycle.js";
+import { asReviewed } from "./as-reviewed.js";
 import { blockedMove } from "./blocked-move.js";
 import { doubts } from "./doubts.js";
 import { nearName } from "./near-name.js";
+import { newerApply } from "./newer-apply.js";
 import { nothingSurvives } from "./nothing-survives.js";
 import { otherDialect } from "./other-dialect.js";
 import { otherRoot } from "./other-root.js";
@@ -35,6 +37,8 @@ const builtInGates: readonly Gate[] = [
   stillInUse,
   restored,
   otherDialect,
+  newerApply,
+  asReviewed,
 ];
 
 export function isBuiltInGate(name: string): boolean {
@@ -44,7 +48,7 @@ export function isBuiltInGate(name: string): boolean {
 /** The verdicts of the built-in gates. `../rules` has those of an administrator's rules. */
 export async function askGates(subject: Subject): Promise<Verdict[]> {
   const verdicts: Verdict[] = [];
-  for (const gate of builtInGates) {
+  for (const gate of builtInGates.filter(({ concerns }) => concerns?.(subject.run) ?? true)) {
     const verdict = await verdictOf(gate, subject);
     // A message names addresses, which can be of any length.
     verdicts.push({ ...verdict, message: shorten(verdict.message, longestDetail) });

@@ -22,12 +22,14 @@ export type Answer = Pick<Verdict, "status" | "message">;
 
 export interface Gate {
   readonly name: string;
+  /** Without it, the gate judges every plan. */
+  concerns?(run: RunRecord): boolean;
   ask(subject: Subject): Promise<Answer>;
 }
 
 export const passed: Answer = { status: "passed", message: "" };
 
-/** `message` says what is wrong and what to do about it. Whoever may read the run sees it, so it quotes no value. */
+/** `message` says what is wrong and what to do about it. Whoever may read the run sees it, so it quotes no secret. */
 export function held(message: string): Answer {
   return { status: "held", message };
 }

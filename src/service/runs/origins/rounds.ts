@@ -52,7 +52,9 @@ export async function queueNextRound(tx: Transaction, run: RunRecord, inputs: Ru
     inheritance: undefined,
   };
   const origin: Origin = { kind: "round", round: roundOf(run) + 1, previousRun: run.id, trigger: triggerOf(run) };
-  const next = await insertOwnRun(tx, { ...run, options, origin, inputs });
+  // A changeset's gates judge only its own runs, so what these have left waits for a person.
+  const autoApply = run.autoApply && run.origin.kind !== "changeset";
+  const next = await insertOwnRun(tx, { ...run, autoApply, options, origin, inputs });
   await inheritTurn(tx, next.id, run.id);
   return next.id;
 }

@@ -30,7 +30,7 @@ export function lacksApprovals(gates: readonly Verdict[] = []): boolean {
 }
 
 /** Why an approval from `principal` would bring the plan no nearer to its apply. */
-function objectionTo(run: BriefRun, principal: Principal): Refusal | undefined {
+export function objectionTo(run: BriefRun, principal: Principal): Refusal | undefined {
   const short = askingForApprovals(run.outcome.gates).filter(({ approvals }) => approvals.given < approvals.required);
   const [first] = short;
   if (first === undefined) return undefined;
@@ -49,7 +49,7 @@ function objectionTo(run: BriefRun, principal: Principal): Refusal | undefined {
   return new Refusal("forbidden", `${rule} approvals from members of ${teams}, and ${describe(principal)} is not one.`);
 }
 
-function hasApproved({ outcome }: BriefRun, { id }: Principal): boolean {
+export function hasApproved({ outcome }: BriefRun, { id }: Principal): boolean {
   return outcome.approvals?.some(({ principal }) => principal.id === id) ?? false;
 }
 
