@@ -410,6 +410,8 @@ export type WorkspaceDetails = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
@@ -452,6 +454,8 @@ export type WorkspaceDetails = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
@@ -482,6 +486,8 @@ export type WorkspaceDetails = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
   } | null;
   readonly createdAt: string;
@@ -1149,6 +1155,8 @@ export type Changeset = {
       readonly move: number;
       readonly forget: number;
       readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
     };
     /** As in a list of runs, so long ones are shortened. */
     readonly diagnostics: readonly {
