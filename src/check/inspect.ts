@@ -44,9 +44,10 @@ function loadingFindings({ diagnostics, installed }: LoadedRoot): Finding[] {
   const lacksValues = diagnostics.some(lacksValue);
   return diagnostics.flatMap((diagnostic): Finding[] => {
     if (lacksValue(diagnostic)) return [];
-    if (lacksValues && diagnostic.code === "unknown_module_source") {
+    if (lacksValues && (diagnostic.code === "unknown_module_source" || diagnostic.code === "unknown_provider_source")) {
+      const summary = diagnostic.code === "unknown_module_source" ? "Unknown module" : "Unknown provider";
       const detail = "Its source or version depends on a variable that has no default and is in no variable file.";
-      return [findingOf("unchecked", { ...diagnostic, summary: "Unknown module", detail })];
+      return [findingOf("unchecked", { ...diagnostic, summary, detail })];
     }
     const remote = installed.explain(diagnostic);
     return remote ? [remote] : classify(diagnostic);

@@ -13,6 +13,7 @@ export interface Site {
 export function* moduleSites(module: Module): Generator<Site> {
   for (const { validations } of module.variables.values()) yield* sites(conditions(validations));
   for (const { expression } of module.locals.values()) yield* sites([expression]);
+  for (const { open } of module.requiredProviders.values()) yield* sites([open?.source, open?.version]);
   for (const output of module.outputs.values()) yield* sites([output.expression, ...conditions(output.preconditions)]);
   for (const { asserts } of module.checks.values()) yield* sites(conditions(asserts));
   for (const { id, identity, forEach } of module.imports) yield* sites([id, identity, forEach]);
@@ -25,6 +26,7 @@ export function* moduleSites(module: Module): Generator<Site> {
   for (const resource of module.resources.values()) {
     const { repetition, body, preconditions, postconditions } = resource;
     yield* repetitionSites(repetition);
+    if (typeof resource.preventDestroy === "object") yield* sites([resource.preventDestroy]);
     yield* bodySites(body, [repetition]);
     yield* sites(conditions([...preconditions, ...postconditions]), [repetition]);
     yield* provisionerSites(resource, [repetition]);

@@ -12,6 +12,8 @@ export interface ResourceSchema {
   readonly version: number;
   readonly block: BlockSchema;
   readonly identity: IdentitySchema | undefined;
+  /** The schema with one more block, for the resources that use it. Only `terraform_data` has one. */
+  readonly newer?: { readonly block: string; readonly schema: ResourceSchema };
 }
 
 /** Attributes that an import must give are `required` in the block; the others are `optional`. */

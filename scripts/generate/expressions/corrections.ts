@@ -16,7 +16,10 @@ export function isCorrected(text: string, wanted: Outcome, ours: (text: string) 
   if (expression.kind === "binary") {
     const { first, rest } = expression;
     const compares = rest.some(({ operator }) => operator === "==" || operator === "!=");
-    const unmarked = (outcome: Outcome): string => JSON.stringify(outcome).replace(/sensitive\((.*?)\)"/g, '$1"');
+    const unmarked = (outcome: Outcome): string =>
+      Object.values(outcome)
+        .join()
+        .replace(/sensitive|[()]/g, "");
     const operands = [first, ...rest.map(({ operand }) => operand)];
     return compares && operands.some(isNull) && unmarked(wanted) === unmarked(ours(text));
   }

@@ -24,8 +24,8 @@ export function evaluateCallSource(
   diagnostics: Diagnostic[],
 ): CallSource | undefined {
   if (call.source.kind === "invalid") return undefined;
-  const source = earlyString("source", call.source, caller, early, diagnostics);
-  const version = call.version ? earlyString("version", call.version, caller, early, diagnostics) : null;
+  const source = earlyString("module", "source", call.source, caller, early, diagnostics);
+  const version = call.version ? earlyString("module", "version", call.version, caller, early, diagnostics) : null;
   if (source === null) {
     diagnostics.push(
       errorAt(call.source.range, "invalid_module_source", "Invalid module source", "The source cannot be null."),
@@ -51,15 +51,17 @@ export function evaluateCallSource(
 }
 
 /** `null` is the value null, and `undefined` follows an error. */
-function earlyString(
+export function earlyString(
+  owner: "module" | "provider",
   name: "source" | "version",
   expression: Expression,
   node: ModuleNode,
   early: EarlyEvaluator,
   diagnostics: Diagnostic[],
 ): string | null | undefined {
-  const refuse = (detail: string, code: DiagnosticCode = `invalid_module_${name}`): undefined => {
-    diagnostics.push(errorAt(expression.range, code, `Invalid module ${name}`, detail));
+  const invalid = owner === "module" ? (`invalid_module_${name}` as const) : "invalid_required_provider";
+  const refuse = (detail: string, code: DiagnosticCode = invalid): undefined => {
+    diagnostics.push(errorAt(expression.range, code, `Invalid ${owner} ${name}`, detail));
   };
   const problems: Diagnostic[] = [];
   const value = early.evaluate(expression, node, problems);
@@ -76,5 +78,5 @@ function earlyString(
     const detail = `Loading the modules needs a value for "${variable.name}", even to validate them.`;
     diagnostics.push(errorAt(variable.range, "missing_variable_value", "No value for required variable", detail));
   }
-  return refuse(`The ${name} must be known when modules are loaded.`, "unknown_module_source");
+  return refuse(`The ${name} must be known when modules are loaded.`, `unknown_${owner}_source`);
 }

@@ -74,7 +74,8 @@ export interface Variable {
   readonly nullable: boolean;
   readonly sensitive: boolean;
   readonly ephemeral: boolean;
-  readonly const: boolean;
+  /** Absent when not written: the variable may then be needed while modules are loaded, but does not have to be known. */
+  readonly const: boolean | undefined;
   readonly deprecated: string | undefined;
   readonly validations: readonly Condition[];
   readonly range: Range;
@@ -147,7 +148,8 @@ export interface Resource {
   readonly postconditions: readonly Condition[];
   /** Absent when not written. This and the next five are for managed resources only. */
   readonly createBeforeDestroy: boolean | undefined;
-  readonly preventDestroy: boolean;
+  /** An expression, if it is not a constant. */
+  readonly preventDestroy: boolean | Expression;
   /** `destroy = false`: an object that would be deleted is forgotten instead. */
   readonly skipDestroy: boolean;
   readonly ignoreChanges: "all" | readonly IgnoredPath[];
@@ -213,6 +215,8 @@ export interface RequiredProvider {
   readonly localName: string;
   readonly source: string;
   readonly version: VersionRequirement | undefined;
+  /** The fields that are not constants. The loader evaluates them into the two above, for each call of the module. */
+  readonly open?: { readonly source: Expression | undefined; readonly version: Expression | undefined } | undefined;
   /** `configuration_aliases`. */
   readonly aliases: readonly ProviderReference[];
   readonly range: Range;

@@ -83,6 +83,11 @@ export class EarlyEvaluator {
   private compute({ definition, variable, input }: Slot, diagnostics: Diagnostic[]): Value {
     const given = definition ? evaluate(definition.expression, this.scope(definition.node), diagnostics) : input;
     if (!variable) return given ?? dynamicValue;
+    if (variable.const === false && !this.environment.laterIsUnknown) {
+      const detail = `The value of "${variable.name}" is needed while modules are loaded, but it sets const = false.`;
+      diagnostics.push(errorAt(variable.range, "invalid_const_variable", "Variable is not constant", detail));
+      return dynamicValue;
+    }
     const chosen = !given || (given.kind === "null" && !variable.nullable) ? variable.default : given;
     if (!chosen) {
       this.unset.add(variable);

@@ -13,6 +13,7 @@ import { type CallSource, evaluateCallSource } from "./call-source.js";
 import type { Configuration, ModuleCall, ModuleNode } from "./configuration.js";
 import { type LoadedDirectory, loadDirectory } from "./directory.js";
 import { EarlyEvaluator } from "./early.js";
+import { checkConstArguments, withRequirements } from "./early-values.js";
 import { extensionsOf, FileError, fileErrorMessage, Package, relativePath } from "./files.js";
 import { gatherInputs, type InputSources, type InputValue } from "./inputs.js";
 import { checkNode } from "./tree-rules.js";
@@ -162,7 +163,7 @@ class Loader {
     const inputs = component
       ? new Map<string, InputValue>()
       : gatherInputs({ bundle, directory: place.path, variables: module.variables }, options.inputs ?? {}, diagnostics);
-    const root: OpenNode = {
+    const written: OpenNode = {
       path: [],
       parent: undefined,
       call: undefined,
@@ -174,7 +175,9 @@ class Loader {
     };
     // An evaluator reports each fault once, so looking ahead must not use up the load's own.
     this.lookAheadEvaluator = options.prefetchModule && this.earlyEvaluator(inputs);
-    await this.expand(root, place, this.earlyEvaluator(inputs));
+    const early = this.earlyEvaluator(inputs);
+    const root = withRequirements(written, early, diagnostics);
+    await this.expand(root, place, early);
     const backend = this.backend(root, inputs);
     const configuration = hasErrors(diagnostics) ? undefined : { root, dialect: this.dialect, modules, backend };
     return { configuration, modules, backend, inputs, diagnostics: distinct(diagnostics) };
@@ -286,7 +289,8 @@ class Loader {
         continue;
       }
       if (loaded.broken) continue;
-      const child = childNode(node, call, found, childPlace, loaded.module);
+      const child = withRequirements(childNode(node, call, found, childPlace, loaded.module), early, diagnostics);
+      checkConstArguments(child, early, diagnostics);
       node.children.set(call.name, child);
       await this.expand(child, childPlace, early);
     }

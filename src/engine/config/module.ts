@@ -8,6 +8,7 @@ import { checkName, unsupportedFeature } from "./blocks/arguments.js";
 import { decodeCheck } from "./blocks/check.js";
 import { checkOverride, type Declaration, notOverridable } from "./blocks/declaration.js";
 import { decodeImport } from "./blocks/import.js";
+import { checkLanguageBlock } from "./blocks/language.js";
 import { decodeModuleCall } from "./blocks/module-call.js";
 import { decodeOutput } from "./blocks/output.js";
 import { decodeProvider, providerBlockName } from "./blocks/provider.js";
@@ -20,6 +21,7 @@ import type { Local, Module } from "./configuration.js";
 const FILE = bodyShape({
   blocks: {
     terraform: 0,
+    language: 0,
     provider: 1,
     variable: 1,
     locals: 0,
@@ -56,6 +58,7 @@ export function decodeModule(
     const declarations = pairWithOverrides(types.flatMap(blocks), types.flatMap(overrides), diagnostics);
     return new Map(Array.from(declarations, ([key, declaration]) => [key, decode(declaration)]));
   };
+  for (const block of [...blocks("language"), ...overrides("language")]) checkLanguageBlock(block, diagnostics);
   const settings = decodeSettings(blocks("terraform"), overrides("terraform"), diagnostics);
   const resources = declare(["resource", "data", "ephemeral"], (each) =>
     decodeResource(each, settings, undefined, diagnostics),

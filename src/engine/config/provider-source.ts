@@ -3,6 +3,8 @@ import { normalizeProviderSource, OPENTOFU_REGISTRY } from "../state/address.js"
 import type { Module } from "./configuration.js";
 
 const NAME = /^[\p{L}\p{N}]+(-[\p{L}\p{N}]+)*$/u;
+/** A private registry's organizations may have underscores in their names. */
+const NAMESPACE = /^[\p{L}\p{N}_]+(-[\p{L}\p{N}_]+)*$/u;
 const HOST = /^[\p{L}\p{N}][\p{L}\p{N}.-]*(:\d+)?$/u;
 
 /** The provider that a module means by a local name, whether or not `required_providers` lists it. */
@@ -21,7 +23,7 @@ export function isProviderName(name: string): boolean {
 /** Reads `[[HOST/]NAMESPACE/]TYPE` into its normal form. Gives `undefined` if it is malformed. */
 export function parseProviderSource(text: string): string | undefined {
   const [type = "", namespace = "hashicorp", host = OPENTOFU_REGISTRY, extra] = text.split("/").reverse();
-  const valid = extra === undefined && HOST.test(host) && NAME.test(namespace) && NAME.test(type);
+  const valid = extra === undefined && HOST.test(host) && NAMESPACE.test(namespace) && NAME.test(type);
   if (!valid || type.toLowerCase().startsWith("terraform-")) return undefined;
   return normalizeProviderSource(`${host.replace(/:443$/, "")}/${namespace}/${type}`);
 }

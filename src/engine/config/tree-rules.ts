@@ -12,18 +12,11 @@ export function checkNode(node: ModuleNode, diagnostics: Diagnostic[]): void {
   const { module, call, parent } = node;
   checkProviderKeys(module, diagnostics);
   checkRemoved(node, diagnostics);
-  if (!call || !parent) {
-    checkImports(module, diagnostics);
-    return;
-  }
+  checkImports(module, diagnostics);
+  if (!call || !parent) return;
   checkArguments(call, module, diagnostics);
   checkPassedProviders(call, parent.module, module, diagnostics);
   checkOwnProviders(node, diagnostics);
-  for (const { range } of module.imports) {
-    diagnostics.push(
-      errorAt(range, "invalid_import_block", "Invalid import block", "Import blocks belong in the root module."),
-    );
-  }
 }
 
 function checkArguments(call: ModuleCall, { variables }: Module, diagnostics: Diagnostic[]): void {

@@ -237,7 +237,7 @@ export class Evaluator {
         return this.evaluateCheck(node, module, diagnostics);
       case "import":
         // The planner reads an import with the resource that it is for.
-        if (this.pass.name === "validate") await inspectImport(this, node, diagnostics);
+        if (this.pass.name === "validate") await inspectImport(this, node, module, diagnostics);
         return;
       case "contents":
       case "removed":

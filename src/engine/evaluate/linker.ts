@@ -12,7 +12,9 @@ import type { Environment } from "../environment.js";
 import type { YieldingEdge } from "../order.js";
 import type { InstanceKey } from "../state/address.js";
 import { attributeProblem, bind, literalKey, type Place, triggerProblem } from "./binding.js";
+import { deprecatedAttribute } from "./deprecations.js";
 import { dormantWarning, type Waking } from "./dormant.js";
+import { schemaForBody } from "./newer-blocks.js";
 import type { CallNode, ImportNode, Namespace, Node, ResourceNode, VariableNode } from "./nodes.js";
 import { bindProvider } from "./provider-binding.js";
 
@@ -42,7 +44,7 @@ export class Linker {
   findSchema(node: ResourceNode): void {
     const { mode, type, provider, providerSource, typeRange } = node.resource;
     const schema = this.environment.providers.get(providerSource)?.schema;
-    node.schema = schema?.resource(mode, type);
+    node.schema = schemaForBody(schema?.resource(mode, type), node.resource.body);
     if (!node.schema) {
       const otherMode = mode === "data" ? "managed" : "data";
       const hint = schema?.resource(otherMode, type)
@@ -156,6 +158,8 @@ export class Linker {
 
   private linkLifecycle(node: ResourceNode, inside: Place): void {
     const { namespace, resource, schema, problems } = node;
+    // It is also asked of instances that are no longer declared, which have no `count.index` or `each`.
+    if (typeof resource.preventDestroy === "object") this.expression(node, resource.preventDestroy, { namespace });
     for (const trigger of resource.replaceTriggeredBy) {
       for (const step of trigger.steps) if (step.kind === "expression") this.expression(node, step.key, inside);
       const target = namespace.resources.get(trigger.resource);
@@ -188,12 +192,12 @@ export class Linker {
     for (const expression of [block.id, block.identity, key, ...module.map((step) => step.key)]) {
       this.expression(node, expression, { ...inside, wakesOn: "evaluation" });
     }
-    const target = this.root.descend(module.map((step) => step.name))?.resources.get(`${type}.${name}`);
+    const target = namespace.descend(module.map((step) => step.name))?.resources.get(`${type}.${name}`);
     if (target) {
       target.imports.push(node);
       target.dependencies.push(node);
     } else {
-      const address = [...module.map((step) => `module.${step.name}`), type, name].join(".");
+      const address = namespace.prefix + [...module.map((step) => `module.${step.name}`), type, name].join(".");
       const detail = `No resource block declares ${address}. Write one first: Plinth does not generate configuration.`;
       node.problems.push(errorAt(block.range, "import_without_resource", "Import target is not declared", detail));
     }
@@ -260,6 +264,8 @@ export class Linker {
         );
       }
       place.namespace.bindings.set(traversal, binding);
+      const warning = deprecatedAttribute(traversal, binding, attributeAfterIndex);
+      if (warning) node.problems.push(warning);
       if (binding.kind === "module") {
         const { call, outputs } = binding;
         const { contents } = call.child;

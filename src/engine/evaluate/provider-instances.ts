@@ -15,6 +15,7 @@ import { formatProvider, type InstanceKey, type ProviderAddress, type ResourceAd
 import { useDeprecated } from "./deprecations.js";
 import type { Evaluator } from "./evaluator.js";
 import type { ModuleInstance } from "./instances.js";
+import { SchemaChoice } from "./newer-blocks.js";
 import type { Namespace, ProviderNode } from "./nodes.js";
 import { providerNodeAt } from "./provider-binding.js";
 import type { ResourceInstance } from "./resource-instance.js";
@@ -52,7 +53,11 @@ export class ProviderInstances {
   private readonly unknownInstances = new Set<ProviderNode>();
   private readonly metas = new Map<string, Promise<{ readonly value: Value; readonly problems: Diagnostic[] }>>();
 
-  constructor(private readonly evaluator: Evaluator) {}
+  private readonly schemas: SchemaChoice;
+
+  constructor(private readonly evaluator: Evaluator) {
+    this.schemas = new SchemaChoice(evaluator);
+  }
 
   async evaluate(node: ProviderNode, module: ModuleInstance, diagnostics: Diagnostic[]): Promise<void> {
     const { evaluator } = this;
@@ -130,10 +135,11 @@ export class ProviderInstances {
 
   private async serveBy(
     instance: ProviderInstance,
-    { module, mode, type }: ResourceAddress,
+    address: ResourceAddress,
     work: Work,
     connect: () => Connected | Promise<Connected>,
   ): Promise<Served> {
+    const { module, mode, type } = address;
     work.provider = instance.address.source;
     work.protect(instance.config);
     const schema =
@@ -147,7 +153,7 @@ export class ProviderInstances {
     const namespace = this.evaluator.session.graph.root.descend(module.map(({ name }) => name));
     const meta = namespace?.tree.module.providerMetas.size ? await this.meta(instance, namespace, work) : undefined;
     const lane = this.evaluator.session.environment.readLanes?.of(connected.provider, connected.address);
-    return { connected, type, schema, meta, lane };
+    return { connected, type, schema: this.schemas.of(schema, address), meta, lane };
   }
 
   private given({ namespace, source, alias }: ProviderNode): Provider | "unknown" | undefined {

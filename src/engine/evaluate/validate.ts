@@ -2,8 +2,10 @@ import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import { unmarkDeep } from "../../language/values/marks.js";
 import { dynamicValue } from "../../language/values/value.js";
 import type { Evaluator } from "./evaluator.js";
+import type { ModuleInstance } from "./instances.js";
 import type { ImportNode } from "./nodes.js";
 import type { Pass } from "./pass.js";
+import { evaluateGuard } from "./prevent-destroy.js";
 import { decodeProvisioner } from "./provisioner-config.js";
 import type { ResourceInstance } from "./resource-instance.js";
 import { InstanceScope } from "./scope.js";
@@ -34,6 +36,10 @@ export async function inspectResource(evaluator: Evaluator, instance: ResourceIn
     work.provider = resource.providerSource;
     await instance.validated(work, schema, await session.providers.unconfigured(factory));
   });
+  const { preventDestroy } = resource;
+  if (typeof preventDestroy === "object") {
+    await instance.perform((work) => evaluateGuard(preventDestroy, instance.module, evaluator, work));
+  }
   if (provider?.key) await instance.perform((work) => providers.select(instance, work));
   await instance.perform(async (work) => {
     await instance.checkPreconditions(work);
@@ -55,9 +61,14 @@ export async function inspectResource(evaluator: Evaluator, instance: ResourceIn
   }
 }
 
-export async function inspectImport(evaluator: Evaluator, node: ImportNode, diagnostics: Diagnostic[]): Promise<void> {
+export async function inspectImport(
+  evaluator: Evaluator,
+  node: ImportNode,
+  module: ModuleInstance,
+  diagnostics: Diagnostic[],
+): Promise<void> {
   const { forEach, id, identity } = node.block;
-  if (forEach) await evaluator.expand(node, { kind: "for_each", expression: forEach }, evaluator.root, diagnostics);
-  const scope = new InstanceScope(evaluator, evaluator.root);
+  if (forEach) await evaluator.expand(node, { kind: "for_each", expression: forEach }, module, diagnostics);
+  const scope = new InstanceScope(evaluator, module);
   for (const expression of [id, identity]) if (expression) await scope.evaluate(expression, diagnostics);
 }

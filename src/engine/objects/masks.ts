@@ -10,6 +10,7 @@
 import { rawEqualsIgnoringMarks } from "../../language/values/equality.js";
 import {
   containsMark,
+  isConfidential,
   isMasked,
   markPaths,
   maskedMark,
@@ -21,7 +22,7 @@ import { isMapping, isSequence, type Value } from "../../language/values/value.j
 import { childAt, mapChildren, valueAtPath } from "../../language/values/walk.js";
 import { maskCredentials, REMOTE_STATE_TYPE } from "../../providers/builtin/remote-state/credentials.js";
 import { DATA_TYPE } from "../../providers/builtin/terraform-data.js";
-import { copiedPaths } from "../state/masking.js";
+import { copiedPaths, STORE_INPUT, STORE_OUTPUT } from "../state/masking.js";
 import { distinctiveTexts, secretFinder } from "../state/secret-texts.js";
 
 /** Every string in the value. */
@@ -67,6 +68,9 @@ export function maskAnswer(type: string, answer: Value, config: Value, prior?: V
   if (type === DATA_TYPE) {
     // It copies `input` to `output` and drops the sensitive marks, so the copy of those is masked too.
     const own = configured.concat(kept.filter(([first]) => first && stepSelector(first) !== "output"));
+    // A `store` block does the same, and its own input is null in the answer.
+    const given = valueAtPath(config, STORE_INPUT);
+    if (given && isConfidential(given)) own.push(STORE_OUTPUT);
     return markPaths(
       answer,
       own.concat(copiedPaths({ type }, own.concat(pathsWithMark(answer, "sensitive")))),

@@ -18,7 +18,7 @@ import type { ImportTarget, ResourceSchema } from "../../providers/provider.js";
 import type { Import } from "../config/configuration.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import { singleExpansion } from "../evaluate/expand.js";
-import type { ResourceNode } from "../evaluate/nodes.js";
+import type { ImportNode, ResourceNode } from "../evaluate/nodes.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
 import { InstanceScope } from "../evaluate/scope.js";
@@ -41,19 +41,33 @@ export interface ImportRequest {
 /** Without a block, the caller has asked for the import. */
 export type WantedImport = Pick<ImportRequest, "target"> & Partial<Pick<ImportRequest, "block" | "secret">>;
 
-/** What the import blocks ask for one resource, by instance address. "unknown" only if the run defers. */
+/**
+ * What the import blocks ask for one resource, by instance address. "unknown" only if the run defers.
+ *
+ * A block in a called module counts once for each instance of that module. Where a module and one that calls it import
+ * into the same instance, the caller's block is used.
+ */
 export async function importRequests(
   evaluator: Evaluator,
   node: ResourceNode,
 ): Promise<ReadonlyMap<string, ImportRequest> | "unknown"> {
   const requests = new Map<string, ImportRequest>();
-  for (const importNode of node.imports) {
+  const depthOf = ({ namespace }: ImportNode): number => namespace.tree.path.length;
+  // A block's target names the modules below it, so the block of a caller names more of them.
+  const isOverridden = (address: InstanceAddress, { to }: Import): boolean =>
+    (requests.get(formatInstance(address))?.block.to.module.length ?? 0) > to.module.length;
+  const sites = node.imports
+    .toSorted((a, b) => depthOf(a) - depthOf(b))
+    .flatMap((importNode) => evaluator.instancesOf(importNode.namespace).map((module) => ({ importNode, module })));
+  for (const { importNode, module } of sites) {
+    // Nothing is planned in a module whose instances are not known.
+    if (module.placeholder) continue;
     const { block } = importNode;
     const work = new Work(node.address, block);
     await evaluator.perform(node, work, async () => {
       const repetition = block.forEach && ({ kind: "for_each", expression: block.forEach } as const);
       const expansion = repetition
-        ? await evaluator.expand(importNode, repetition, evaluator.root, work.diagnostics)
+        ? await evaluator.expand(importNode, repetition, module, work.diagnostics)
         : singleExpansion;
       work.stopIfFailed();
       // Any instance might be among those to import, so none may be created yet.
@@ -62,10 +76,12 @@ export async function importRequests(
         const request = await readRequest(
           work,
           block,
-          new InstanceScope(evaluator, evaluator.root, member),
+          new InstanceScope(evaluator, module, member),
           node.schema ?? work.skip(),
           evaluator.pass.defers ?? false,
+          (address) => isOverridden(address, block),
         );
+        if (!request) continue;
         const text = formatInstance(request.address);
         const first = requests.get(text);
         if (first) {
@@ -90,7 +106,8 @@ async function readRequest(
   scope: InstanceScope,
   schema: ResourceSchema,
   defers: boolean,
-): Promise<ImportRequest> {
+  isOverridden: (address: InstanceAddress) => boolean,
+): Promise<ImportRequest | undefined> {
   let secret: Value | undefined;
   const read = async (what: string, expression: Expression, type: Type): Promise<Value> => {
     const value = await scope.evaluate(expression, work.diagnostics);
@@ -122,7 +139,7 @@ async function readRequest(
     );
   };
 
-  const module: ModuleStep[] = [];
+  const module: ModuleStep[] = [...scope.module.address];
   for (const { name, key } of block.to.module) module.push({ name, key: await readKey(key) });
   const address = {
     module,
@@ -131,6 +148,7 @@ async function readRequest(
     name: block.to.name,
     key: await readKey(block.to.key),
   } as const;
+  if (isOverridden(address)) return undefined;
   if (block.identity) {
     const attributes = schema.identity?.block.attributes;
     if (!attributes) {

@@ -4,6 +4,7 @@ import { isWhollyKnown, unknownValue, type Value } from "../../language/values/v
 import type { PlanOptions } from "../environment.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import type { ResourceNode } from "../evaluate/nodes.js";
+import { refuseProtected } from "../evaluate/prevent-destroy.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import { mergeDependencies, type ResourceDependencies } from "../evaluate/resource-dependencies.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
@@ -17,7 +18,7 @@ import { importObject, type WantedImport } from "./imports.js";
 import { MinimalRefresh } from "./minimal.js";
 import type { Action, ActionReason, ResourceChange } from "./plan.js";
 import type { Existing } from "./refresh.js";
-import { reasonToKeep, refuseProtected, refuseUnknownFields } from "./removals.js";
+import { reasonToKeep, refuseUnknownFields } from "./removals.js";
 import { firedTrigger } from "./triggers.js";
 import { Upstream } from "./upstream.js";
 
@@ -92,7 +93,7 @@ export class InstancePlanner {
     const deleting = createBeforeDestroy ? "create-then-delete" : "delete-then-create";
     const replacement = loaded && reasonToKeep(loaded.stored, node) ? "forget-then-create" : deleting;
     const action = tainted || decision.action === "replace" ? replacement : decision.action;
-    if (action === deleting) refuseProtected(work, node);
+    if (action === deleting) await refuseProtected(this.evaluator, work, node, address.module);
     if (action === deleting && loaded) refuseUnknownFields(work, loaded.stored);
     const configured = this.dependencies.stored(this.evaluator, node);
     const existing = loaded && withPlannedMasks(loaded, decision);

@@ -102,8 +102,10 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     functionResults: session.functions.digests,
     configuration: describeConfiguration(environment.configuration, {
       provider: (source) => environment.providers.get(source)?.schema.config,
-      resource: (source, resourceMode, type) =>
-        environment.providers.get(source)?.schema.resource(resourceMode, type)?.block,
+      resource: (source, resourceMode, type) => {
+        const schema = environment.providers.get(source)?.schema.resource(resourceMode, type);
+        return (schema?.newer?.schema ?? schema)?.block;
+      },
       resourceVersion: (source, resourceMode, type) =>
         environment.providers.get(source)?.schema.resource(resourceMode, type)?.version,
       provisioner: (type) => environment.provisioners.get(type)?.schema,

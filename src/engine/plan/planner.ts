@@ -6,6 +6,7 @@ import { Evaluator } from "../evaluate/evaluator.js";
 import { liveNodes } from "../evaluate/live-nodes.js";
 import { isManaged, type Node, type ResourceNode } from "../evaluate/nodes.js";
 import type { Pass, ResourceGroup } from "../evaluate/pass.js";
+import { guardReads } from "../evaluate/prevent-destroy.js";
 import { providerNodeAt } from "../evaluate/provider-binding.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import { mergeDependencies, ResourceDependencies } from "../evaluate/resource-dependencies.js";
@@ -128,6 +129,8 @@ export class Planner implements Pass {
     const doomed = objectsToDestroy([...draft.objects.values()], selection).filter(
       ({ address }) => address.mode === "managed",
     );
+    const blocks = new Set(doomed.flatMap((object) => this.nodeOf(object) ?? []));
+    await evaluator.checkAll([...blocks].flatMap(guardReads));
     await this.withProviders(doomed, (object) => this.planDestruction(object));
     handOnInPlan(draft);
   }
@@ -369,7 +372,7 @@ export class Planner implements Pass {
       const action = keeping || removed?.block.destroy === false ? "forget" : "delete";
       const reason = keeping ?? (deposed === undefined ? orphanReason(evaluator, draft, node, address) : undefined);
       const previousAddress = draft.previousAddress(address, deposed);
-      await planRemoval(work, served, draft, {
+      await planRemoval(evaluator, work, served, draft, {
         node,
         existing,
         action,
@@ -401,7 +404,7 @@ export class Planner implements Pass {
       const action = reason || this.options.forget ? "forget" : "delete";
       // A destroy's moves belong to the refresh before it.
       const previousAddress = this.options.refresh ? undefined : draft.previousAddress(address, deposed);
-      await planRemoval(work, served, draft, {
+      await planRemoval(evaluator, work, served, draft, {
         node,
         existing,
         action,

@@ -1,6 +1,7 @@
 import { rawEqualsIgnoringMarks } from "../../language/values/equality.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
 import type { ObjectReply, RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
+import { withAllBlocks } from "../evaluate/newer-blocks.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { Work } from "../evaluate/work.js";
 import { writeOnlyProblems } from "../objects/flagged-paths.js";
@@ -17,7 +18,7 @@ import {
 } from "../objects/stored.js";
 import { dropUndeclaredAttributes } from "../objects/undeclared.js";
 import type { Observer } from "../observer.js";
-import { formatInstance, type InstanceAddress, type ProviderAddress } from "../state/address.js";
+import { configAddress, formatInstance, type InstanceAddress, type ProviderAddress } from "../state/address.js";
 import type { StoredObject } from "../state/state.js";
 import type { Draft } from "./draft.js";
 
@@ -32,9 +33,11 @@ export interface Existing {
 }
 
 /** Holds an object from a provider to the rules for one that exists, and gives it in normal form. */
-export function checkedObject(work: Work, { block }: ResourceSchema, object: RemoteObject): RemoteObject {
+export function checkedObject(work: Work, schema: ResourceSchema, object: RemoteObject): RemoteObject {
+  const { block } = schema;
   const problems = [...writeOnlyProblems(block, object.value), ...infinityProblems(object.value)];
-  const value = object.value.kind === "null" ? object.value : normalizeLegacyObject(block, object.value);
+  const value =
+    object.value.kind === "null" ? object.value : normalizeLegacyObject(block, withAllBlocks(schema, object.value));
   if (!isWhollyKnown(value)) problems.push({ path: [], message: "holds an unknown value" });
   work.blameProvider("provider_invalid_object", "Provider produced an invalid object", problems);
   work.stopIfFailed();
@@ -163,8 +166,10 @@ function keep(draft: Draft, provider: ProviderAddress, original: StoredObject, c
 /** Has the provider upgrade the object, or convert it if it was moved from another type. */
 export function inPresentSchema(work: Work, served: Served, draft: Draft, stored: StoredObject): Promise<RemoteObject> {
   const from = draft.previousAddress(stored.address, stored.deposed);
+  // To gain or lose a key while the provider's source changes is no move between providers, as of OpenTofu 1.12.5.
+  const renamed = from && configAddress(from) !== configAddress(stored.address);
   const retyped =
-    from && (from.type !== stored.address.type || stored.provider.source !== served.connected.address.source);
+    renamed && (from.type !== stored.address.type || stored.provider.source !== served.connected.address.source);
   return retyped ? moveObject(work, served, stored, from) : upgradeObject(work, served, stored);
 }
 

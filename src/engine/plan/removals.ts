@@ -2,6 +2,7 @@ import { appendTo } from "../collections.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import type { ModuleInstance } from "../evaluate/instances.js";
 import type { RemovedNode, ResourceNode } from "../evaluate/nodes.js";
+import { refuseProtected } from "../evaluate/prevent-destroy.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { Selection, Target } from "../evaluate/selection.js";
 import { targetContains } from "../evaluate/selection.js";
@@ -24,12 +25,6 @@ export interface Removal {
   readonly previousAddress: InstanceAddress | undefined;
   /** What the object's block depends on, if it is still declared. */
   readonly configuredDependencies: readonly string[];
-}
-
-export function refuseProtected(work: Work, node: ResourceNode | undefined): void {
-  if (!node?.resource.preventDestroy) return;
-  const detail = `The plan would destroy ${work.address}, which sets prevent_destroy. Remove that setting, or leave the resource out with targets or excludes.`;
-  work.fail("destroy_prevented", "Instance cannot be destroyed", detail);
 }
 
 export function refuseUnknownFields(work: Work, stored: StoredObject): void {
@@ -69,14 +64,20 @@ export function changesOfSkipDestroy({ changes, moved, objects }: Draft): SkipDe
 }
 
 /** Plans to delete an object, or to forget it. */
-export async function planRemoval(work: Work, served: Served, draft: Draft, removal: Removal): Promise<void> {
+export async function planRemoval(
+  evaluator: Evaluator,
+  work: Work,
+  served: Served,
+  draft: Draft,
+  removal: Removal,
+): Promise<void> {
   const { node, existing, action, reason, configuredDependencies } = removal;
   const { stored, remote, marked } = existing;
   const { address, deposed } = stored;
   const { connected, type, schema, meta } = served;
   const { value: nothing } = noObject(schema);
   let privateData = remote.private;
-  if (action === "delete" && deposed === undefined) refuseProtected(work, node);
+  if (action === "delete" && deposed === undefined) await refuseProtected(evaluator, work, node, address.module);
   if (action === "delete") refuseUnknownFields(work, stored);
   if (action === "delete" && connected.factory.schema.plansDestroy) {
     const reply = work.accept(

@@ -1,4 +1,4 @@
-import { attributeStep, type Path, stepSelector } from "../../language/values/path.js";
+import { attributeStep, type Path, pathStartsWith, stepSelector } from "../../language/values/path.js";
 import type { ResourceAddress } from "./address.js";
 import { secretFinder } from "./secret-texts.js";
 import type { CheckResult } from "./state.js";
@@ -31,11 +31,20 @@ export function pathTree(paths: Iterable<Path>): PathTree {
   return root;
 }
 
-/** `terraform_data` copies `input` to `output` and drops the marks, so a masked view hides the same parts of both. */
+const inStore = (name: string): Path => [attributeStep("store"), attributeStep(name)];
+export const STORE_INPUT = inStore("input");
+export const STORE_OUTPUT = inStore("output");
+export const STORE_SENSITIVE_OUTPUT = inStore("sensitive_output");
+
+/**
+ * `terraform_data` copies `input` to `output` and drops the marks, so a masked view hides the same parts of both. So
+ * does its `store` block.
+ */
 export function copiedPaths({ type }: Pick<ResourceAddress, "type">, paths: readonly Path[]): Path[] {
   if (type !== "terraform_data") return [];
   const inputs = paths.filter(([first]) => first !== undefined && stepSelector(first) === "input");
-  return inputs.map((path) => [attributeStep("output"), ...path.slice(1)]);
+  const copies = inputs.map((path): Path => [attributeStep("output"), ...path.slice(1)]);
+  return paths.some((path) => pathStartsWith(path, STORE_INPUT)) ? [...copies, STORE_OUTPUT] : copies;
 }
 
 /** Hides the messages that are masked or quote a secret. `findSecrets` is called only if there is a message. */

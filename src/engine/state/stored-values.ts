@@ -11,7 +11,7 @@ import { attributeStep, indexStep, type Path, ValueError } from "../../language/
 import { normalizeText } from "../../language/values/text.js";
 import { isCredential, REMOTE_STATE_TYPE } from "../../providers/builtin/remote-state/credentials.js";
 import type { RawState } from "../../providers/provider.js";
-import { copiedPaths, type PathTree, pathTree, type View } from "./masking.js";
+import { copiedPaths, type PathTree, pathTree, STORE_SENSITIVE_OUTPUT, type View } from "./masking.js";
 import { secretFinder } from "./secret-texts.js";
 import type { State, StoredObject, StoredOutput } from "./state.js";
 
@@ -57,6 +57,11 @@ function lacksProviderPaths({ providerSensitive, address }: StoredObject): boole
 function remoteStatePaths({ address, maskedPaths }: StoredObject, attributes: JsonObject): Path[] {
   if (address.type !== REMOTE_STATE_TYPE || maskedPaths !== undefined) return [];
   return [...backendCredentialPaths(attributes), [attributeStep("outputs")]];
+}
+
+/** An imported `terraform_data` is taken to have no sensitive attribute of its own, and this is the exception. */
+function storePaths({ address }: StoredObject, attributes: JsonObject): Path[] {
+  return address.type === "terraform_data" && isJsonObject(attributes.get("store")) ? [STORE_SENSITIVE_OUTPUT] : [];
 }
 
 /** For the attributes of a remote state. */
@@ -116,6 +121,7 @@ export function sensitivePathsOf(object: StoredObject, attributes: JsonObject, v
   const paths = declared.concat(
     copiedPaths(object.address, declared),
     object.maskedPaths ?? [],
+    storePaths(object, attributes),
     remoteStatePaths(object, attributes),
     quotes ? quotingPaths(attributes, quotes) : [],
   );

@@ -80,13 +80,13 @@ class BuiltinProvider implements Provider {
     return { ...SUCCESS, object: current };
   }
 
-  async plan({ prior, proposed }: PlanRequest): Promise<PlanReply> {
-    const { value, requiresReplace } = planData(prior.value, proposed);
+  async plan({ prior, proposed, config }: PlanRequest): Promise<PlanReply> {
+    const { value, requiresReplace } = planData(prior.value, proposed, config);
     return { diagnostics: [], planned: plainObject(value), requiresReplace, legacyTypeSystem: false };
   }
 
-  async apply({ planned }: ApplyRequest): Promise<ApplyReply> {
-    return { diagnostics: [], object: plainObject(applyData(planned.value)), legacyTypeSystem: false };
+  async apply({ planned, config }: ApplyRequest): Promise<ApplyReply> {
+    return { diagnostics: [], object: plainObject(applyData(planned.value, config)), legacyTypeSystem: false };
   }
 
   async import(type: string, target: ImportTarget): Promise<ImportReply> {

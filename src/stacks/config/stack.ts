@@ -82,6 +82,7 @@ function decodeRequirement(entry: Attribute, diagnostics: Diagnostic[]): Require
   const fields = staticMap(entry.expression)?.map(({ key }) => constantString({ name: "key", expression: key }, []));
   const builtin = required.source === BUILTIN_PROVIDER;
   const rules: [broken: boolean, detail: string][] = [
+    [required.open !== undefined, "In a stack, the source and the version are constants."],
     [!fields?.includes("source"), 'In a stack, an entry is written { source = "…", version = "…" }.'],
     [!builtin && !fields?.includes("version"), `"${entry.name}" needs a version constraint.`],
     [builtin && required.version !== undefined, "The built-in provider has no versions."],
@@ -138,7 +139,7 @@ function decodeVariable(block: Block, name: string, required: Required, diagnost
     name,
     default: readDefault(content.attributes.get("default"), typed, block, diagnostics),
     nullable: true,
-    const: false,
+    const: undefined,
     deprecated: undefined,
     validations: readConditions(content, "validation", diagnostics),
     range: block.range,

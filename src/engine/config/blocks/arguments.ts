@@ -20,6 +20,12 @@ export function constantValue(expression: Expression, diagnostics: Diagnostic[])
   return evaluate(literalExpression(expression), constantScope, diagnostics);
 }
 
+/** Whether it refers to nothing and calls nothing. */
+export function isConstant(expression: Expression): boolean {
+  const { traversals, functions } = references(expression);
+  return traversals.length + functions.length === 0;
+}
+
 type Named = Pick<Attribute, "name" | "expression">;
 
 function constantOf(

@@ -10,6 +10,7 @@ import type { IgnoredPath, ReplaceTrigger, Resource } from "../configuration.js"
 import {
   blocksOf,
   constantBool,
+  isConstant,
   onlyBlock,
   readConditions,
   readList,
@@ -100,13 +101,20 @@ function applyLayer(base: Lifecycle, content: BodyContent, diagnostics: Diagnost
   return {
     enabled: attributes.get("enabled") ?? base.enabled,
     createBeforeDestroy: constantBool(attributes.get("create_before_destroy"), diagnostics) ?? base.createBeforeDestroy,
-    preventDestroy: constantBool(attributes.get("prevent_destroy"), diagnostics) ?? base.preventDestroy,
+    preventDestroy: readPreventDestroy(attributes.get("prevent_destroy"), diagnostics) ?? base.preventDestroy,
     skipDestroy: !(constantBool(attributes.get("destroy"), diagnostics) ?? !base.skipDestroy),
     ignoreChanges: base.ignoreChanges === "all" || ignored.length === 0 ? base.ignoreChanges : ignored,
     replaceTriggeredBy: base.replaceTriggeredBy,
     preconditions: base.preconditions.concat(readConditions(content, "precondition", diagnostics)),
     postconditions: base.postconditions.concat(readConditions(content, "postcondition", diagnostics)),
   };
+}
+
+function readPreventDestroy(
+  argument: Attribute | undefined,
+  diagnostics: Diagnostic[],
+): boolean | Expression | undefined {
+  return argument && !isConstant(argument.expression) ? argument.expression : constantBool(argument, diagnostics);
 }
 
 function readIgnoreChanges(argument: Attribute | undefined, diagnostics: Diagnostic[]): Resource["ignoreChanges"] {

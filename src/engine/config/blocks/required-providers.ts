@@ -4,7 +4,7 @@ import { staticMap } from "../../../language/syntax/static.js";
 import { didYouMean } from "../../../language/syntax/suggest.js";
 import type { ProviderReference, RequiredProvider } from "../configuration.js";
 import { impliedSource, parseProviderSource } from "../provider-source.js";
-import { constantString, readList, readVersion, unsupportedFeature } from "./arguments.js";
+import { constantString, isConstant, readList, readVersion, unsupportedFeature } from "./arguments.js";
 import { checkProviderName, readProviderReference } from "./provider.js";
 
 const FIELDS = ["source", "version", "configuration_aliases"];
@@ -16,10 +16,16 @@ export function decodeRequiredProvider(entry: Attribute, diagnostics: Diagnostic
   const { name: localName, expression, range } = entry;
   checkProviderName(localName, range, diagnostics);
   const fields = readFields(expression, diagnostics);
+  const open = (name: string): Expression | undefined => {
+    const written = fields.get(name)?.expression;
+    return written && !isConstant(written) ? written : undefined;
+  };
+  const [source, version] = [open("source"), open("version")];
   return {
     localName,
-    source: readSource(fields.get("source"), diagnostics) ?? impliedSource(localName),
-    version: readVersion(fields.get("version"), diagnostics),
+    source: readSource(source ? undefined : fields.get("source"), diagnostics) ?? impliedSource(localName),
+    version: readVersion(version ? undefined : fields.get("version"), diagnostics),
+    ...((source || version) && { open: { source, version } }),
     aliases: readList(fields.get("configuration_aliases"), diagnostics).flatMap(
       (item) => readAlias(item, localName, diagnostics) ?? [],
     ),
@@ -43,7 +49,7 @@ function readFields(expression: Expression, diagnostics: Diagnostic[]): Readonly
   return fields;
 }
 
-function readSource(field: Field | undefined, diagnostics: Diagnostic[]): string | undefined {
+export function readSource(field: Field | undefined, diagnostics: Diagnostic[]): string | undefined {
   const text = constantString(field, diagnostics);
   if (!field || text === undefined) return undefined;
   const source = parseProviderSource(text);

@@ -129,7 +129,7 @@ export function bareVariable(name: string, range: Range): Variable {
     nullable: true,
     sensitive: false,
     ephemeral: false,
-    const: false,
+    const: undefined,
     deprecated: undefined,
     validations: [],
     range,
