@@ -48,6 +48,7 @@ export function readRunnerSettings(env: Variables, dataDirectory: string): Runne
       nesting: readInteger(env, "PLINTH_MAX_NESTING", defaultLimits.nesting, 16, deepestNesting),
       moduleDepth: readInteger(env, "PLINTH_MAX_MODULE_DEPTH", defaultLimits.moduleDepth, 1, 1000),
       moduleCalls: readInteger(env, "PLINTH_MAX_MODULE_CALLS", defaultLimits.moduleCalls),
+      queryResults: readInteger(env, "PLINTH_MAX_QUERY_RESULTS", defaultLimits.queryResults),
       instances: readInteger(env, "PLINTH_MAX_INSTANCES", defaultLimits.instances),
     },
   };

@@ -8,6 +8,8 @@ export interface EngineLimits {
   readonly moduleCalls: number;
   /** Of resources, data sources and modules together. */
   readonly instances: number;
+  /** Of all the `list` blocks of a query together. */
+  readonly queryResults: number;
 }
 
 export const defaultLimits: EngineLimits = {
@@ -15,6 +17,7 @@ export const defaultLimits: EngineLimits = {
   moduleDepth: 100,
   moduleCalls: 100_000,
   instances: 1_000_000,
+  queryResults: 10_000,
 };
 
 let inForce = defaultLimits;

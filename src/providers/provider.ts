@@ -41,6 +41,8 @@ export interface ProviderSchema {
   readonly meta: BlockSchema | undefined;
   readonly plansDestroy: boolean;
   readonly movesState: boolean;
+  /** It answers `generateConfig`. */
+  readonly generatesConfig?: boolean;
   /**
    * Its objects are nothing but their entries in the state, so a crash leaves none in doubt and its operations need not
    * wait for commits. The plugin protocol has no way to say this.
@@ -143,6 +145,24 @@ export interface MoveRequest {
   readonly targetType: string;
 }
 
+export interface ListRequest {
+  readonly type: string;
+  readonly config: Value;
+  readonly includeResource: boolean;
+  readonly limit: number;
+}
+
+export interface ListedObject {
+  readonly displayName: string;
+  readonly identity: Value | undefined;
+  /** Absent unless it was asked for. */
+  readonly value: Value | undefined;
+}
+
+export interface ListReply extends Reply {
+  readonly found: readonly ListedObject[];
+}
+
 export interface EphemeralTerms extends Reply {
   readonly private: string;
   /** Milliseconds since the epoch. */
@@ -178,6 +198,11 @@ export interface Provider {
   planAction(type: string, config: Value): Promise<Reply>;
   /** `progress` is given each message that the action sends while it runs. */
   invokeAction(type: string, config: Value, progress: (message: string) => void): Promise<Reply>;
+  /** What the provider would write in a block for the object. Only a plugin has this and the next two. */
+  generateConfig?(type: string, object: Value): Promise<ValueReply>;
+  validateListConfig?(request: ListRequest): Promise<Reply>;
+  /** Stops at the limit, which is above zero, or at the first error. */
+  list?(request: ListRequest): Promise<ListReply>;
   /** Asks running operations to end early. Never throws, and never waits for long. */
   stop(): Promise<void>;
   /** Ends the instance, by force if need be. Never throws; may be called again. */

@@ -183,6 +183,7 @@ export function limitsOf({ runner, ...settings }: Settings): Record<string, numb
     PLINTH_MAX_NESTING: runner.engineLimits.nesting,
     PLINTH_MAX_MODULE_DEPTH: runner.engineLimits.moduleDepth,
     PLINTH_MAX_MODULE_CALLS: runner.engineLimits.moduleCalls,
+    PLINTH_MAX_QUERY_RESULTS: runner.engineLimits.queryResults,
     PLINTH_MAX_INSTANCES: runner.engineLimits.instances,
     PLINTH_RUN_TIMEOUT_SECONDS: runner.timeoutSeconds,
     PLINTH_PLAN_CANCEL_SECONDS: runner.planCancelSeconds,

@@ -70,6 +70,16 @@ export const METHODS = {
   PlanAction: { request: { type: 1, config: 2, capabilities: 3 }, reply: { diagnostics: 1, deferred: 2 } },
   /** Its replies are a stream, and each has one of the two fields. */
   InvokeAction: { request: { type: 1, config: 2, capabilities: 3 }, reply: { progress: 1, completed: 2 } },
+  GenerateResourceConfig: { request: { type: 1, state: 2 }, reply: { config: 1, diagnostics: 2 } },
+  ValidateListResourceConfig: {
+    request: { type: 1, config: 2, includeResource: 3, limit: 4 },
+    reply: { diagnostics: 1 },
+  },
+  /** Its replies are a stream, with one for each object. */
+  ListResource: {
+    request: { type: 1, config: 2, includeResource: 3, limit: 4 },
+    reply: { identity: 1, displayName: 2, state: 3, diagnostics: 4 },
+  },
 } as const;
 
 // What requests and replies hold.
@@ -92,7 +102,12 @@ export const MAP_ENTRY = { key: 1, value: 2 } as const;
 
 // What schemas hold.
 
-export const SERVER_CAPABILITIES = { plansDestroy: 1, schemaRequestOptional: 2, movesState: 3 } as const;
+export const SERVER_CAPABILITIES = {
+  plansDestroy: 1,
+  schemaRequestOptional: 2,
+  movesState: 3,
+  generatesConfig: 4,
+} as const;
 export const SCHEMA = { version: 1, block: 2 } as const;
 export const ACTION_SCHEMA = { schema: 1 } as const;
 export const BLOCK = { attributes: 2, blocks: 3, deprecated: 6 } as const;

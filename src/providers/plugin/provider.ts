@@ -2,7 +2,7 @@ import { withinTime } from "../../base/time-limit.js";
 import type { BlockSchema } from "../../language/expressions/schema.js";
 import { impliedType } from "../../language/expressions/schema-type.js";
 import { type Type, types } from "../../language/values/type.js";
-import { dynamicNull, type Value } from "../../language/values/value.js";
+import { boolValue, dynamicNull, integerValue, type Value } from "../../language/values/value.js";
 import { REFERENCE_VERSION } from "../../language/version.js";
 import type {
   ApplyReply,
@@ -11,11 +11,15 @@ import type {
   FunctionReply,
   ImportReply,
   ImportTarget,
+  ListedObject,
+  ListReply,
+  ListRequest,
   MoveRequest,
   ObjectReply,
   PlanReply,
   PlanRequest,
   Provider,
+  ProviderDiagnostic,
   ProviderSchema,
   RawState,
   RemoteObject,
@@ -271,6 +275,43 @@ export class PluginProvider implements Provider {
     throw new ProviderFailure(`Provider ${this.plugin.address} did not say how the action ${type} ended.`);
   }
 
+  generateConfig(type: string, object: Value): Promise<ValueReply> {
+    const { block } = this.resource("managed", type);
+    return this.call("GenerateResourceConfig", { type, state: encodeBlock(object, block) }, (reply, field) => ({
+      ...readReply(reply, field),
+      value: decodeBlock(reply.message(field.config), block),
+    }));
+  }
+
+  validateListConfig({ type, config, includeResource, limit }: ListRequest): Promise<Reply> {
+    const request = {
+      type,
+      config: this.encodeList(type, config),
+      includeResource: encodeDynamicValue(boolValue(includeResource), types.bool),
+      limit: encodeDynamicValue(integerValue(limit), types.number),
+    };
+    return this.call("ValidateListResourceConfig", request, readReply);
+  }
+
+  async list(request: ListRequest): Promise<ListReply> {
+    const { type, config, includeResource, limit } = request;
+    const schema = this.resource("managed", type);
+    const found: ListedObject[] = [];
+    const diagnostics: ProviderDiagnostic[] = [];
+    await this.stream("ListResource", { ...request, config: this.encodeList(type, config) }, (reply, field) => {
+      const own = readReply(reply, field).diagnostics;
+      diagnostics.push(...own);
+      if (own.some(({ severity }) => severity === "error")) return false;
+      const identity = decodeIdentity(reply.message(field.identity), schema);
+      // A warning may come by itself.
+      if (!identity && own.length > 0) return true;
+      const hasObject = includeResource && reply.has(field.state);
+      const value = hasObject ? decodeBlock(reply.message(field.state), schema.block) : undefined;
+      return found.push({ displayName: reply.string(field.displayName), identity, value }) < limit;
+    });
+    return { found, diagnostics };
+  }
+
   async stop(): Promise<void> {
     const stopping = this.plugin.call("StopProvider", {}, () => undefined);
     // A provider that cannot be stopped is dealt with by `close`.
@@ -311,6 +352,12 @@ export class PluginProvider implements Provider {
   private encodeAction(type: string, config: Value): Fields {
     const block = this.schema.action(type);
     if (block === undefined) throw new Error(`the schema has no action type "${type}"`);
+    return encodeBlock(config, block);
+  }
+
+  private encodeList(type: string, config: Value): Fields {
+    const block = this.schema.listResource(type);
+    if (block === undefined) throw new Error(`the schema has no list "${type}"`);
     return encodeBlock(config, block);
   }
 

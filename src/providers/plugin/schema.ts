@@ -67,6 +67,7 @@ export function readSchema(bytes: StoredBytes): PluginSchema {
     plansDestroy: capabilities.flag(SERVER_CAPABILITIES.plansDestroy),
     mustBeRequested: !capabilities.flag(SERVER_CAPABILITIES.schemaRequestOptional),
     movesState: capabilities.flag(SERVER_CAPABILITIES.movesState),
+    generatesConfig: capabilities.flag(SERVER_CAPABILITIES.generatesConfig),
     changesOnlyState: false,
     resource: (mode, type) => resources[mode](type),
     resourceTypes: (mode) => encoded.names(mode),

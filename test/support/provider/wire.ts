@@ -15,8 +15,8 @@ import { encodeValue } from "../../../src/providers/plugin/encode-value.js";
 import { encodeMessage, type Fields, Message } from "../../../src/providers/plugin/protobuf.js";
 import { frameMessage } from "../../../src/providers/plugin/transport.js";
 
-/** By the last part of a call's path. */
-export type Handlers = Readonly<Record<string, (request: Message) => Fields | Promise<Fields>>>;
+/** By the last part of a call's path. A list of replies is sent as a stream. */
+export type Handlers = Readonly<Record<string, (request: Message) => Fields | Fields[] | Promise<Fields>>>;
 
 const NESTINGS = { single: 1, list: 2, set: 3, map: 4, group: 5 } as const;
 
@@ -32,7 +32,7 @@ export function serve(handlers: Handlers): void {
       if (stream.destroyed) return;
       stream.respond({ "content-type": "application/grpc" }, { waitForTrailers: true });
       stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": reply === undefined ? "12" : "0" }));
-      stream.end(reply && frameMessage(encodeMessage(reply)));
+      stream.end(Buffer.concat([reply ?? []].flat().map((each) => frameMessage(encodeMessage(each)))));
     })
     .listen(socket, () => console.log(`1|6|unix|${socket}|grpc|`));
 }
