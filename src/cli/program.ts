@@ -6,6 +6,7 @@ import { MaintenanceError } from "../service/store/maintenance-error.js";
 import { ArchiveError } from "../sources/bundles/archive.js";
 import { CommandError } from "./command-error.js";
 import { addAuditCommand } from "./commands/audit.js";
+import { addChangesetCommands } from "./commands/changesets.js";
 import { addCheckCommand } from "./commands/check.js";
 import { addDoubtCommands } from "./commands/doubts.js";
 import { addLoginCommands } from "./commands/login.js";
@@ -53,6 +54,7 @@ function createProgram(): Command {
   addRunCommands(program);
   addTestCommand(program);
   addRunsCommands(program);
+  addChangesetCommands(program);
   addCheckCommand(program);
   program.commandsGroup("State:");
   addOutputCommand(program);

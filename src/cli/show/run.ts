@@ -12,12 +12,12 @@ export function runLink(url: string, { id }: Run): string {
 }
 
 /** What the CI system has signed, such as "acme/infra refs/heads/main 4e1f0a9…". */
-export function verifiedSource({ source }: Run): string | undefined {
+export function verifiedSource({ source }: Pick<Run, "source">): string | undefined {
   return source === null ? undefined : `${source.repository} ${source.ref} ${source.commit}`;
 }
 
 /** Such as "+2 ~1 -0". */
-export function changeCounts({ summary }: Run): string {
+export function changeCounts({ summary }: Pick<Run, "summary">): string {
   return `+${summary.add} ~${summary.change} -${summary.destroy}${summary.invoke ? ` !${summary.invoke}` : ""}`;
 }
 
@@ -31,7 +31,7 @@ export function diagnosticLine(diagnostic: Run["diagnostics"][number]): Required
 }
 
 /** What the gates have to say. It stands above the changes, where a reviewer cannot miss it. */
-export function gateLines(run: Run): StyledLine[] {
+export function gateLines(run: Pick<Run, "gates">): StyledLine[] {
   return run.gates.flatMap((verdict): StyledLine[] => {
     const [heading, ...lines] = verdictText(verdict)?.split("\n") ?? [];
     if (heading === undefined) return [];
