@@ -30,6 +30,8 @@ export function withRemedy(error: Error, env: Variables): string {
       return listedBy("people list");
     case "pool_in_use":
       return `${message}\n\`plinth workspace update\` takes -pool and -apply-pool.`;
+    case "workspace_has_readers":
+      return message.replace("force=true", "-force");
     case "workspace_locked":
       return `${message}\nThe lock's holder passes -lock-id ID. \`plinth workspace unlock -force\` ends any lock.`;
     case "unauthenticated":

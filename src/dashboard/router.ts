@@ -19,7 +19,7 @@ export const settingsTabs = [
 ] as const;
 export type SettingsTab = (typeof settingsTabs)[number];
 
-const lists = ["workspaces", "runs", "waiting", "resources"] as const;
+const lists = ["workspaces", "runs", "changesets", "waiting", "resources"] as const;
 
 /** One state: a workspace's, or that of a deployment of its stack. */
 export interface Place {
@@ -31,6 +31,7 @@ export type Route =
   | { readonly page: (typeof lists)[number] | "unknown" }
   | { readonly page: "settings"; readonly tab: SettingsTab | undefined; readonly id: string | undefined }
   | { readonly page: "run"; readonly id: string; readonly tab: RunTab | undefined }
+  | { readonly page: "changeset"; readonly id: string }
   | { readonly page: "workspace"; readonly place: Place; readonly tab: WorkspaceTab }
   | { readonly page: "version"; readonly place: Place; readonly version: number };
 
@@ -45,6 +46,7 @@ function parseRoute(hash: string): Route {
   if (id === undefined) return { page: lists.find((name) => name === section) ?? "unknown" };
   if (!identifier.test(id)) return { page: "unknown" };
   if (section === "runs") return { page: "run", id, tab: runTabs.find((name) => name === tab) };
+  if (section === "changesets") return { page: "changeset", id };
   if (section !== "workspaces") return { page: "unknown" };
   const place = { name: id, deployment: new URLSearchParams(query).get("deployment") ?? undefined };
   if (tab === "history" && /^[1-9]\d*$/.test(version ?? ""))
@@ -75,6 +77,10 @@ export function useHash(): string {
 
 export function runLink(id: string, tab?: RunTab): string {
   return `#/runs/${id}${tab ? `/${tab}` : ""}`;
+}
+
+export function changesetLink(id: string): string {
+  return `#/changesets/${id}`;
 }
 
 export function workspaceLink(name: string, deployment?: string | null, tab?: string): string {

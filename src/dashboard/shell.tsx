@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ChangesetList } from "./changeset/changeset-list.js";
+import { ChangesetPage } from "./changeset/changeset-page.js";
 import { Dialog } from "./components/dialog.js";
 import { Heading } from "./components/heading.js";
 import { Icon, Logo } from "./components/icon.js";
@@ -25,7 +27,7 @@ import { WorkspacePage } from "./workspace/workspace-page.js";
 
 const sections = [
   { label: "Workspaces", href: "#/workspaces", pages: ["workspaces", "workspace", "version"] },
-  { label: "Runs", href: "#/runs", pages: ["runs", "run"] },
+  { label: "Runs", href: "#/runs", pages: ["runs", "run", "changesets", "changeset"] },
   { label: "Resources", href: "#/resources", pages: ["resources"] },
   { label: "For me", href: "#/waiting", pages: ["waiting"] },
   { label: "Settings", href: "#/settings", pages: ["settings"] },
@@ -97,6 +99,10 @@ function Page({ route }: { route: Route }): VNode {
       return <WorkspacesPage />;
     case "runs":
       return <RunsPage />;
+    case "changesets":
+      return <ChangesetList />;
+    case "changeset":
+      return <ChangesetPage id={route.id} />;
     case "resources":
       return <ResourcesPage />;
     case "waiting":

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Input } from "../../client/operations.js";
-import type { Workspace } from "../../client/schema.js";
+import type { WorkspaceDetails } from "../../client/schema.js";
 import {
   type ClientFlags,
   clientCommand,
@@ -41,6 +41,7 @@ export function addWorkspaceCommands(program: Command): void {
   );
   withApproval(clientCommand(workspace, "delete <name>", "delete a workspace whose state holds no resources"))
     .option("--forget-test-objects", "even if tests have left objects behind")
+    .option("--force", "even if other workspaces read its outputs")
     .action(remove);
   stateCommand(workspace, "lock [name]", "hold back runs and changes of the state")
     .option("--reason <text>", "for whoever meets the lock")
@@ -109,7 +110,9 @@ async function show(flags: ClientFlags): Promise<void> {
   else printWorkspace(workspace);
 }
 
-function printWorkspace(workspace: Workspace): void {
+function printWorkspace(workspace: WorkspaceDetails): void {
+  const names = (shown: readonly string[], hidden: number): string =>
+    [...shown, ...(hidden > 0 ? [`${hidden} that you may not read`] : [])].join(", ");
   const { latestRun, drift, lock, driftCheckSeconds, replaces } = workspace;
   printFields({
     Workspace: workspace.name,
@@ -125,6 +128,8 @@ function printWorkspace(workspace: Workspace): void {
     "Drift check": driftCheckSeconds > 0 ? `every ${formatDuration(driftCheckSeconds)}` : "off",
     "Run triggers": workspace.runTriggers ? "on" : "off",
     "Shares outputs with": workspace.shareOutputsWith.join(", "),
+    Reads: names(workspace.reads, workspace.hiddenReads),
+    "Is read by": names(workspace.readers, workspace.hiddenReaders),
     "terraform.workspace": workspace.terraformWorkspace,
     Dialect: workspace.dialect,
     Pool: workspace.pool,
@@ -183,9 +188,15 @@ function replacesOf({ replaces, replacesConfig, replacesWorkspace }: SettingFlag
   return replaces && null;
 }
 
-async function remove(name: string, flags: ClientFlags & { readonly forgetTestObjects?: boolean }): Promise<void> {
+async function remove(
+  name: string,
+  flags: ClientFlags & { readonly forgetTestObjects?: boolean; readonly force?: boolean },
+): Promise<void> {
   await confirm(flags, `Delete the workspace ${name}, with its runs, variables and history?`);
-  await connect().call("deleteWorkspace", { params: { name }, query: { forgetTestObjects: flags.forgetTestObjects } });
+  await connect().call("deleteWorkspace", {
+    params: { name },
+    query: { forgetTestObjects: flags.forgetTestObjects, force: flags.force },
+  });
   printResult(flags, { deleted: name }, `Deleted the workspace ${name}.`);
 }
 

@@ -27,7 +27,7 @@ function moduleName(module: string): string {
 }
 
 /** Keeps the end, which tells names apart better than their common start. */
-function shorten(text: string, room: number): string {
+export function shorten(text: string, room: number): string {
   const characters = [...text];
   return characters.length <= room ? text : `…${characters.slice(1 - room).join("")}`;
 }

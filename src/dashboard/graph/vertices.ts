@@ -2,10 +2,10 @@ import type { Reply } from "../../index.js";
 
 export type GraphNode = Reply<"getGraph">["nodes"][number];
 
-/** One thing in the picture: a node of the graph, or all the nodes of a collapsed module. */
+/** One thing in the picture: a node of the graph, all the nodes of a collapsed module, or a workspace of a changeset. */
 export interface Vertex {
   readonly key: string;
-  readonly kind: "block" | "module" | "join";
+  readonly kind: "block" | "module" | "join" | "workspace";
   readonly module: string;
   /** Indexes of the graph's nodes. */
   readonly members: number[];

@@ -5,7 +5,16 @@ import { RunList } from "../run/run-list.js";
 export function RunsPage(): VNode {
   return (
     <>
-      <Heading title="Runs">Of all workspaces, newest first</Heading>
+      <Heading
+        title="Runs"
+        actions={
+          <a class="button" href="#/changesets">
+            Changesets
+          </a>
+        }
+      >
+        Of all workspaces, newest first
+      </Heading>
       <RunList />
     </>
   );

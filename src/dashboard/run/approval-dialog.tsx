@@ -16,7 +16,9 @@ import { describeCounts } from "./status.js";
 
 const namedLosses = 8;
 
-function losesObjects({ summary }: Run): boolean {
+type Planned = Pick<Run, "id" | "summary" | "gates">;
+
+function losesObjects({ summary }: Planned): boolean {
   return summary.destroy + summary.forget > 0;
 }
 
@@ -45,24 +47,39 @@ export function ApprovalDialog({ run, offer, perform, onClose }: Props): VNode {
           : "It is applied as soon as its gates allow, with no further question."}
       </p>
       <VerifiedSource source={run.source} />
-      <ReviewSummary runId={run.id} onFollow={onClose} />
-      {losesObjects(run) && <Losses run={run} />}
-      {run.gates
-        .filter(({ status }) => status !== "passed" && status !== "pending")
-        .map(({ name, status, message }) => {
-          const { label, tone, icon = "info" } = verdictLooks[status];
-          return (
-            <Notice key={name} tone={tone} icon={icon} title={`${label}: ${name}`}>
-              <p class="prose">{message}</p>
-            </Notice>
-          );
-        })}
+      <PlanToApprove run={run} onFollow={onClose} />
     </Dialog>
   );
 }
 
+/** `onFollow` is called when one of its links is. */
+export function PlanToApprove({ run, onFollow }: { run: Planned; onFollow?: () => void }): VNode {
+  return (
+    <>
+      <ReviewSummary runId={run.id} onFollow={onFollow} />
+      {losesObjects(run) && <Losses run={run} />}
+      <GateNotices gates={run.gates.filter(({ status }) => status !== "passed" && status !== "pending")} />
+    </>
+  );
+}
+
+export function GateNotices({ gates }: Pick<Run, "gates">): VNode {
+  return (
+    <>
+      {gates.map(({ name, status, message }) => {
+        const { label, tone, icon = "info" } = verdictLooks[status];
+        return (
+          <Notice key={name} tone={tone} icon={icon} title={`${label}: ${name}`}>
+            <p class="prose">{message}</p>
+          </Notice>
+        );
+      })}
+    </>
+  );
+}
+
 /** A harmless list of changes can hide a provisioner, so the way to the review comes before the button. */
-function ReviewSummary({ runId, onFollow }: { runId: string; onFollow: () => void }): VNode {
+function ReviewSummary({ runId, onFollow }: { runId: string; onFollow: (() => void) | undefined }): VNode {
   const { client } = useSignedIn();
   const { value: review, error } = useLoad(
     (signal) => client.call("getReview", { params: { runId }, query: { diff: false, reveal: false }, signal }),
@@ -117,7 +134,7 @@ function lossTitle({ summary: { destroy, forget } }: Run): string {
   return `Destroy ${quantity(destroy, "object")}${forget > 0 ? ` and forget ${formatNumber(forget)}` : ""}?`;
 }
 
-function Losses({ run }: { run: Run }): VNode {
+function Losses({ run }: { run: Planned }): VNode {
   const { client } = useSignedIn();
   const request = { params: { runId: run.id }, query: { diff: false, limit: namedLosses } };
   const loading = useLoad((signal) => client.call("listChanges", { ...request, signal }), []);

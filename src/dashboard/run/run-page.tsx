@@ -9,7 +9,7 @@ import { Principal } from "../components/principal.js";
 import { Ago } from "../components/time.js";
 import { shortId } from "../format.js";
 import { GraphView } from "../graph/graph-view.js";
-import { crumbsTo, type RunTab, runLink } from "../router.js";
+import { changesetLink, crumbsTo, type RunTab, runLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { Doubts } from "../workspace/doubts.js";
 import { Decisions } from "./decisions.js";
@@ -80,6 +80,12 @@ function RunHeading({ run, onDecided }: { run: Run; onDecided: () => void }): VN
     >
       {runTitle(run) === runKind(run) ? "Run" : runKind(run)} {shortId(run.id)} by{" "}
       {run.author ? <Principal {...run.author} /> : run.createdBy}, <Ago time={run.createdAt} />
+      {run.changeset && (
+        <>
+          {" · "}
+          <a href={changesetLink(run.changeset)}>Part of a changeset</a>
+        </>
+      )}
       {run.previousRun && (
         <>
           {" "}

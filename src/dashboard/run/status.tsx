@@ -86,6 +86,11 @@ export function describeCounts(summary: Run["summary"]): string {
   return countLooks.flatMap(([verb]) => (summary[verb] ? `${formatNumber(summary[verb])} to ${verb}` : [])).join(", ");
 }
 
+/** As `Counts`, for where only text can stand. */
+export function countSymbols(summary: Run["summary"]): string {
+  return countLooks.flatMap(([verb, symbol]) => (summary[verb] ? symbol + formatNumber(summary[verb]) : [])).join(" ");
+}
+
 export function Counts({ summary }: { summary: Run["summary"] }): VNode {
   const label = describeCounts(summary);
   if (label === "") return <span class="muted">–</span>;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Client, Item, Workspace } from "../../index.js";
+import type { Client, Item, Workspace, WorkspaceDetails } from "../../index.js";
 import { Badge } from "../components/badge.js";
 import { Heading, Tabs } from "../components/heading.js";
 import { Loaded } from "../components/loaded.js";
@@ -27,12 +27,13 @@ import { Doubts } from "./doubts.js";
 import { CheckDrift, DriftNotice } from "./drift.js";
 import { History } from "./history.js";
 import { Outputs } from "./outputs.js";
+import { Readers } from "./readers.js";
 import { ResourceList } from "./resource-list.js";
 
 type Deployment = Item<"listDeployments">;
 
 interface Overview {
-  readonly workspace: Workspace;
+  readonly workspace: WorkspaceDetails;
   readonly deployments: readonly Deployment[];
 }
 
@@ -108,6 +109,7 @@ function Contents({ workspace, deployments, place, tab }: Overview & { place: Pl
         (isStack ? deployments.map((each) => each.name) : [deployment]).map((each) => (
           <Doubts key={each} place={{ name, deployment: each }} />
         ))}
+      {deployment === undefined && <Readers workspace={workspace} />}
       {isStack && <Deployments name={name} deployments={deployments} />}
       <Tabs tabs={tabs} current={current} link={(each) => workspaceLink(name, deployment, each)} />
       {current === "runs" && <RunList place={place} />}
