@@ -127,7 +127,8 @@ export class Spares {
     if (this.activity !== "idle") return undefined;
     for (const spare of this.idle) {
       if (spare.rounds > 0 && !this.compileCache) return this.takeCompileCache(spare);
-      if (this.mayWarm && spare.rounds < warmingRounds) return this.warm(spare);
+      // The round that gives the compile cache has paid for itself after a few runs, so it is made on a busy machine too.
+      if ((this.mayWarm || !this.compileCache) && spare.rounds < warmingRounds) return this.warm(spare);
     }
     return undefined;
   }

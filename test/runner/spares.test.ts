@@ -7,8 +7,8 @@ import { warmUp } from "../../src/runner/warm-up.js";
 import { waitFor } from "../support/process.js";
 import { temporaryDirectory } from "../support/temporary.js";
 
-// Other tests may keep the machine busy, and nothing is warmed then.
-vi.mock("../../src/agent/idle-watch.js", () => ({ watchIdleTime: () => () => true }));
+// The machine is always busy here, and the compile cache must be made all the same.
+vi.mock("../../src/agent/idle-watch.js", () => ({ watchIdleTime: () => () => false }));
 
 const settings = readRunnerSettings({ PLINTH_SPARE_RUNNERS: "1" }, temporaryDirectory());
 const sandbox = await hostSandbox(false);
