@@ -1,4 +1,5 @@
 // Turns a repository and the flags of `plan` or `apply` into one upload and a changeset's request.
+
 import { realpathSync, statSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { matches } from "../../base/wildcards.js";
@@ -7,6 +8,7 @@ import type { Input } from "../../client/operations.js";
 import { optionConflicts } from "../../engine/run-options.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
 import { listDirectory } from "../../sources/bundles/pack.js";
+import { firstFew } from "../checkout/first-few.js";
 import { repositoryOf } from "../checkout/git-ignored.js";
 import { Upload } from "../checkout/upload.js";
 import { checkWorkspaceFits } from "../checkout/workspace-fit.js";
@@ -55,12 +57,15 @@ export async function prepareChangeset(
   const upload = await Upload.of(listing, configurations, variableFilesOf(manifest));
 
   const wanted = selected.roots.filter(({ entry }) => isWanted(entry.name));
+  const isChosen = ({ entry, reasons }: ListedRoot): boolean => reasons.length > 0 || reviewed.includes(entry.name);
+  for (const name of Object.keys(textVariables)) await checkDeclared(name, wanted.filter(isChosen));
   const problems = await Promise.all(wanted.map((root) => problemOf(client, upload, root)));
   const notes = [...selected.notes];
-  for (const [index, { entry, reasons }] of wanted.entries()) {
+  for (const [index, root] of wanted.entries()) {
+    const { entry } = root;
     const problem = problems[index];
     if (problem === undefined) continue;
-    if (reasons.length > 0 || reviewed.includes(entry.name)) throw new CommandError(`${entry.name}: ${problem}`);
+    if (isChosen(root)) throw new CommandError(`${entry.name}: ${problem}`);
     // One that nobody has asked for must not stop the others.
     notes.push(`${entry.name} is not planned from these files, even as a reader. ${problem}`);
   }
@@ -119,6 +124,20 @@ async function plannedIn(client: Client, changesetId: string): Promise<string[]>
 function variableFilesOf({ root, workspaces }: Manifest): Map<string, Buffer> {
   const paths = workspaces.flatMap(({ directory, varFiles }) => varFiles.map((file) => posix.join(directory, file)));
   return new Map(Array.from(new Set(paths), (path) => [path, readNamedFile(join(root, path), "The variable file")]));
+}
+
+/** Each run would fail by itself, but by then an apply has changed the other workspaces. */
+async function checkDeclared(variable: string, roots: readonly ListedRoot[]): Promise<void> {
+  const lacking: string[] = [];
+  for (const { entry, configuration } of roots) {
+    const root = configuration instanceof CommandError ? undefined : (await configuration.load()).trees[0]?.modules[0];
+    if (root && !root.module.variables.has(variable)) lacking.push(entry.name);
+  }
+  if (lacking.length === 0) return;
+  throw new CommandError(
+    `-var ${variable} goes to every workspace, but is not declared in ${firstFew(lacking)}. ` +
+      `Narrow the changeset with -w, or set TF_VAR_${variable}, which a root need not declare.`,
+  );
 }
 
 async function problemOf(client: Client, upload: Upload, root: ListedRoot): Promise<string | undefined> {

@@ -61,7 +61,8 @@ export function isSound({ status, runs }: Changeset): boolean {
 }
 
 function changesText(row: Row): string | undefined {
-  if (row.hasChanges) return changeCounts(row);
+  if (row.hasChanges) return Object.values(row.summary).some((count) => count > 0) ? changeCounts(row) : "outputs";
+  if (row.summary.defer > 0) return "not known yet";
   return ["planned", "waiting", "applied"].includes(row.status) ? "none" : undefined;
 }
 
