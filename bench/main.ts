@@ -10,6 +10,7 @@ import { startMoto } from "../test/support/moto.js";
 import { findOrStartPlinth } from "../test/support/plinth.js";
 import { temporaryDirectory } from "../test/support/temporary.js";
 import { providerMirror, referenceEnvironment, tool } from "../test/support/toolchain.js";
+import { CHANGESET_PHASES, timeChangeset } from "./changeset.js";
 import { readCheckout, timeFirstPlan } from "./checked-out-module.js";
 import type { Steps } from "./cloud-engines.js";
 import { timeSlowPath } from "./slow-path.js";
@@ -185,15 +186,25 @@ async function measureCheckout(spec: string, top: string): Promise<object[]> {
   return [{ ...row(spec, "plan", (engine) => samples[engine].map(({ seconds }) => seconds)), toAdd: [...counts][0] }];
 }
 
+async function measureChangeset(spec: string, size: number): Promise<object[]> {
+  const samples = await sample(3, async (engine) =>
+    timeChangeset(engine === "plinth" ? await plinth() : engine, size, idle),
+  );
+  return CHANGESET_PHASES.map(({ phase }) =>
+    row(spec, phase, (engine) => samples[engine].flatMap((times) => times[phase] ?? [])),
+  );
+}
+
 function measure(spec: string): Promise<object[]> {
   if (spec.startsWith("checkout:")) return measureCheckout(spec, spec.slice("checkout:".length));
+  if (/^changeset:[1-9]\d*$/.test(spec)) return measureChangeset(spec, Number(spec.slice("changeset:".length)));
   const [name = "", size = "1000"] = spec.split(":");
   const [make, time] = [workloads[name], CLOUD_WORKLOADS.get(name)];
   if (Number(size) % 20 === 0) {
     if (make) return measureWorkload(spec, make, Number(size));
     if (time) return measureOnCloud(spec, time, Number(size));
   }
-  return refuse(spec, [...CLOUD_WORKLOADS.keys(), ...Object.keys(workloads), "checkout:PATH"]);
+  return refuse(spec, [...CLOUD_WORKLOADS.keys(), ...Object.keys(workloads), "changeset:N", "checkout:PATH"]);
 }
 
 const rows: object[] = [];

@@ -9,7 +9,7 @@ export interface Workload {
 
 export type WorkloadMaker = (salt: string, size: number) => Workload;
 
-const small: WorkloadMaker = (salt) => ({
+export const small: WorkloadMaker = (salt) => ({
   instances: 12,
   files: {
     "main.tf": `
