@@ -1,14 +1,16 @@
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, join, posix, sep } from "node:path";
 import { remember } from "../engine/collections.js";
 import { relativePath } from "../engine/config/files.js";
 import { type Dialect, defaultDialect } from "../engine/dialect.js";
 import { categoryOf, type DiagnosticCategory, type DiagnosticCode } from "../language/syntax/diagnostic-codes.js";
 import { lineAt } from "../language/syntax/source.js";
+import { compareText } from "../language/values/text.js";
 import { packingProblem } from "../sources/bundles/pack.js";
 import { type Discovery, discoverRoots } from "./discover.js";
 import type { Finding, FindingKind } from "./findings.js";
 import { inspectRoot } from "./inspect.js";
+import { TERRAGRUNT_REFUSAL } from "./terragrunt.js";
 import type { Root } from "./trees.js";
 
 /** Its paths are relative to the directory that was checked. */
@@ -40,13 +42,13 @@ export interface FindingReport {
 /** Judges every root module and stack below a directory. It only reads files. */
 export async function checkDirectory(given: string, dialect: Dialect = defaultDialect): Promise<CheckReport> {
   const directory = realpathSync.native(given);
-  const { roots, unreadable } = await discoverRoots(directory, dialect);
+  const { roots, terragrunt, unreadable } = await discoverRoots(directory, dialect);
   const repository = ancestors(directory).find((each) => existsSync(join(each, ".git"))) ?? directory;
   const packingProblems = new Map<string, string | null>();
   const packing = (bundle: string): string | null =>
     remember(packingProblems, bundle, () => packingProblem(bundle) ?? null);
 
-  const reports: RootReport[] = [];
+  const reports = terragrunt.map((file) => terragruntReport(relativePath(directory, file)));
   for (const root of roots) {
     const { bundle, findings } = await judge(root, repository, dialect, packing);
     const found = (kind: FindingKind): boolean => findings.some((finding) => finding.kind === kind);
@@ -66,7 +68,20 @@ export async function checkDirectory(given: string, dialect: Dialect = defaultDi
       })),
     });
   }
+  reports.sort((a, b) => compareText(a.directory, b.directory));
   return { roots: reports, unreadable: unreadable.map((each) => relativePath(directory, each)) };
+}
+
+function terragruntReport(file: string): RootReport {
+  const code = "unsupported_feature";
+  const finding = {
+    code,
+    category: categoryOf(code),
+    summary: "Unsupported feature: Terragrunt",
+    detail: TERRAGRUNT_REFUSAL,
+  } as const;
+  const findings = [{ kind: "refused", ...finding, file, line: 1 } as const];
+  return { directory: posix.dirname(file), kind: "module", status: "refused", root: null, findings };
 }
 
 interface Verdict {

@@ -11,6 +11,7 @@ import { addCheckCommand } from "./commands/check.js";
 import { addDoubtCommands } from "./commands/doubts.js";
 import { addLoginCommands } from "./commands/login.js";
 import { addMaintenanceCommands } from "./commands/maintenance.js";
+import { addMigrateCommand } from "./commands/migrate.js";
 import { addOutputCommand } from "./commands/output.js";
 import { addPeopleCommands } from "./commands/people.js";
 import { addPoolCommands } from "./commands/pools.js";
@@ -56,6 +57,7 @@ function createProgram(): Command {
   addRunsCommands(program);
   addChangesetCommands(program);
   addCheckCommand(program);
+  addMigrateCommand(program);
   program.commandsGroup("State:");
   addOutputCommand(program);
   const state = program.command("state").description("read and change a state, and its history");

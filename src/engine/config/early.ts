@@ -43,7 +43,13 @@ export class EarlyEvaluator {
 
   constructor(private readonly environment: EarlyEnvironment) {}
 
-  evaluate(expression: Expression, node: ModuleNode, diagnostics: Diagnostic[]): Value {
+  /** `instance` has the values of `each` and `count`, for an expression in a repeated block. */
+  evaluate(
+    expression: Expression,
+    node: ModuleNode,
+    diagnostics: Diagnostic[],
+    instance?: ReadonlyMap<string, Value>,
+  ): Value {
     this.results.demandAll(
       this.slotsRead(expression, node),
       ({ definition }) => (definition ? this.slotsRead(definition.expression, definition.node) : []),
@@ -53,7 +59,7 @@ export class EarlyEvaluator {
         return { value, failed: hasErrors(diagnostics.slice(reported)) };
       },
     );
-    return evaluate(expression, this.scope(node), diagnostics);
+    return evaluate(expression, this.scope(node, instance), diagnostics);
   }
 
   private slotsRead(expression: Expression, node: ModuleNode): Slot[] {
@@ -111,9 +117,12 @@ export class EarlyEvaluator {
     return dynamicValue;
   }
 
-  private scope(node: ModuleNode): Scope {
+  private scope(node: ModuleNode, instance?: ReadonlyMap<string, Value>): Scope {
     return {
-      resolve: (traversal, diagnostics) => this.resolve(traversal, node, diagnostics),
+      resolve: (traversal, diagnostics) => {
+        const value = instance?.get(traversal.root);
+        return value ? { value, stepsUsed: 0 } : this.resolve(traversal, node, diagnostics);
+      },
       functions: {
         context: this.environment.context,
         providerFunction: ({ range }, diagnostics) => {

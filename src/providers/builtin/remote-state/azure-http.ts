@@ -34,11 +34,11 @@ export class AzureHttp {
   readonly forStorage: IHttpClient = {
     sendRequest: async (request) => {
       const { url, method } = request;
-      const response = await this.send({ url: new URL(url), method, headers: request.headers.toJson() });
-      const body =
-        response.status === 200 || response.status === 206
-          ? { readableStreamBody: Readable.from(response.body, { objectMode: false }) }
-          : { bodyAsText: await textOf(response) };
+      const sent = request.body instanceof Uint8Array ? request.body : undefined;
+      const response = await this.send({ url: new URL(url), method, headers: request.headers.toJson(), body: sent });
+      const body = request.streamResponseStatusCodes?.has(response.status)
+        ? { readableStreamBody: Readable.from(response.body, { objectMode: false }) }
+        : { bodyAsText: await textOf(response) };
       return { request, status: response.status, headers: toHttpHeadersLike(headersOf(response)), ...body };
     },
   };

@@ -1,5 +1,6 @@
 import { types } from "../../../language/values/type.js";
 import { allOfType, type Backend, invalidConfig } from "./backend.js";
+import { readStateOutputs } from "./state-outputs.js";
 
 const UNSUPPORTED = {
   ...allOfType(
@@ -35,5 +36,5 @@ export const azurermBackend: Backend = {
   unsupportedArguments: Object.keys(UNSUPPORTED),
 
   // Azure's libraries are slow to load.
-  read: async (request) => (await import("./azure-read.js")).readFromAzure(request),
+  read: async (request) => (await import("./azure-read.js")).readFromAzure(request, readStateOutputs),
 };

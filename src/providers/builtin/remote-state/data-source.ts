@@ -31,7 +31,7 @@ export const remoteStateSchema: ResourceSchema = {
   }),
 };
 
-const BACKENDS: ReadonlyMap<string, Backend> = new Map([
+export const BACKENDS: ReadonlyMap<string, Backend> = new Map([
   ["local", localBackend],
   ["http", httpBackend],
   ["s3", s3Backend],
@@ -126,7 +126,11 @@ function refuseUnsupported(name: string, { unsupportedArguments = [] }: Backend,
 }
 
 function readConfig(source: Arguments, backend: Backend, options: RemoteStateOptions): Arguments {
-  const given = objectValue(requireMapping(source, "config"));
+  return checkedConfig(objectValue(requireMapping(source, "config")), backend, options);
+}
+
+/** Throws Refusal unless `given`, an object, holds valid settings of the backend. */
+export function checkedConfig(given: Value, backend: Backend, options: RemoteStateOptions): Arguments {
   const config = new Arguments(conform(given, types.object(Object.entries(backend.arguments)), []));
   backend.check?.(config, options);
   return config;

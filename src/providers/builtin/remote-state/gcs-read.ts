@@ -9,24 +9,29 @@ import {
   CLOUD_RETRIES,
   envSetting,
   invalidConfig,
-  type RemoteState,
   readFileOrText,
   unreadableState,
 } from "./backend.js";
 import { openCloudClient } from "./cloud-client.js";
 import { gcsEnvironmentEndpoint } from "./gcs.js";
 import { googleHeaders } from "./google-credentials.js";
-import { readStateOutputs } from "./state-outputs.js";
+import type { StateReader } from "./state-outputs.js";
 
-export async function readFromGcs(request: BackendRequest): Promise<RemoteState | undefined> {
+export async function readFromGcs<Result>(
+  request: BackendRequest,
+  read: StateReader<Result>,
+): Promise<Result | undefined> {
   const { signal } = request;
-  const url = objectUrl(request);
+  const url = bucketUrl(
+    request,
+    `/${encodeURIComponent(objectName(request, `${request.workspace}.tfstate`))}?alt=media`,
+  );
   const http = await openCloudClient(request);
   try {
     const headers = { ...(await encryptionHeaders(request)), ...(await googleHeaders(request, http)) };
     return await withRetries(CLOUD_RETRIES, signal, async () => {
       const response = await http.send({ url, headers, signal });
-      if (response.status === 200) return readStateOutputs(response.body);
+      if (response.status === 200) return read(response.body);
       response.discard();
       if (response.status === 404) return undefined;
       throw new StatusError(response);
@@ -42,19 +47,23 @@ export async function readFromGcs(request: BackendRequest): Promise<RemoteState 
   }
 }
 
-function objectUrl({ config, workspace, options }: BackendRequest): URL {
+export function objectName({ config }: BackendRequest, file: string): string {
+  return posix.join(config.string("prefix") ?? "", file).replace(/^\//, "");
+}
+
+/** The address of the bucket's objects, followed by `rest`. */
+export function bucketUrl({ config, options }: BackendRequest, rest: string, api = "/storage/v1"): URL {
   const endpoint =
     config.setting("storage_custom_endpoint") ?? gcsEnvironmentEndpoint(options) ?? "https://storage.googleapis.com";
   if (!/^https?:\/\//.test(endpoint) || !URL.canParse(endpoint)) {
     throw invalidConfig('"storage_custom_endpoint" must be an HTTP or HTTPS URL.');
   }
   const bucket = encodeURIComponent(config.string("bucket") ?? "");
-  const name = posix.join(config.string("prefix") ?? "", `${workspace}.tfstate`).replace(/^\//, "");
   // An endpoint is written with the API's path, as `/storage/v1/` or `/storage/v1/b`.
-  return new URL(`/storage/v1/b/${bucket}/o/${encodeURIComponent(name)}?alt=media`, endpoint);
+  return new URL(`${api}/b/${bucket}/o${rest}`, endpoint);
 }
 
-async function encryptionHeaders(request: BackendRequest): Promise<Record<string, string>> {
+export async function encryptionHeaders(request: BackendRequest): Promise<Record<string, string>> {
   const given = request.config.setting("encryption_key") ?? envSetting(request, "GOOGLE_ENCRYPTION_KEY");
   if (given === undefined) return {};
   const key = Buffer.from(await readFileOrText(given, request), "base64");

@@ -1,6 +1,7 @@
 import { types } from "../../../language/values/type.js";
 import type { RunContext } from "../../run-context.js";
 import { allOfType, type Backend, invalidConfig } from "./backend.js";
+import { readStateOutputs } from "./state-outputs.js";
 
 export function gcsEnvironmentEndpoint({ env }: RunContext): string | undefined {
   return env.GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT || env.GOOGLE_STORAGE_CUSTOM_ENDPOINT || undefined;
@@ -25,5 +26,5 @@ export const gcsBackend: Backend = {
   environmentSettings: (options) => ({ storage_custom_endpoint: gcsEnvironmentEndpoint(options) }),
 
   // Google's library is slow to load.
-  read: async (request) => (await import("./gcs-read.js")).readFromGcs(request),
+  read: async (request) => (await import("./gcs-read.js")).readFromGcs(request, readStateOutputs),
 };

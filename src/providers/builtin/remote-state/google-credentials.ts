@@ -25,22 +25,26 @@ import {
 
 type CredentialsFile = JWTInput & IdentityPoolClientOptions & { readonly token_uri?: string };
 
-const READ_SCOPE = "https://www.googleapis.com/auth/devstorage.read_only";
 const IMPERSONATION_SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const USUAL_TOKEN_URL = "https://oauth2.googleapis.com/token";
 
 /** The headers that authorize a request to Cloud Storage. Throws Refusal. */
-export async function googleHeaders(request: BackendRequest, http: HttpClient): Promise<Record<string, string>> {
+export async function googleHeaders(
+  request: BackendRequest,
+  http: HttpClient,
+  access: "read_only" | "read_write" = "read_only",
+): Promise<Record<string, string>> {
   const { config } = request;
+  const scope = `https://www.googleapis.com/auth/devstorage.${access}`;
   const targetPrincipal =
     config.setting("impersonate_service_account") ??
     envSetting(request, "GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT");
-  const sourceClient = await baseClient(request, http, targetPrincipal ? IMPERSONATION_SCOPE : READ_SCOPE);
+  const sourceClient = await baseClient(request, http, targetPrincipal ? IMPERSONATION_SCOPE : scope);
   const delegates = (config.strings("impersonate_service_account_delegates") ?? []).map((account) =>
     account.includes("/") ? account : `projects/-/serviceAccounts/${account}`,
   );
   const client = targetPrincipal
-    ? new Impersonated({ sourceClient, targetPrincipal, delegates, targetScopes: [READ_SCOPE] })
+    ? new Impersonated({ sourceClient, targetPrincipal, delegates, targetScopes: [scope] })
     : sourceClient;
   try {
     return Object.fromEntries(await client.getRequestHeaders());

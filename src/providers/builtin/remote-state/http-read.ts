@@ -1,9 +1,9 @@
 import { basicAuthorization, HttpClient, type HttpResponse } from "../../../base/http-client.js";
 import { HttpError, StatusError } from "../../../base/http-error.js";
 import { type RetryPolicy, withRetries } from "../../../base/http-retry.js";
-import { type BackendRequest, proxiesOf, type RemoteState, unreadableState } from "./backend.js";
+import { type BackendRequest, proxiesOf, unreadableState } from "./backend.js";
 import { readAddress, setting } from "./http-settings.js";
-import { readStateOutputs } from "./state-outputs.js";
+import type { StateReader } from "./state-outputs.js";
 
 const MOST_REDIRECTS = 10;
 
@@ -13,12 +13,15 @@ interface Clients {
   readonly others: HttpClient;
 }
 
-export async function readOverHttp(request: BackendRequest): Promise<RemoteState | undefined> {
+export async function readOverHttp<Result>(
+  request: BackendRequest,
+  read: StateReader<Result>,
+): Promise<Result | undefined> {
   const clients = openClients(request);
   try {
     return await withRetries(retryPolicy(request), request.signal, async () => {
       const response = await getWithRedirects(request, clients);
-      if (response.status === 200) return readStateOutputs(response.body);
+      if (response.status === 200) return read(response.body);
       response.discard();
       if (response.status === 204 || response.status === 404) return undefined;
       throw new StatusError(response);
@@ -31,7 +34,7 @@ export async function readOverHttp(request: BackendRequest): Promise<RemoteState
   }
 }
 
-function openClients({ config, options }: BackendRequest): Clients {
+export function openClients({ config, options }: BackendRequest): Clients {
   const proxies = proxiesOf(options.env);
   const trust = {
     ca: setting(config, options, "client_ca_certificate_pem"),
@@ -55,14 +58,19 @@ function retryPolicy({ config, options }: BackendRequest): RetryPolicy {
   };
 }
 
-async function getWithRedirects({ config, options, signal }: BackendRequest, clients: Clients): Promise<HttpResponse> {
-  const address = readAddress(config, options);
+export function credentialHeaders({ config, options }: BackendRequest): Record<string, string> {
   const username = setting(config, options, "username");
   const password = setting(config, options, "password") ?? "";
-  const headers = {
+  return {
     ...(username !== undefined && { authorization: basicAuthorization(username, password) }),
     ...Object.fromEntries(config.stringEntries("headers").map(([name, value]) => [name.toLowerCase(), value])),
   };
+}
+
+async function getWithRedirects(request: BackendRequest, clients: Clients): Promise<HttpResponse> {
+  const { config, options, signal } = request;
+  const address = readAddress(config, options);
+  const headers = credentialHeaders(request);
   let url = address;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const response = await (url.origin === address.origin

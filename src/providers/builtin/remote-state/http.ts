@@ -2,6 +2,7 @@ import { types } from "../../../language/values/type.js";
 import { DEFAULT_WORKSPACE } from "../../backends/kinds.js";
 import { allOfType, type Backend, invalidConfig } from "./backend.js";
 import { readAddress } from "./http-settings.js";
+import { readStateOutputs } from "./state-outputs.js";
 
 export const httpBackend: Backend = {
   arguments: {
@@ -22,6 +23,6 @@ export const httpBackend: Backend = {
   async read(request) {
     if (request.workspace !== DEFAULT_WORKSPACE) throw invalidConfig('The "http" backend has no workspaces.');
     // Few runs need the HTTP client, and it is slow to load.
-    return (await import("./http-read.js")).readOverHttp(request);
+    return (await import("./http-read.js")).readOverHttp(request, readStateOutputs);
   },
 };

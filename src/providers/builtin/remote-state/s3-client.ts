@@ -11,59 +11,81 @@ import { DEFAULT_WORKSPACE } from "../../backends/kinds.js";
 import { localPath } from "../../run-context.js";
 import { awsCredentials, type ClientSettings, sharedFiles } from "./aws-credentials.js";
 import { environmentEndpoint } from "./aws-endpoint.js";
-import {
-  type BackendRequest,
-  envSetting,
-  invalidConfig,
-  proxiesOf,
-  type RemoteState,
-  unreadableState,
-} from "./backend.js";
-import { readStateOutputs } from "./state-outputs.js";
+import { type BackendRequest, envSetting, invalidConfig, proxiesOf, unreadableState } from "./backend.js";
+import type { StateReader } from "./state-outputs.js";
 
-export async function readFromS3(request: BackendRequest): Promise<RemoteState | undefined> {
+/** What a client of any AWS service needs, but for its endpoint. */
+export type AwsAccess = ClientSettings & { readonly credentials: ReturnType<typeof awsCredentials> };
+
+export async function withS3<Result>(
+  request: BackendRequest,
+  use: (client: S3Client, access: AwsAccess) => Promise<Result>,
+): Promise<Result> {
+  const { config } = request;
   const http = await openHttpClient(request);
   try {
-    return await readObject(request, clientSettings(request, http));
-  } catch (error) {
-    if (error instanceof NoSuchKey) return undefined;
-    throw error instanceof HttpError ? unreadableState(`The download failed: ${error.message}.`) : error;
+    const shared = clientSettings(request, http);
+    const access = {
+      ...shared,
+      ...sharedFiles(request),
+      credentials: awsCredentials(request, {
+        ...shared,
+        region: config.setting("sts_region") ?? shared.region,
+        endpoint: endpointOf(request, "sts", "sts_endpoint"),
+      }),
+    };
+    const checksums = config.bool("skip_s3_checksum") ? "WHEN_REQUIRED" : "WHEN_SUPPORTED";
+    const client = new S3Client({
+      ...access,
+      endpoint: endpointOf(request, "s3", "endpoint"),
+      forcePathStyle: config.bool("use_path_style") ?? config.bool("force_path_style"),
+      requestChecksumCalculation: checksums,
+      responseChecksumValidation: checksums,
+      // Our HTTP client refuses this header.
+      expectContinueHeader: false,
+    });
+    return await use(client, access);
   } finally {
     await http.close();
   }
 }
 
-function readObject(request: BackendRequest, shared: ClientSettings): Promise<RemoteState | undefined> {
-  const { config, workspace, signal } = request;
-  const client = new S3Client({
-    ...shared,
-    ...sharedFiles(request),
-    endpoint: endpointOf(request, "s3", "endpoint"),
-    credentials: awsCredentials(request, {
-      ...shared,
-      region: config.setting("sts_region") ?? shared.region,
-      endpoint: endpointOf(request, "sts", "sts_endpoint"),
+export function readFromS3<Result>(request: BackendRequest, read: StateReader<Result>): Promise<Result | undefined> {
+  const { signal } = request;
+  const policy = { retries: attemptsOf(request) - 1, firstWaitMs: 250, longestWaitMs: 20_000 };
+  return withS3(request, (client) =>
+    withRetries(policy, signal, async () => {
+      const { Body } = await client.send(new GetObjectCommand(stateObject(request)), { abortSignal: signal });
+      return read(Body as Readable);
     }),
-    forcePathStyle: config.bool("use_path_style") ?? config.bool("force_path_style"),
-    responseChecksumValidation: config.bool("skip_s3_checksum") ? "WHEN_REQUIRED" : "WHEN_SUPPORTED",
+  ).catch((error: unknown) => {
+    if (error instanceof NoSuchKey) return undefined;
+    throw error instanceof HttpError ? unreadableState(`The download failed: ${error.message}.`) : error;
   });
+}
+
+/** The part of a command that names the state, and opens it if it has a key of the customer's. */
+export function stateObject(request: BackendRequest): {
+  Bucket: string;
+  Key: string;
+  SSECustomerKey?: string;
+} {
+  const { config, workspace } = request;
   const key = config.string("key") ?? "";
-  const prefix = config.string("workspace_key_prefix") ?? "env:";
   const customerKey = config.setting("sse_customer_key") ?? envSetting(request, "AWS_SSE_CUSTOMER_KEY");
-  const command = new GetObjectCommand({
-    Bucket: config.string("bucket"),
-    Key: workspace === DEFAULT_WORKSPACE ? key : posix.join(prefix, workspace, key),
+  return {
+    Bucket: config.string("bucket") ?? "",
+    Key: workspace === DEFAULT_WORKSPACE ? key : posix.join(workspaceKeyPrefix(request), workspace, key),
     ...(customerKey !== undefined && {
       SSECustomerAlgorithm: "AES256",
       SSECustomerKey: customerKey,
       SSECustomerKeyMD5: createHash("md5").update(customerKey, "base64").digest("base64"),
     }),
-  });
-  const policy = { retries: attemptsOf(request) - 1, firstWaitMs: 250, longestWaitMs: 20_000 };
-  return withRetries(policy, signal, async () => {
-    const { Body } = await client.send(command, { abortSignal: signal });
-    return readStateOutputs(Body as Readable);
-  });
+  };
+}
+
+export function workspaceKeyPrefix({ config }: BackendRequest): string {
+  return config.string("workspace_key_prefix") ?? "env:";
 }
 
 function attemptsOf({ config }: BackendRequest): number {
@@ -98,7 +120,7 @@ function clientSettings(request: BackendRequest, http: HttpClient): ClientSettin
   };
 }
 
-function endpointOf(request: BackendRequest, service: string, olderArgument: string): string | undefined {
+export function endpointOf(request: BackendRequest, service: string, olderArgument: string): string | undefined {
   const endpoint =
     request.config.nested("endpoints").setting(service) ??
     request.config.setting(olderArgument) ??

@@ -1,6 +1,7 @@
 import { type Type, types } from "../../../language/values/type.js";
 import { environmentEndpoint } from "./aws-endpoint.js";
 import { allOfType, type Backend, invalidConfig } from "./backend.js";
+import { readStateOutputs } from "./state-outputs.js";
 
 const strings = types.list(types.string);
 
@@ -60,5 +61,5 @@ export const s3Backend: Backend = {
   environmentSettings: ({ env }) => ({ endpoint: environmentEndpoint(env, "s3") }),
 
   // The AWS SDK takes longer to load than most plans take.
-  read: async (request) => (await import("./s3-client.js")).readFromS3(request),
+  read: async (request) => (await import("./s3-client.js")).readFromS3(request, readStateOutputs),
 };

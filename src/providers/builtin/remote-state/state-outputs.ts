@@ -7,11 +7,11 @@ import { type RemoteState, type StateHeader, unreadableState } from "./backend.j
 
 const LARGEST_STATE = 256 * 1024 * 1024;
 
-/**
- * The outputs in a state file, or undefined if the file is empty. The CLIs drop the mark of a sensitive one, and
- * configurations that pass it on in a plain output rely on that. So it is masked instead.
- */
-export async function readStateOutputs(file: AsyncIterable<Uint8Array>): Promise<RemoteState | undefined> {
+/** Makes something of a download. Undefined stands for no state. */
+export type StateReader<Result> = (file: AsyncIterable<Uint8Array>) => Promise<Result | undefined>;
+
+/** Undefined if the file is empty. */
+export async function readStateBytes(file: AsyncIterable<Uint8Array>): Promise<Buffer | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of file) {
@@ -19,9 +19,18 @@ export async function readStateOutputs(file: AsyncIterable<Uint8Array>): Promise
     if (size > LARGEST_STATE) throw unreadableState("The state is larger than 256 MiB.", "unsupported_remote_state");
     chunks.push(chunk);
   }
-  if (size === 0) return undefined;
+  return size === 0 ? undefined : Buffer.concat(chunks, size);
+}
+
+/**
+ * The outputs in a state file, or undefined if the file is empty. The CLIs drop the mark of a sensitive one, and
+ * configurations that pass it on in a plain output rely on that. So it is masked instead.
+ */
+export async function readStateOutputs(file: AsyncIterable<Uint8Array>): Promise<RemoteState | undefined> {
+  const bytes = await readStateBytes(file);
+  if (bytes === undefined) return undefined;
   try {
-    const state = parseJson(Buffer.concat(chunks, size).toString());
+    const state = parseJson(bytes.toString());
     return { outputs: outputsOf(state), header: headerOf(state) };
   } catch (error) {
     if (error instanceof JsonSyntaxError) throw unreadableState(`The state is not valid JSON: ${error.message}.`);
