@@ -1,3 +1,4 @@
+import { dormantWarning } from "../engine/evaluate/dormant.js";
 import { operands, references } from "../language/expressions/references.js";
 import { builtinFunctions } from "../language/functions/table.js";
 import type { CallExpression, Expression } from "../language/syntax/ast.js";
@@ -29,7 +30,11 @@ interface FoundCall {
 /** Finds unknown functions, calls that meet a limit, and variables and locals that nothing declares. */
 export function checkExpression(site: Site, values: StaticValues): Finding[] {
   const calls = Array.from(callsIn(site.expression, false), (found) => checkCall(found, site, values));
-  return [...undeclaredValues(site.expression, values), ...calls.flat()];
+  const findings = [...undeclaredValues(site.expression, values), ...calls.flat()];
+  if (!site.mayBeDormant) return findings;
+  return findings.map((finding) =>
+    finding.kind === "invalid" ? findingOf("note", dormantWarning({ ...finding, severity: "error" })) : finding,
+  );
 }
 
 function undeclaredValues(expression: Expression, values: StaticValues): Finding[] {

@@ -8,6 +8,8 @@ export interface Site {
   readonly expression: Expression;
   /** It is evaluated in a plan only if each of these has an instance. */
   readonly within: readonly Repetition[];
+  /** A wrong name in it is only a warning, until it is evaluated. */
+  readonly mayBeDormant?: boolean;
 }
 
 export function* moduleSites(module: Module): Generator<Site> {
@@ -16,8 +18,12 @@ export function* moduleSites(module: Module): Generator<Site> {
   for (const { open } of module.requiredProviders.values()) yield* sites([open?.source, open?.version]);
   for (const output of module.outputs.values()) yield* sites([output.expression, ...conditions(output.preconditions)]);
   for (const { asserts } of module.checks.values()) yield* sites(conditions(asserts));
-  for (const { id, identity, forEach } of module.imports) yield* sites([id, identity, forEach]);
-  for (const { body } of module.providers.values()) yield* bodySites(body, []);
+  for (const { id, identity, forEach } of module.imports) {
+    yield* sites([forEach]);
+    yield* dormantIf(forEach !== undefined, sites([id, identity]));
+  }
+  for (const { body, forEach } of module.providers.values())
+    yield* dormantIf(forEach !== undefined, bodySites(body, []));
   for (const removed of module.removed) yield* provisionerSites(removed, []);
   for (const call of module.calls.values()) {
     yield* repetitionSites(call.repetition);
@@ -45,6 +51,10 @@ function sites(expressions: readonly (Expression | undefined)[], within: readonl
   return expressions.flatMap((expression) => (expression ? [{ expression, within }] : []));
 }
 
+function* dormantIf(mayBeDormant: boolean, found: Iterable<Site>): Generator<Site> {
+  for (const site of found) yield mayBeDormant ? { ...site, mayBeDormant } : site;
+}
+
 function conditions(blocks: readonly Condition[]): Expression[] {
   return blocks.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
 }
@@ -55,7 +65,9 @@ function repetitionSites(repetition: Repetition): Site[] {
 
 function* provisionerSites(owner: Resource | Removed, within: readonly Repetition[]): Generator<Site> {
   for (const { body, connection } of owner.provisioners) {
-    for (const each of [body, connection?.body, owner.connection?.body]) if (each) yield* bodySites(each, within);
+    yield* bodySites(body, within);
+    if (connection) yield* bodySites(connection.body, within);
+    if (owner.connection) yield* bodySites(owner.connection.body, within, connection ? namesIn(connection.body) : []);
   }
 }
 
@@ -73,7 +85,11 @@ function* bodySites(body: Body, within: readonly Repetition[], replaced: readonl
     if (replaced.includes(generatedType(block))) continue;
     const forEach = block.type === "dynamic" ? readAttributes(block.body, []).get("for_each")?.expression : undefined;
     yield* sites([forEach], within);
-    if (forEach) yield* bodySites(block.body, [...within, { kind: "for_each", expression: forEach }], ["for_each"]);
+    if (forEach)
+      yield* dormantIf(
+        true,
+        bodySites(block.body, [...within, { kind: "for_each", expression: forEach }], ["for_each"]),
+      );
     else yield* bodySites(block.body, within);
   }
 }

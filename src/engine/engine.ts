@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../language/syntax/diagnostic.js";
+import type { DiagnosticCode } from "../language/syntax/diagnostic-codes.js";
 import { applyPlan } from "./apply/apply-plan.js";
 import type { ApplyOptions, ApplyResult, Environment, PlanOptions, PlanResult } from "./environment.js";
 import { Session } from "./evaluate/session.js";
@@ -6,10 +7,19 @@ import { makePlan, validateConfiguration } from "./plan/make-plan.js";
 import { maskQuotedSecrets } from "./plan/quoted-secrets.js";
 import { remoteSecrets } from "./plan/remote-secrets.js";
 
+/** The CLIs' validation passes these and their plan does not. A plan may yet generate an import's resource. */
+const LEFT_TO_PLANS: readonly DiagnosticCode[] = [
+  "ambiguous_moves",
+  "import_without_resource",
+  "invalid_moved_block",
+  "move_cycle",
+];
+
 /** Finds the mistakes that hold for any inputs and any state. No provider is configured. */
 export async function validate(environment: Environment): Promise<readonly Diagnostic[]> {
   const session = new Session(environment);
-  return (await session.run(() => validateConfiguration(session))).diagnostics;
+  const { diagnostics } = await session.run(() => validateConfiguration(session));
+  return diagnostics.map((each) => (LEFT_TO_PLANS.includes(each.code) ? { ...each, severity: "warning" } : each));
 }
 
 /** Validates, refreshes and plans. It changes no object and records nothing. */

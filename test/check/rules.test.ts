@@ -58,7 +58,7 @@ test.each<Row>([
   {
     name: "a move from a data source",
     files: "moved {\nfrom = data.a_b.c\nto = a_b.c\n}",
-    want: feature(1, "moves between a data source and a resource"),
+    want: ["note main.tf:1 Unsupported feature: moves between a data source and a resource"],
   },
   {
     name: "a withdrawn provisioner",
@@ -199,6 +199,11 @@ test.each<Row>([
     name: "an undeclared variable",
     files: resource("a = var.gone"),
     want: ["invalid main.tf:2 Reference to undeclared value"],
+  },
+  {
+    name: "an undeclared variable that only an element would read",
+    files: resource('dynamic "b" {\nfor_each = []\ncontent { a = var.gone }\n}'),
+    want: ["note main.tf:4 Reference to undeclared value"],
   },
   { name: "a cycle", files: "locals {\na = local.b\nb = local.a\n}", want: ["invalid main.tf:2 Cycle"] },
   {

@@ -128,6 +128,8 @@ export interface ModuleCall {
   readonly providers: readonly PassedProvider[];
   readonly dependsOn: readonly Traversal[];
   readonly ignoreNestedDeprecations: boolean;
+  /** An override file changes the block. */
+  readonly isOverridden: boolean;
   readonly range: Range;
 }
 

@@ -15,6 +15,7 @@ import { type LoadedDirectory, loadDirectory } from "./directory.js";
 import { EarlyEvaluator } from "./early.js";
 import { checkConstArguments, withRequirements } from "./early-values.js";
 import { extensionsOf, FileError, fileErrorMessage, Package, relativePath } from "./files.js";
+import { invalidRepetition, repetitionProblem } from "./for-each.js";
 import { gatherInputs, type InputSources, type InputValue } from "./inputs.js";
 import { checkNode } from "./tree-rules.js";
 
@@ -295,8 +296,11 @@ class Loader {
       await this.expand(child, childPlace, early);
     }
     checkNode(node, diagnostics);
-    // The evaluator computes these again. Here they are only held to what is known this early.
-    for (const { forEach } of node.module.providers.values()) if (forEach) early.evaluate(forEach, node, diagnostics);
+    // The evaluator computes these again, but only for a provider that something uses.
+    for (const { forEach } of node.module.providers.values()) {
+      const problem = forEach && repetitionProblem("for_each", early.evaluate(forEach, node, diagnostics));
+      if (problem) diagnostics.push(invalidRepetition("for_each", forEach, problem));
+    }
   }
 
   private overflows(node: ModuleNode, call: ModuleCall): boolean {

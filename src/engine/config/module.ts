@@ -56,14 +56,27 @@ export function decodeModule(
 
   const declare = <T>(types: readonly string[], decode: (declaration: Declaration) => T): Map<string, T> => {
     const declarations = pairWithOverrides(types.flatMap(blocks), types.flatMap(overrides), diagnostics);
+    // A block must be right by itself, even in the parts that an override replaces.
+    for (const { block, overrides } of declarations.values())
+      if (overrides.length > 0) decode({ block, overrides: [] });
     return new Map(Array.from(declarations, ([key, declaration]) => [key, decode(declaration)]));
   };
   for (const block of [...blocks("language"), ...overrides("language")]) checkLanguageBlock(block, diagnostics);
   const settings = decodeSettings(blocks("terraform"), overrides("terraform"), diagnostics);
+  // The overrides of a check's data source are taken out before the others look for their blocks.
+  const takeOverrides = (data: Block): Block[] => {
+    const taken = overrides("data").filter((block) => keyOf(block) === keyOf(data));
+    overriding.set(
+      "data",
+      overrides("data").filter((block) => !taken.includes(block)),
+    );
+    for (const block of taken) checkOverride(block, diagnostics);
+    return taken;
+  };
+  const checks = declare(["check"], ({ block }) => decodeCheck(block, settings, takeOverrides, diagnostics));
   const resources = declare(["resource", "data", "ephemeral"], (each) =>
     decodeResource(each, settings, undefined, diagnostics),
   );
-  const checks = declare(["check"], ({ block }) => decodeCheck(block, settings, diagnostics));
   for (const { data } of checks.values()) {
     const first = data && resources.get(data.key);
     if (first) diagnostics.push(duplicate("data", data.key, first.range, data.range));

@@ -1,10 +1,12 @@
 import type { Expression } from "../../language/syntax/ast.js";
-import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { ignoredInOverride } from "../../language/syntax/body.js";
+import { appendDiagnostics, type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { formatRange, type Range } from "../../language/syntax/source.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
 import { formatModule } from "../state/address.js";
 import { spanning } from "./blocks/arguments.js";
 import type { Import, Module, ModuleCall, ModuleNode, ProviderReference } from "./configuration.js";
+import { ignoredAttributes } from "./ignored-attributes.js";
 import { providerSource } from "./provider-source.js";
 
 /** The rules that tie a module to its caller and its children. */
@@ -20,10 +22,15 @@ export function checkNode(node: ModuleNode, diagnostics: Diagnostic[]): void {
 }
 
 function checkArguments(call: ModuleCall, { variables }: Module, diagnostics: Diagnostic[]): void {
-  for (const { name, nameRange } of call.arguments.values()) {
-    if (variables.has(name)) continue;
+  for (const { name, nameRange, expression } of call.arguments.values()) {
+    const variable = variables.get(name);
+    if (variable) {
+      appendDiagnostics(diagnostics, ignoredAttributes(variable, expression));
+      continue;
+    }
     const detail = `The module "${call.name}" declares no variable "${name}".${didYouMean(name, variables.keys())}`;
-    diagnostics.push(errorAt(nameRange, "unexpected_argument", "Unsupported argument", detail));
+    const unexpected = errorAt(nameRange, "unexpected_argument", "Unsupported argument", detail);
+    diagnostics.push(call.isOverridden ? ignoredInOverride(unexpected) : unexpected);
   }
   for (const variable of variables.values()) {
     if (variable.default !== undefined || call.arguments.has(variable.name)) continue;
@@ -122,7 +129,10 @@ function checkImports(module: Module, diagnostics: Diagnostic[]): void {
     } else if (target !== undefined) seen.set(target, range);
 
     const resource = module.resources.get(`${to.type}.${to.name}`);
-    if (provider && (to.module.length > 0 || (resource && resource.provider.name !== provider.name))) {
+    // A provider that the resource only implies has the range of the whole block.
+    const agrees =
+      !resource || (resource.provider.name === provider?.name && resource.provider.range !== resource.range);
+    if (provider && (to.module.length > 0 || !agrees)) {
       const detail = "An import uses its resource's provider. Choose that in the resource block or the module call.";
       diagnostics.push(errorAt(provider.range, "invalid_import_block", "Invalid import provider argument", detail));
     }
@@ -130,10 +140,10 @@ function checkImports(module: Module, diagnostics: Diagnostic[]): void {
 }
 
 /** Text that is equal for equal targets, if no key needs evaluating. */
-function constantTarget({ to, forEach }: Import): string | undefined {
+function constantTarget({ to }: Import): string | undefined {
   const steps = [...to.module, { name: `${to.type}.${to.name}`, key: to.key }];
   const keys = steps.map(({ key }) => (key ? constantKey(key) : null));
-  return forEach || keys.includes(undefined) ? undefined : JSON.stringify([steps.map(({ name }) => name), keys]);
+  return keys.includes(undefined) ? undefined : JSON.stringify([steps.map(({ name }) => name), keys]);
 }
 
 function constantKey(key: Expression): string | number | undefined {

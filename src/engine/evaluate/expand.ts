@@ -1,5 +1,5 @@
 import type { Expression } from "../../language/syntax/ast.js";
-import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import { convert } from "../../language/values/convert.js";
 import { isMasked, maskedMark, unmark, withMarks } from "../../language/values/marks.js";
 import { toSafeInteger } from "../../language/values/number.js";
@@ -15,6 +15,7 @@ import {
   type Value,
 } from "../../language/values/value.js";
 import type { Repetition } from "../config/configuration.js";
+import { invalidRepetition, repetitionProblem } from "../config/for-each.js";
 import { type Expansion, type Member, soleMember } from "./instances.js";
 
 type Kind = Exclude<Repetition["kind"], "single">;
@@ -60,26 +61,15 @@ export function expand(
       reading === "unknown"
         ? `depends on ${options.source?.() ?? "values"} that only the apply will tell, so the instances cannot be planned. Derive ${kind === "for_each" ? "its keys" : "it"} from the configuration alone, or run with defer: true to plan them in a later round`
         : reading.problem;
-    diagnostics.push(
-      errorAt(
-        expression.range,
-        reading === "unknown" ? "unknown_instances" : "invalid_repetition",
-        `Invalid ${kind} argument`,
-        `The "${kind}" value ${problem}.`,
-      ),
-    );
+    const code = reading === "unknown" ? "unknown_instances" : "invalid_repetition";
+    diagnostics.push({ ...invalidRepetition(kind, expression, problem), code });
   }
   return unknownExpansion(kind);
 }
 
 function read(kind: Kind, value: Value, options: ExpandOptions): Reading {
-  if (value.marks.ephemeral && kind !== "count") {
-    return { problem: "is ephemeral, but the instances must stay the same from the plan to the apply" };
-  }
-  if (value.marks.sensitive && kind !== "count") {
-    return { problem: "is sensitive, and the instances' addresses would give it away" };
-  }
-  if (value.kind === "null") return { problem: "is null" };
+  const problem = repetitionProblem(kind, value, options.acceptsSequences);
+  if (problem) return { problem };
   if (kind === "for_each") {
     const reading = readCollection(value, options.acceptsSequences ?? false);
     return isMasked(value.marks) && Array.isArray(reading) ? reading.map(maskMember) : reading;
@@ -105,28 +95,14 @@ function indexed(index: number, value: Value): Member {
 }
 
 function readCollection(value: Value, acceptsSequences: boolean): Reading {
-  const { type } = value;
-  const ordered = type.kind === "list" || type.kind === "tuple";
-  if (acceptsSequences && isSequence(value)) {
-    if (ordered) return value.elements.map((element, index) => indexed(index, element));
-    if (!isWhollyKnown(value)) return "unknown";
-    return value.elements.map((element, index) => ({ instanceKey: index, key: element, value: element }));
-  }
   if (isMapping(value)) {
     return Array.from(value.entries, ([name, entry]) => ({ instanceKey: name, key: stringValue(name), value: entry }));
   }
-  const keyed = type.kind === "map" || type.kind === "object" || type.kind === "dynamic";
-  if (keyed || (ordered && acceptsSequences)) return "unknown";
-  if (type.kind !== "set") {
-    const hint = ordered ? "; toset turns a list into a set" : "";
-    return { problem: `must be a map or a set of strings, but it is a ${friendlyTypeName(type)}${hint}` };
-  }
-  if (value.kind !== "set" || !isWhollyKnown(value)) return "unknown";
-  const members: Member[] = [];
-  for (const element of value.elements) {
-    if (element.kind === "null") return { problem: "is a set that holds null" };
-    if (element.kind !== "string") return { problem: `is a ${friendlyTypeName(type)}, but a set must hold strings` };
-    members.push({ instanceKey: element.value, key: element, value: element });
-  }
-  return members;
+  if (!isSequence(value)) return "unknown";
+  if (value.kind !== "set") return value.elements.map((element, index) => indexed(index, element));
+  if (!isWhollyKnown(value)) return "unknown";
+  return value.elements.map((element, index) => {
+    const instanceKey = element.kind === "string" && !acceptsSequences ? element.value : index;
+    return { instanceKey, key: element, value: element };
+  });
 }

@@ -1,8 +1,11 @@
 import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import { unmarkDeep } from "../../language/values/marks.js";
+import { types } from "../../language/values/type.js";
 import { dynamicValue } from "../../language/values/value.js";
 import type { Evaluator } from "./evaluator.js";
-import type { ModuleInstance } from "./instances.js";
+import { expand } from "./expand.js";
+import { invalidImportValue, readImportValue } from "./import-values.js";
+import { type ModuleInstance, soleMember } from "./instances.js";
 import type { ImportNode } from "./nodes.js";
 import type { Pass } from "./pass.js";
 import { evaluateGuard } from "./prevent-destroy.js";
@@ -68,7 +71,22 @@ export async function inspectImport(
   diagnostics: Diagnostic[],
 ): Promise<void> {
   const { forEach, id, identity } = node.block;
-  if (forEach) await evaluator.expand(node, { kind: "for_each", expression: forEach }, module, diagnostics);
-  const scope = new InstanceScope(evaluator, module);
-  for (const expression of [id, identity]) if (expression) await scope.evaluate(expression, diagnostics);
+  let members = [soleMember];
+  if (forEach) {
+    const value = await new InstanceScope(evaluator, module).evaluate(forEach, diagnostics);
+    const options = { mustBeKnown: false, acceptsSequences: true };
+    const expansion = expand({ kind: "for_each", expression: forEach }, value, options, diagnostics);
+    // There may be no element, and then nothing else in the block is ever evaluated.
+    members = expansion.known ? [...expansion.members] : [];
+  }
+  for (const member of members) {
+    const scope = new InstanceScope(evaluator, module, member);
+    for (const [part, expression, type] of [
+      ["id", id, types.string],
+      ["identity", identity, types.dynamic],
+    ] as const) {
+      const result = expression && readImportValue(await scope.evaluate(expression, diagnostics), type);
+      if (expression && typeof result === "string") diagnostics.push(invalidImportValue(part, expression, result));
+    }
+  }
 }

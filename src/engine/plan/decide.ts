@@ -32,7 +32,7 @@ export interface Question {
   readonly resource: Resource;
   /** With its marks. */
   readonly config: Value;
-  readonly prior: Pick<Existing, "remote" | "marked"> | undefined;
+  readonly prior: Pick<Existing, "remote" | "marked" | "hasNewMarks"> | undefined;
   readonly forceReplace: boolean;
   /** The provider is known to plan the prior object as it is, and is not asked again. */
   readonly isAnswered?: boolean;
@@ -76,7 +76,8 @@ export async function decide(work: Work, served: Served, question: Question): Pr
   }
   const update = outcome(planned, [...configured.filter((path) => !isIgnored(path)), ...kept]);
   const valueUnchanged = before === planned.value || knownEquality(before, planned.value) === true;
-  if (!valueUnchanged || !sameMarks(prior.marked, update.after)) return { action: "update", ...update, valueUnchanged };
+  if (!valueUnchanged || prior.hasNewMarks || !sameMarks(prior.marked, update.after))
+    return { action: "update", ...update, valueUnchanged };
   // Masks may differ even so: the CLIs know nothing of them, so they are no reason for an update.
   const hasMasks = containsMark(prior.marked, "masked") || containsMark(update.after, "masked");
   return { action: "no-op", ...update, after: hasMasks ? update.after : prior.marked, valueUnchanged };

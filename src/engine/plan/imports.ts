@@ -1,23 +1,15 @@
 import type { Expression } from "../../language/syntax/ast.js";
 import { formatRange } from "../../language/syntax/source.js";
-import { convert } from "../../language/values/convert.js";
-import {
-  containsMark,
-  deepMarks,
-  isSensitiveOrEphemeral,
-  markPaths,
-  maskedMark,
-  unmarkDeep,
-  withMarks,
-} from "../../language/values/marks.js";
+import { containsMark, markPaths, maskedMark, withMarks } from "../../language/values/marks.js";
 import { toSafeInteger } from "../../language/values/number.js";
-import { attributeStep, formatPath } from "../../language/values/path.js";
+import { attributeStep } from "../../language/values/path.js";
 import { type Type, types } from "../../language/values/type.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
 import type { ImportTarget, ResourceSchema } from "../../providers/provider.js";
 import type { Import } from "../config/configuration.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import { singleExpansion } from "../evaluate/expand.js";
+import { type ImportPart, invalidImportValue, readImportValue } from "../evaluate/import-values.js";
 import type { ImportNode, ResourceNode } from "../evaluate/nodes.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { ResourceInstance } from "../evaluate/resource-instance.js";
@@ -109,20 +101,20 @@ async function readRequest(
   isOverridden: (address: InstanceAddress) => boolean,
 ): Promise<ImportRequest | undefined> {
   let secret: Value | undefined;
-  const read = async (what: string, expression: Expression, type: Type): Promise<Value> => {
+  const read = async (what: ImportPart, expression: Expression, type: Type): Promise<Value> => {
     const value = await scope.evaluate(expression, work.diagnostics);
     work.stopIfFailed();
-    const refuse = (problem: string): never =>
-      work.fail("invalid_import_block", `Invalid import ${what}`, `The ${what} ${problem}.`, expression.range);
+    const refuse = (problem: string): never => {
+      const { code, summary, detail, subject } = invalidImportValue(what, expression, problem);
+      return work.fail(code, summary, detail, subject);
+    };
     if (!isWhollyKnown(value) && defers) work.defer("resource_config_unknown");
     if (!isWhollyKnown(value)) refuse("depends on values that are known only after the apply");
-    if (isSensitiveOrEphemeral(deepMarks(value))) refuse("is sensitive or ephemeral, but the plan shows it");
-    if (value.kind === "null" || (what === "id" && value.kind === "string" && value.value === "")) refuse("is empty");
+    const converted = readImportValue(value, type);
+    if (typeof converted === "string") return refuse(converted);
+    if (what === "id" && value.kind === "string" && value.value === "") refuse("is empty");
     if (what !== "key" && containsMark(value, "masked")) secret = withMarks(value, maskedMark);
-    const conversion = convert(unmarkDeep(value), type);
-    return conversion.ok
-      ? conversion.value
-      : refuse(`is not suitable: ${formatPath(conversion.error.path)} ${conversion.error.reason}`);
+    return converted;
   };
   const readKey = async (expression: Expression | undefined): Promise<InstanceKey> => {
     if (!expression) return undefined;

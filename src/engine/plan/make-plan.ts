@@ -15,7 +15,12 @@ import { applyMoves } from "./apply-moves.js";
 import { listCommands } from "./commands.js";
 import { Draft } from "./draft.js";
 import { buildExecutionGraph } from "./execution-graph.js";
-import { movesAmbiguousAcrossModules, movesOutsideSelection, sourcesStillDeclared } from "./move-checks.js";
+import {
+  movesAmbiguousAcrossModules,
+  movesOfMode,
+  movesOutsideSelection,
+  sourcesStillDeclared,
+} from "./move-checks.js";
 import { declaredMoves, type Move } from "./moves.js";
 import { outputChanges } from "./output-changes.js";
 import type { Plan, PlanMode, ResourceChange } from "./plan.js";
@@ -56,7 +61,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
   session.report(contradictions);
   const moved = applyMoves(environment.configuration, state, moves, diagnostics);
   const selection = new Selection(graph, targets, excludes, moved.objects.values());
-  session.report([...diagnostics, ...movesOutsideSelection(moved, selection)]);
+  session.report([...diagnostics, ...movesOfMode(moved), ...movesOutsideSelection(moved, selection)]);
   if (session.failed) return undefined;
 
   const draft = new Draft(state, moved);

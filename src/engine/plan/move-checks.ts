@@ -1,4 +1,5 @@
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
+import { movesBetweenModes } from "../config/blocks/refactoring.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import type { ModuleInstance } from "../evaluate/instances.js";
 import type { Selection } from "../evaluate/selection.js";
@@ -14,6 +15,15 @@ export function movesOutsideSelection({ objects, previous }: MovedState, selecti
   if (missing.size === 0) return [];
   const detail = `These have moved, so the run's targets or excludes must not leave them out: ${[...missing].sort().join(", ")}.`;
   return [errorAt(undefined, "moves_left_out", "Moved instances are left out", detail)];
+}
+
+/** A block that moves a data source to a resource, or back, is refused once it has an object to move. */
+export function movesOfMode({ objects, previous }: MovedState): Diagnostic[] {
+  return [...previous].flatMap(([key, from]) =>
+    objects.get(key)?.address.mode === from.mode
+      ? []
+      : { ...movesBetweenModes(undefined), address: formatInstance(from) },
+  );
 }
 
 /** A `moved` block says that its source is gone from the configuration. */

@@ -1,7 +1,8 @@
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { formatRange, type Range } from "../../language/syntax/source.js";
 import { remember } from "../collections.js";
-import type { Configuration } from "../config/configuration.js";
+import type { Configuration, ModuleNode } from "../config/configuration.js";
+import { dormantWarning } from "../evaluate/dormant.js";
 import { ANY, formatSegments, patternName, type Segment, segmentsOf, wholeBlock } from "./address-tree.js";
 import { orderMoves } from "./move-order.js";
 
@@ -29,7 +30,15 @@ export function declaredMoves(configuration: Configuration, diagnostics: Diagnos
       return { from: source, to: target, declaredAt: declaring.length, range };
     });
   });
-  reportAmbiguity(moves, diagnostics);
+  // Blocks in a module that has no instance contradict nothing, so those wait for `movesAmbiguousAcrossModules`.
+  const uncertain = new Set(
+    configuration.modules.filter(mayHaveNoInstance).flatMap(({ module }) => module.moved.map(({ range }) => range)),
+  );
+  const contradictions: Diagnostic[] = [];
+  reportAmbiguity(moves, contradictions);
+  for (const problem of contradictions) {
+    diagnostics.push(problem.subject && uncertain.has(problem.subject) ? dormantWarning(problem) : problem);
+  }
 
   return orderMoves(moves).flatMap((group) => {
     if (group.length === 1) return group;
@@ -39,6 +48,10 @@ export function declaredMoves(configuration: Configuration, diagnostics: Diagnos
     }
     return [];
   });
+}
+
+function mayHaveNoInstance({ call, parent }: ModuleNode): boolean {
+  return call !== undefined && parent !== undefined && (call.repetition.kind !== "single" || mayHaveNoInstance(parent));
 }
 
 export function reportAmbiguity(moves: readonly Move[], diagnostics: Diagnostic[]): void {

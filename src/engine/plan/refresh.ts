@@ -1,4 +1,5 @@
 import { rawEqualsIgnoringMarks } from "../../language/values/equality.js";
+import { pathKey } from "../../language/values/path.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
 import type { ObjectReply, RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
 import { withAllBlocks } from "../evaluate/newer-blocks.js";
@@ -30,6 +31,11 @@ export interface Existing {
   readonly marked: Value;
   /** A read has given another value than the stored one. */
   readonly hasDrifted?: boolean;
+  /**
+   * The schema calls something sensitive that the state does not. A refresh records that. Without one it takes an
+   * update, as in OpenTofu.
+   */
+  readonly hasNewMarks?: boolean;
 }
 
 /** Holds an object from a provider to the rules for one that exists, and gives it in normal form. */
@@ -127,7 +133,9 @@ export async function loadObject(
     return undefined;
   }
   const stored = keep(draft, connected.address, original, storedContent(schema, { ...remote, value: marked }));
-  return { stored, remote, marked, hasDrifted: drifted };
+  const recorded = new Set(refreshing ? [] : original.sensitivePaths.map(pathKey));
+  const hasNewMarks = !refreshing && stored.sensitivePaths.some((path) => !recorded.has(pathKey(path)));
+  return { stored, remote, marked, hasDrifted: drifted, hasNewMarks };
 }
 
 /** Takes the object without a call, and keeps its text. `remote` is what that text stands for. */

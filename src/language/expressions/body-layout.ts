@@ -1,5 +1,5 @@
 import type { Attribute, Block, Body, Expression } from "../syntax/ast.js";
-import { type BodyShape, bodyShape, generatedType, readBody } from "../syntax/body.js";
+import { type BodyShape, bodyShape, generatedType, ignoredInOverride, readBody } from "../syntax/body.js";
 import { type Diagnostic, errorAt } from "../syntax/diagnostic.js";
 import type { Range } from "../syntax/source.js";
 import { staticKeyword } from "../syntax/static.js";
@@ -66,7 +66,12 @@ function arrange(body: Body, schema: BlockSchema): BodyLayout {
       1,
     ),
   };
-  const content = readBody(body, shape, diagnostics);
+  const content = readBody(body, shape, diagnostics, { partial: true });
+  const unexpected: Diagnostic[] = [];
+  readBody(content.remainder, shape, unexpected);
+  for (const problem of unexpected) {
+    diagnostics.push(body.kind === "merged" && body.isOverride ? ignoredInOverride(problem) : problem);
+  }
 
   const given = new Map<string, ArgumentLayout>();
   for (const [name, attribute] of content.attributes) {

@@ -258,5 +258,7 @@ export interface MergedBody {
   readonly kind: "merged";
   readonly base: Body;
   readonly override: Body;
+  /** `override` is from an override file. */
+  readonly isOverride: boolean;
   readonly range: Range;
 }

@@ -34,8 +34,14 @@ export function emptyBody(range: Range): NativeBody {
   return { kind: "native", attributes: new Map(), blocks: [], range };
 }
 
-export function mergeBodies(base: Body, override: Body): MergedBody {
-  return { kind: "merged", base, override, range: base.range };
+export function mergeBodies(base: Body, override: Body, { isOverride = false } = {}): MergedBody {
+  return { kind: "merged", base, override, isOverride, range: base.range };
+}
+
+/** The CLIs pass over an argument or a block that they do not know, once its block has an override. */
+export function ignoredInOverride(unexpected: Diagnostic): Diagnostic {
+  const detail = `${unexpected.detail} As in the CLIs, it is ignored because the block has an override.`;
+  return { ...unexpected, severity: "warning", detail };
 }
 
 /**
@@ -115,7 +121,7 @@ function splitMerged(body: MergedBody, shape: BodyShape, diagnostics: Diagnostic
   return {
     attributes: new Map([...base.attributes, ...override.attributes]),
     blocks: base.blocks.filter((block) => !replaced.has(generatedType(block))).concat(override.blocks),
-    remainder: mergeBodies(base.remainder, override.remainder),
+    remainder: mergeBodies(base.remainder, override.remainder, body),
   };
 }
 

@@ -247,6 +247,7 @@ export const diagnosticCodes = {
   runner_failed: "internal",
   work_left_undone: "internal",
 
+  attribute_ignored: "notice",
   bundle_unwrapped: "notice",
   deployment_destroyed: "notice",
   deployment_destroys: "notice",

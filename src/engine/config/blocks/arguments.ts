@@ -136,8 +136,8 @@ export function readRepetition(
   let chosen: { kind: (typeof choices)[number][0]; argument: Attribute } | undefined;
   for (const [kind, argument] of choices) {
     if (!argument) continue;
-    // An override file cannot remove an argument, so between two files `count` simply wins over `for_each`.
-    if (chosen && (kind === "enabled" || chosen.argument.range.file === argument.range.file)) {
+    // An override file cannot remove an argument, so between two files `count` simply wins.
+    if (chosen && (chosen.kind !== "count" || chosen.argument.range.file === argument.range.file)) {
       const summary = `Invalid combination of "${chosen.kind}" and "${kind}"`;
       const subject = spanning(chosen.argument.nameRange, argument.nameRange);
       diagnostics.push(
@@ -204,7 +204,7 @@ export function refuseBlocks(
   }
 }
 
-export function unsupportedFeature(range: Range, feature: string, advice: string): Diagnostic {
+export function unsupportedFeature(range: Range | undefined, feature: string, advice: string): Diagnostic {
   return errorAt(
     range,
     "unsupported_feature",

@@ -7,7 +7,13 @@ import { decodeResource } from "./resource.js";
 
 const CHECK = bodyShape({ blocks: { data: 2, assert: 0 } });
 
-export function decodeCheck(block: Block, module: Pick<Module, "requiredProviders">, diagnostics: Diagnostic[]): Check {
+/** `overridesOf` gives the blocks of override files that change the check's data source. */
+export function decodeCheck(
+  block: Block,
+  module: Pick<Module, "requiredProviders">,
+  overridesOf: (data: Block) => readonly Block[],
+  diagnostics: Diagnostic[],
+): Check {
   const [name = ""] = block.labels;
   checkName(name, block.labelRanges[0], "check name", diagnostics);
   const content = readBody(block.body, CHECK, diagnostics);
@@ -19,7 +25,7 @@ export function decodeCheck(block: Block, module: Pick<Module, "requiredProvider
   const data = onlyBlock(content, "data", diagnostics);
   return {
     name,
-    data: data && decodeResource({ block: data, overrides: [] }, module, name, diagnostics),
+    data: data && decodeResource({ block: data, overrides: overridesOf(data) }, module, name, diagnostics),
     asserts: readConditions(content, "assert", diagnostics),
     range: block.range,
   };

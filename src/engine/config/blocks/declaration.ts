@@ -1,6 +1,6 @@
-import type { Block, Body } from "../../../language/syntax/ast.js";
+import type { Attribute, Block, Body } from "../../../language/syntax/ast.js";
 import { bodyShape, mergeBodies, readBody } from "../../../language/syntax/body.js";
-import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
+import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/diagnostic.js";
 import { staticList } from "../../../language/syntax/static.js";
 import { blocksOf } from "./arguments.js";
 
@@ -16,7 +16,7 @@ const FIXED = bodyShape({
 });
 
 export function mergedBody({ block, overrides }: Declaration): Body {
-  return overrides.reduce((merged: Body, { body }) => mergeBodies(merged, body), block.body);
+  return overrides.reduce((merged: Body, { body }) => mergeBodies(merged, body, { isOverride: true }), block.body);
 }
 
 /** Dependencies and conditions cannot be overridden, since a merge could silently drop one. */
@@ -48,4 +48,9 @@ export function notOverridable({ type, range }: Block): Diagnostic {
     "Unsupported override",
     `"${type}" blocks belong in an ordinary file, not in an override file.`,
   );
+}
+
+export function overrideIgnored({ name, nameRange }: Attribute): Diagnostic {
+  const detail = `As in OpenTofu, "${name}" counts only in the original block. Move it there.`;
+  return warningAt(nameRange, "override_ignored", "Override has no effect", detail);
 }

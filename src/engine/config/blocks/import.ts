@@ -25,7 +25,8 @@ export function decodeImport({ body, range }: Block, diagnostics: Diagnostic[]):
   const provider = written && readProviderReference(written, diagnostics);
   if (!target) return undefined;
   const to = readAddress(target);
-  if (to) return { to, id, identity, forEach, provider, range };
+  if (to && ![to, ...to.module].some(({ key }) => key?.kind === "null" || key?.kind === "bool"))
+    return { to, id, identity, forEach, provider, range };
   const detail = '"to" is one instance of a managed resource, as in aws_vpc.main or module.net[0].aws_vpc.main["a"].';
   diagnostics.push(errorAt(target.range, "invalid_import_block", "Invalid import address", detail));
   return undefined;

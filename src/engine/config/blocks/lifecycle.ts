@@ -1,7 +1,7 @@
 import { references } from "../../../language/expressions/references.js";
 import type { Attribute, Expression, Traversal, TraversalStep } from "../../../language/syntax/ast.js";
 import { type BodyContent, bodyShape, readBody } from "../../../language/syntax/body.js";
-import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/diagnostic.js";
+import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
 import { literalExpression, staticExpression, staticKeyword, staticList } from "../../../language/syntax/static.js";
 import { attributeStep, indexStep, keyStep, type PathStep } from "../../../language/values/path.js";
 import { normalizeText } from "../../../language/values/text.js";
@@ -19,7 +19,7 @@ import {
   unsupportedFeature,
 } from "./arguments.js";
 import { readChain, splitManagedResource } from "./chain.js";
-import type { Declaration } from "./declaration.js";
+import { type Declaration, overrideIgnored } from "./declaration.js";
 import { isInstanceKey } from "./provisioner.js";
 
 export interface Lifecycle
@@ -79,14 +79,14 @@ export function decodeLifecycle(
     }
     lifecycle = applyLayer(lifecycle, content, diagnostics);
     const triggers = content.attributes.get("replace_triggered_by");
+    const enabled = content.attributes.get("enabled");
     if (body === block.body) {
       const replaceTriggeredBy = readList(triggers, diagnostics).flatMap(
         (item) => readTrigger(item, diagnostics) ?? [],
       );
-      lifecycle = { ...lifecycle, replaceTriggeredBy };
-    } else if (triggers) {
-      const detail = 'As in OpenTofu, "replace_triggered_by" counts only in the original block. Move it there.';
-      diagnostics.push(warningAt(triggers.nameRange, "override_ignored", "Override has no effect", detail));
+      lifecycle = { ...lifecycle, replaceTriggeredBy, enabled };
+    } else {
+      for (const argument of [triggers, enabled]) if (argument) diagnostics.push(overrideIgnored(argument));
     }
   }
   return lifecycle;
@@ -99,7 +99,7 @@ function applyLayer(base: Lifecycle, content: BodyContent, diagnostics: Diagnost
   }
   const ignored = readIgnoreChanges(attributes.get("ignore_changes"), diagnostics);
   return {
-    enabled: attributes.get("enabled") ?? base.enabled,
+    enabled: base.enabled,
     createBeforeDestroy: constantBool(attributes.get("create_before_destroy"), diagnostics) ?? base.createBeforeDestroy,
     preventDestroy: readPreventDestroy(attributes.get("prevent_destroy"), diagnostics) ?? base.preventDestroy,
     skipDestroy: !(constantBool(attributes.get("destroy"), diagnostics) ?? !base.skipDestroy),

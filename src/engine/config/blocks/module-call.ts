@@ -14,7 +14,7 @@ import {
   remainderWithEscapes,
   spanning,
 } from "./arguments.js";
-import { type Declaration, mergedBody } from "./declaration.js";
+import { type Declaration, mergedBody, overrideIgnored } from "./declaration.js";
 import { readProviderReference } from "./provider.js";
 
 const CALL = bodyShape({
@@ -31,8 +31,11 @@ export function decodeModuleCall(declaration: Declaration, diagnostics: Diagnost
   const content = readBody(mergedBody(declaration), CALL, diagnostics, { partial: true });
   const { attributes } = content;
   refuseBlocks(content, ["locals", "provider"], "a module block", diagnostics);
-  const lifecycle = onlyBlock(content, "lifecycle", diagnostics);
-  const enabled = lifecycle && readBody(lifecycle.body, LIFECYCLE, diagnostics).attributes.get("enabled");
+  const [enabled, ...overriding] = [block, ...declaration.overrides].map(({ body }) => {
+    const lifecycle = onlyBlock(readBody(body, CALL, [], { partial: true }), "lifecycle", diagnostics);
+    return lifecycle && readBody(lifecycle.body, LIFECYCLE, diagnostics).attributes.get("enabled");
+  });
+  for (const argument of overriding) if (argument) diagnostics.push(overrideIgnored(argument));
   return {
     name,
     source: attributes.get("source")?.expression ?? { kind: "invalid", diagnostics: [], range: block.range },
@@ -42,6 +45,7 @@ export function decodeModuleCall(declaration: Declaration, diagnostics: Diagnost
     providers: readPassedProviders(attributes.get("providers"), diagnostics),
     dependsOn: readTraversalList(attributes.get("depends_on"), diagnostics),
     ignoreNestedDeprecations: constantBool(attributes.get("ignore_nested_deprecations"), diagnostics) ?? false,
+    isOverridden: declaration.overrides.length > 0,
     range: block.range,
   };
 }

@@ -6,7 +6,7 @@ import { staticExpression, staticTraversal } from "../../../language/syntax/stat
 import type { Module, ProviderBlock, ProviderReference } from "../configuration.js";
 import { isProviderName, providerSource } from "../provider-source.js";
 import { checkName, constantString, readVersion, refuseBlocks, remainderWithEscapes, unquoted } from "./arguments.js";
-import { type Declaration, mergedBody } from "./declaration.js";
+import { type Declaration, mergedBody, overrideIgnored } from "./declaration.js";
 
 const RESERVED = ["count", "depends_on", "source"];
 const PROVIDER = bodyShape({
@@ -49,7 +49,9 @@ export function decodeProvider(
   }
   const alias = constantString(attributes.get("alias"), diagnostics);
   if (alias !== undefined) checkName(alias, attributes.get("alias")?.range, "provider alias", diagnostics);
-  const forEach = attributes.get("for_each");
+  const forEach = readBody(block.body, PROVIDER, [], { partial: true }).attributes.get("for_each");
+  const overriding = attributes.get("for_each");
+  if (overriding && overriding.range.file !== block.range.file) diagnostics.push(overrideIgnored(overriding));
   if (forEach && !attributes.has("alias")) {
     const detail = "A default provider configuration has exactly one instance. Add an alias to use for_each.";
     diagnostics.push(errorAt(forEach.range, "missing_provider_alias", 'Alias required with "for_each"', detail));

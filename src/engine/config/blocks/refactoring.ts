@@ -1,6 +1,7 @@
 import type { Attribute, Block } from "../../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../../language/syntax/body.js";
 import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/diagnostic.js";
+import type { Range } from "../../../language/syntax/source.js";
 import { conflicts, type Dialect } from "../../dialect.js";
 import { addressFromTraversal } from "../../state/address.js";
 import type { Endpoint, Moved, Removed } from "../configuration.js";
@@ -18,14 +19,20 @@ export function decodeMoved({ body, range }: Block, diagnostics: Diagnostic[]): 
   const mode = from?.resource?.mode;
   if (from && to && mode === to.resource?.mode && mode !== "ephemeral") return { from, to, range };
   const modes = [mode, to?.resource?.mode];
-  if (modes.includes("data") && modes.includes("managed")) {
-    const advice = "Use an import block for the resource, or a removed block.";
-    diagnostics.push(unsupportedFeature(range, "moves between a data source and a resource", advice));
-    return undefined;
+  if (from && to && modes.includes("data") && modes.includes("managed")) {
+    // Such a block often stays long after its move was made.
+    diagnostics.push({ ...movesBetweenModes(range), severity: "warning" });
+    return { from, to, range };
   }
   const detail = '"from" and "to" must both be modules, both be managed resources, or both be data sources.';
   diagnostics.push(errorAt(range, "invalid_moved_block", 'Invalid "moved" addresses', detail));
   return undefined;
+}
+
+export function movesBetweenModes(range: Range | undefined): Diagnostic {
+  const advice =
+    "A plan fails if the state holds the source of one. Use an import block for the resource, or a removed block.";
+  return unsupportedFeature(range, "moves between a data source and a resource", advice);
 }
 
 export function decodeRemoved(

@@ -88,6 +88,10 @@ function chooseBackend(nested: Nested, overrides: Nested, diagnostics: Diagnosti
     const detail = `A module has one or the other, and the cloud block is at ${formatRange(cloud.range)}.`;
     diagnostics.push(errorAt(backend.range, "duplicate_block", "Both a backend and a cloud block", detail));
   }
+  for (const file of new Set(overrides.blocks.map(({ range }) => range.file))) {
+    const own = { blocks: overrides.blocks.filter(({ range }) => range.file === file) };
+    for (const type of ["backend", "cloud"]) onlyBlock(own, type, diagnostics);
+  }
   const effective = overrides.blocks.findLast(({ type }) => type === "backend" || type === "cloud") ?? backend ?? cloud;
   if (!effective) return undefined;
   const detail =

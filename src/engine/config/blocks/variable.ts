@@ -7,10 +7,11 @@ import {
 } from "../../../language/expressions/type-constraint.js";
 import type { Attribute, Block, Traversal } from "../../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../../language/syntax/body.js";
-import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
+import { appendDiagnostics, type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
 import type { Range } from "../../../language/syntax/source.js";
 import type { Value } from "../../../language/values/value.js";
 import type { Variable } from "../configuration.js";
+import { ignoredAttributes } from "../ignored-attributes.js";
 import {
   checkName,
   constantBool,
@@ -84,6 +85,8 @@ function applyLayer(base: Variable, block: Block, diagnostics: Diagnostic[]): Va
   };
   const problems: Diagnostic[] = [];
   const converted = readDefault(variable, block, attributes.get("default"), problems);
+  const written = attributes.get("default");
+  if (written) appendDiagnostics(diagnostics, ignoredAttributes(variable, written.expression));
   const secret = variable.sensitive || variable.ephemeral;
   for (const problem of problems) diagnostics.push(secret ? withoutSnippet(problem) : problem);
   return { ...variable, default: converted };
