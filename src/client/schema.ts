@@ -632,7 +632,11 @@ export type Run = {
       readonly start_line: number;
       readonly highlight_start_offset: number;
       readonly highlight_end_offset: number;
-      readonly values: readonly JsonValue[];
+      /** What a failed assertion of a test compared, masked. */
+      readonly values: readonly {
+        readonly traversal: string;
+        readonly statement: string;
+      }[];
     };
   }[];
   /** Each gate's verdict on the plan. Only an approval applies a plan that is `held`. */
@@ -701,6 +705,8 @@ export type Run = {
     }[];
   };
   readonly filter?: readonly string[];
+  readonly testDirectory?: string;
+  readonly noTests?: boolean;
   /** Of a test: its token has `apply`, so it may create objects. */
   readonly realChanges?: boolean;
   /** How long the apply's operations should take, from the durations recorded for each type. */
@@ -1195,7 +1201,11 @@ export type Changeset = {
         readonly start_line: number;
         readonly highlight_start_offset: number;
         readonly highlight_end_offset: number;
-        readonly values: readonly JsonValue[];
+        /** What a failed assertion of a test compared, masked. */
+        readonly values: readonly {
+          readonly traversal: string;
+          readonly statement: string;
+        }[];
       };
     }[];
     /** The gate `as-reviewed` says what differs from the review, a line for each thing. */
@@ -2092,6 +2102,10 @@ export interface Operations {
         readonly parallelism?: number;
         /** For a test: the files to run, relative to `directory`. */
         readonly filter?: readonly string[];
+        /** For a test or a validation, relative to `directory`. By default `tests`. */
+        readonly testDirectory?: string;
+        /** For a validation: does not read the test files. */
+        readonly noTests?: boolean;
         /** Takes the newest provider versions that match. */
         readonly upgrade?: boolean;
         /** With the mode `destroy`: forgets every object and deletes none. */
@@ -2141,6 +2155,10 @@ export interface Operations {
           readonly parallelism?: number;
           /** For a test: the files to run, relative to `directory`. */
           readonly filter?: readonly string[];
+          /** For a test or a validation, relative to `directory`. By default `tests`. */
+          readonly testDirectory?: string;
+          /** For a validation: does not read the test files. */
+          readonly noTests?: boolean;
           /** Takes the newest provider versions that match. */
           readonly upgrade?: boolean;
           /** With the mode `destroy`: forgets every object and deletes none. */

@@ -14,4 +14,12 @@ export const conflicts = {
   bareRemovedDestroys: { opentofu: false, terraform: true },
   /** Whether `log(0, 10)` and `pow(10, 999)` are errors, which `try` then catches, or infinities. */
   refusesInfiniteResults: { opentofu: false, terraform: true },
+  /** Whether a plan knows the computed values of a mocked resource, where `override_during` does not say. */
+  mocksAreKnownInPlan: { opentofu: true, terraform: false },
+  /** Whether each mocked object gets strings of its own and keeps them, or its values follow from its type in each run. */
+  mockedObjectsDiffer: { opentofu: false, terraform: true },
+  /** Whether a mock's value or an override that can have no effect is an error. */
+  mocksAreStrict: { opentofu: true, terraform: false },
+  /** Whether `var.NAME` in a test's `variables` block reads the file's value before one from outside it. */
+  testFileVariablesComeFirst: { opentofu: false, terraform: true },
 } as const satisfies Readonly<Record<string, Readonly<Record<Dialect, unknown>>>>;

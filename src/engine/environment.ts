@@ -12,7 +12,7 @@ import type { DurationLog, Durations } from "./pace/durations.js";
 import type { ReadLanes } from "./pace/read-lanes.js";
 import type { Findings } from "./plan/findings.js";
 import type { Plan, PlanMode, Refresh } from "./plan/plan.js";
-import type { ResourceAddress } from "./state/address.js";
+import type { InstanceAddress, ModuleAddress } from "./state/address.js";
 import type { State } from "./state/state.js";
 
 /** What every pass needs from its caller. */
@@ -60,8 +60,10 @@ export interface Embedder {
   provider?(source: string, alias: string | undefined): Provider | "unknown" | undefined;
   /** What such a provider was configured with. Without it, none of its answers is remembered. */
   configOf?(provider: Provider): Value | undefined;
-  /** Serves one resource in place of its provider, which is then not configured for its sake. */
-  standIn?(address: ResourceAddress): Provider | undefined;
+  /** Serves one resource instance in place of its provider, which is then not configured for its sake. */
+  standIn?(address: InstanceAddress): Provider | undefined;
+  /** The outputs of a module instance in which nothing is to be evaluated. Those that it leaves out are null. */
+  outputsOf?(address: ModuleAddress): ReadonlyMap<string, Value> | undefined;
   /** Called at the end of a plan or an apply, failed or not, unless it ended before anything was evaluated. */
   inspect?(root: RootView): Promise<void>;
 }

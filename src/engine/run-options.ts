@@ -20,6 +20,8 @@ export interface AskedOptions {
   readonly speculative?: boolean;
   readonly hold?: boolean;
   readonly filter?: readonly string[];
+  readonly testDirectory?: string;
+  readonly noTests?: boolean;
   readonly deployment?: string;
   readonly providerInputs?: unknown;
   /** The directory holds a stack. */
@@ -65,6 +67,11 @@ export function optionConflicts(asked: AskedOptions): string[] {
       ],
     ),
     [operation !== "test" && asked.filter !== undefined, '"filter" needs "operation": "test".'],
+    [
+      operation === "plan" && asked.testDirectory !== undefined,
+      '"testDirectory" needs "operation": "test" or "validate".',
+    ],
+    [operation !== "validate" && asked.noTests, '"noTests" needs "operation": "validate".'],
     [asked.hold && given.autoApply, 'A held plan waits for approval. Leave out "hold" or "autoApply".'],
     [
       given.autoApply && given.speculative,

@@ -3,11 +3,12 @@ import type { RootView } from "../engine/environment.js";
 import { isConditionFailure, isOnlyMasked } from "../engine/evaluate/conditions.js";
 import { messageWithoutSecrets } from "../engine/evaluate/masked-text.js";
 import type { CheckResult } from "../engine/state/state.js";
-import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
+import { type Diagnostic, errorAt, hasErrors, type ShownValue } from "../language/syntax/diagnostic.js";
 import { convert } from "../language/values/convert.js";
 import { isConfidential } from "../language/values/marks.js";
 import { types } from "../language/values/type.js";
 import type { Value } from "../language/values/value.js";
+import { comparedValues } from "./compared-values.js";
 import type { ExpectedFailure } from "./test-file.js";
 
 export interface AssertionResults {
@@ -25,6 +26,8 @@ export async function checkAssertions(
   const results: AssertionResults = { failures: [], problems: [] };
   for (const { condition, errorMessage } of asserts) {
     const problems: Diagnostic[] = [];
+    const values = (): Promise<ShownValue[]> =>
+      comparedValues(condition, (part, found) => root.evaluate(part, names, found));
     const holds = convert(await root.evaluate(condition, names, problems), types.bool);
     if (holds.ok && holds.value.kind === "bool" && !hasErrors(problems)) {
       if (holds.value.value) continue;
@@ -32,20 +35,22 @@ export async function checkAssertions(
       const detail = isOnlyMasked(message.marks)
         ? await messageWithoutSecrets(errorMessage, (part) => root.evaluate(part, names, []))
         : messageText(message);
-      results.failures.push(errorAt(condition.range, "assertion_failed", "Test assertion failed", detail));
+      const failure = errorAt(condition.range, "assertion_failed", "Test assertion failed", detail);
+      results.failures.push({ ...failure, values: await values() });
     } else if (!hasErrors(problems)) {
       const unknown = holds.ok && holds.value.kind === "unknown";
       const detail = unknown
         ? "It reads a value that is known only after an apply, or one that this run did not work out."
         : "A condition must be true or false.";
-      problems.push(
-        errorAt(
+      problems.push({
+        ...errorAt(
           condition.range,
           unknown ? "unknown_assertion" : "invalid_condition",
           `${unknown ? "Unknown" : "Invalid"} condition result`,
           detail,
         ),
-      );
+        values: await values(),
+      });
     }
     for (const problem of problems) results.problems.push(problem);
   }

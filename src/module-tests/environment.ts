@@ -16,7 +16,7 @@ export interface TestEnvironment extends Omit<Environment, "configuration" | "ob
 /** A real object that a test made, or may have made. One with no `object` that is not `inDoubt` is gone. */
 export interface ScratchEntry {
   readonly file: string;
-  /** `.` for the root module; otherwise the helper's directory or source. */
+  /** `.` for the root module; otherwise the helper's directory or source, or `state_key=KEY`. */
   readonly module: string;
   /** The instance's address, and its key if it is deposed. */
   readonly key: string;

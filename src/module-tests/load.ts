@@ -3,13 +3,15 @@ import { join, posix, resolve } from "node:path";
 import { leftOutLinkOn } from "../base/left-out-link.js";
 import { messageOf } from "../base/thrown.js";
 import type { Configuration } from "../engine/config/configuration.js";
-import { Package, relativePath } from "../engine/config/files.js";
+import { Package, relativePath, unreadableFile } from "../engine/config/files.js";
 import { automaticVariableFiles, gatherInputs, type InputSources, type InputValue } from "../engine/config/inputs.js";
 import { fetchModule, type LoadOptions, loadConfiguration } from "../engine/config/load.js";
 import { defaultDialect } from "../engine/dialect.js";
+import type { Body } from "../language/syntax/ast.js";
 import { CodedError, diagnosticCodeOf } from "../language/syntax/coded-error.js";
-import { appendDiagnostics, type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
+import { appendDiagnostics, type Diagnostic, errorAt, hasErrors, warningAt } from "../language/syntax/diagnostic.js";
 import { parseFile } from "../language/syntax/parse.js";
+import type { Range } from "../language/syntax/source.js";
 import { didYouMean } from "../language/syntax/suggest.js";
 import { decodeTestFile } from "./decode/file.js";
 import { TEST_DIRECTORY, testFileNames } from "./file-names.js";
@@ -20,6 +22,8 @@ import { mentionedVariables, untypedVariable } from "./variables.js";
 export interface TestLoadOptions extends LoadOptions {
   /** Only these files run. Each is relative to the root module. */
   readonly filter?: readonly string[] | undefined;
+  /** Where test files lie besides the root module, and relative to it. By default `tests`. */
+  readonly testDirectory?: string | undefined;
 }
 
 /** The root module or a helper module. Within one test file, the runs of one subject share a state. */
@@ -48,6 +52,17 @@ export function loadTests(options: TestLoadOptions): Promise<TestLoadResult> {
   return new TestLoader(options).load();
 }
 
+export interface TestParts {
+  readonly files: readonly TestFile[];
+  readonly helpers: readonly Subject[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** As `loadTests`, for a caller that has loaded the root module itself. There may be no test files. */
+export function loadTestParts(options: TestLoadOptions): Promise<TestParts> {
+  return new TestLoader(options).loadParts();
+}
+
 /** Each subject once, the root first. */
 export function subjectsOf({ root, helpers }: TestSuite): Subject[] {
   return [...new Set([root, ...helpers.values()])];
@@ -57,6 +72,8 @@ class TestLoader {
   private readonly diagnostics: Diagnostic[] = [];
   private readonly bundle: Package;
   private readonly directory: string;
+  /** As it was given. `testDirectory` is the same resolved, if it exists. */
+  private readonly folder: string;
   private readonly testDirectory: string | undefined;
   private readonly sources: InputSources;
   private readonly subjects = new Map<string, Subject | undefined>();
@@ -66,48 +83,69 @@ class TestLoader {
     const root = realpathSync.native(options.root);
     this.bundle = new Package(root, root);
     this.directory = this.bundle.resolve(resolve(root, options.directory ?? "."));
-    const tests = join(this.directory, TEST_DIRECTORY);
-    // Resolving a left-out link gives the error that names it.
+    this.folder = options.testDirectory ?? TEST_DIRECTORY;
+    const tests = join(this.directory, this.folder);
+    // Resolving a left-out link or a path outside the bundle gives the error that names it.
+    const isOutside = this.bundle.nameOf(tests).split("/")[0] === "..";
     this.testDirectory =
-      leftOutLinkOn(tests) || statSync(tests, { throwIfNoEntry: false })?.isDirectory()
+      isOutside || leftOutLinkOn(tests) || statSync(tests, { throwIfNoEntry: false })?.isDirectory()
         ? this.bundle.resolve(tests)
         : undefined;
-    const testVariables = this.testDirectory ? automaticVariableFiles(this.bundle, this.testDirectory) : [];
+    const testVariables =
+      this.testDirectory && this.testDirectory !== this.directory
+        ? automaticVariableFiles(this.bundle, this.testDirectory)
+        : [];
     this.sources = { ...options.inputs, varFiles: [...testVariables, ...(options.inputs?.varFiles ?? [])] };
   }
 
   async load(): Promise<TestLoadResult> {
     const { diagnostics } = this;
     const files = this.findFiles().flatMap((path) => this.readFile(path) ?? []);
+    if (files.length === 0 && !hasErrors(diagnostics)) {
+      const detail = `Neither the root module's directory nor its "${this.folder}" folder holds a .tftest.hcl file.`;
+      diagnostics.push(errorAt(undefined, "no_test_files", "No test files", detail));
+    }
     if (hasErrors(diagnostics)) return { suite: undefined, diagnostics };
     this.mentioned = new Set(files.flatMap(mentionedVariables));
     const root = await this.loadSubject(".", ".", []);
     if (!root) return { suite: undefined, diagnostics };
     this.subjects.set(".", root);
-    const helpers = new Map<RunBlock, Subject>();
-    for (const run of files.flatMap(({ runs }) => runs)) {
-      const subject = run.module && (await this.helper(run.module));
-      if (subject) helpers.set(run, subject);
-    }
-    const suite = { files, root, helpers };
+    const suite = { files, root, helpers: await this.loadHelpers(files) };
     // A given value is undeclared only if no module and no test file knows its name.
     const declared = subjectsOf(suite).flatMap(({ configuration }) => [...configuration.root.module.variables.keys()]);
     this.gather(root.configuration, [...declared, ...this.mentioned], diagnostics);
     return { suite: hasErrors(diagnostics) ? undefined : suite, diagnostics };
   }
 
+  async loadParts(): Promise<TestParts> {
+    const { diagnostics } = this;
+    const files = this.findFiles().flatMap((path) => this.readFile(path) ?? []);
+    this.subjects.set(".", undefined);
+    const helpers = hasErrors(diagnostics) ? [] : new Set((await this.loadHelpers(files)).values());
+    return { files, helpers: [...helpers], diagnostics };
+  }
+
+  private async loadHelpers(files: readonly TestFile[]): Promise<Map<RunBlock, Subject>> {
+    const helpers = new Map<RunBlock, Subject>();
+    for (const run of files.flatMap(({ runs }) => runs)) {
+      const subject = run.module && (await this.helper(run.module));
+      if (subject) helpers.set(run, subject);
+    }
+    return helpers;
+  }
+
   private findFiles(): string[] {
-    const { bundle, directory, testDirectory, diagnostics } = this;
+    const { bundle, directory, folder, testDirectory, diagnostics } = this;
     const { dialect = defaultDialect } = this.options;
-    const paths = [
+    const inFolder = testDirectory ? testFileNames(bundle.list(testDirectory), dialect) : [];
+    const found = [
       ...testFileNames(bundle.list(directory), dialect),
-      ...(testDirectory ? testFileNames(bundle.list(testDirectory), dialect) : []).map(
-        (name) => `${TEST_DIRECTORY}/${name}`,
-      ),
-    ].sort();
-    if (paths.length === 0) {
-      const detail = `Neither the root module's directory nor its "${TEST_DIRECTORY}" folder holds a .tftest.hcl file.`;
-      diagnostics.push(errorAt(undefined, "no_test_files", "No test files", detail));
+      ...inFolder.map((name) => posix.join(folder, name)),
+    ];
+    const paths = [...new Set(found)].sort();
+    if (!testDirectory && posix.join(folder, ".") !== TEST_DIRECTORY) {
+      const detail = `The root module has no directory ${JSON.stringify(folder)}.`;
+      diagnostics.push(warningAt(undefined, "no_test_files", "Test directory does not exist", detail));
     }
     const wanted = new Set(this.options.filter?.map((path) => posix.normalize(path)));
     for (const path of wanted) {
@@ -119,9 +157,26 @@ class TestLoader {
   }
 
   private readFile(path: string): TestFile | undefined {
-    const parsed = parseFile(this.bundle.read(join(this.directory, path)));
+    const body = this.parse(join(this.directory, path));
+    return body && decodeTestFile(path, body, (source, range) => this.mockFiles(source, range), this.diagnostics);
+  }
+
+  private parse(path: string): Body | undefined {
+    const parsed = parseFile(this.bundle.read(path));
     appendDiagnostics(this.diagnostics, parsed.diagnostics);
-    return hasErrors(parsed.diagnostics) ? undefined : decodeTestFile(path, parsed.body, this.diagnostics);
+    return hasErrors(parsed.diagnostics) ? undefined : parsed.body;
+  }
+
+  /** `source` is relative to the root module, wherever the test file lies. */
+  private mockFiles(source: string, range: Range): Body[] {
+    try {
+      const directory = this.bundle.resolve(resolve(this.directory, source));
+      const names = this.bundle.list(directory).filter((name) => /^[^.].*\.tfmock\.(hcl|json)$/s.test(name));
+      return names.flatMap((name) => this.parse(join(directory, name)) ?? []);
+    } catch (error) {
+      this.diagnostics.push({ ...unreadableFile("Unreadable mock source", error), subject: range });
+      return [];
+    }
   }
 
   private async helper(module: HelperModule): Promise<Subject | undefined> {

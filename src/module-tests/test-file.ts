@@ -1,15 +1,16 @@
-import type { Condition, PassedProvider, ProviderBlock } from "../engine/config/configuration.js";
+import type { Condition, PassedProvider, ProviderBlock, Variable } from "../engine/config/configuration.js";
 import type { PlanOptions } from "../engine/environment.js";
-import type { ResourceAddress } from "../engine/state/address.js";
-import type { Attribute, Expression } from "../language/syntax/ast.js";
+import type { InstanceAddress, ModuleAddress } from "../engine/state/address.js";
+import type { Attribute } from "../language/syntax/ast.js";
 import type { Diagnostic } from "../language/syntax/diagnostic.js";
 import type { Range } from "../language/syntax/source.js";
-import type { MockValues } from "../providers/mock/values.js";
 
 export interface TestFile {
   /** Relative to the root module, as in `tests/main.tftest.hcl`. */
   readonly path: string;
   readonly variables: ReadonlyMap<string, Attribute>;
+  /** Its `variable` blocks. */
+  readonly declarations: ReadonlyMap<string, Variable>;
   /** By `aws` or `aws.alias`. */
   readonly providers: ReadonlyMap<string, TestProvider>;
   readonly overrides: Overrides;
@@ -22,11 +23,19 @@ export interface MockProviderBlock {
   readonly kind: "mock";
   readonly block: ProviderBlock;
   /** By mode, then by type. */
-  readonly defaults: Readonly<Record<"managed" | "data", ReadonlyMap<string, MockValues>>>;
+  readonly defaults: Readonly<Record<"managed" | "data", ReadonlyMap<string, GivenValues>>>;
   readonly overrides: Overrides;
 }
 
-/** Each by its target's address, which has no instance keys. */
+/** What a `mock_resource`, `mock_data` or override block gives. */
+export interface GivenValues {
+  /** It reads no names, but can call functions. */
+  readonly argument: Attribute | undefined;
+  /** Its `override_during`, or else that of the mock provider around it. */
+  readonly during: "plan" | "apply" | undefined;
+}
+
+/** Each by its target's address. */
 export interface Overrides {
   readonly resources: ReadonlyMap<string, ResourceOverride>;
   readonly modules: ReadonlyMap<string, ModuleOverride>;
@@ -34,17 +43,13 @@ export interface Overrides {
   readonly problems: readonly Diagnostic[];
 }
 
-export interface ResourceOverride {
-  readonly target: ResourceAddress;
-  readonly values: MockValues;
+export interface ResourceOverride extends GivenValues {
+  readonly target: InstanceAddress;
   readonly range: Range;
 }
 
-export interface ModuleOverride {
-  /** The call names from the root. */
-  readonly path: readonly string[];
-  /** Constant expressions. */
-  readonly outputs: ReadonlyMap<string, Expression>;
+export interface ModuleOverride extends GivenValues {
+  readonly target: ModuleAddress;
   readonly range: Range;
 }
 
@@ -53,6 +58,8 @@ export interface RunBlock {
   readonly command: "plan" | "apply";
   readonly options: Pick<PlanOptions, "mode" | "refresh" | "targets" | "replace">;
   readonly variables: ReadonlyMap<string, Attribute>;
+  /** Runs with the same key share a state. Without one, the runs of one module do. */
+  readonly stateKey: string | undefined;
   /** Absent when the run is of the root module. */
   readonly module: HelperModule | undefined;
   /** When empty, each of the file's providers stands in for the one of its own name. */

@@ -2,10 +2,12 @@ import { bareVariable } from "../engine/config/blocks/variable.js";
 import type { Variable } from "../engine/config/configuration.js";
 import type { InputValue } from "../engine/config/inputs.js";
 import { SyncDemands } from "../engine/demand.js";
+import { conflicts } from "../engine/dialect.js";
 import { applyDefaults } from "../language/expressions/defaults.js";
 import { evaluate } from "../language/expressions/evaluate.js";
 import { references } from "../language/expressions/references.js";
 import { type Scope, type ScopeFunctions, unresolved } from "../language/expressions/scope.js";
+import { anyConstraint, convertToConstraint } from "../language/expressions/type-constraint.js";
 import type { Attribute, Expression, Traversal } from "../language/syntax/ast.js";
 import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
 import type { Range } from "../language/syntax/source.js";
@@ -18,7 +20,7 @@ import {
   unmarkDeep,
   withMarks,
 } from "../language/values/marks.js";
-import { containsMarks, isWhollyKnown, objectValue, type Value } from "../language/values/value.js";
+import { containsMarks, dynamicValue, isWhollyKnown, objectValue, type Value } from "../language/values/value.js";
 import type { TestEnvironment } from "./environment.js";
 import type { Subject } from "./load.js";
 import type { RunBlock, TestFile } from "./test-file.js";
@@ -51,10 +53,11 @@ function assertExpressions({ asserts }: RunBlock): Expression[] {
   return asserts.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
 }
 
-/** The variables that a file's own variables and assertions read. */
-export function mentionedVariables({ variables, runs }: TestFile): string[] {
+/** The variables that a file's own variables and assertions read, and those that it declares. */
+export function mentionedVariables({ variables, declarations, runs }: TestFile): string[] {
   const attributes = [variables, ...runs.map((run) => run.variables)].flatMap((block) => [...block.values()]);
-  return variablesIn([...attributes.map(({ expression }) => expression), ...runs.flatMap(assertExpressions)]);
+  const expressions = [...attributes.map(({ expression }) => expression), ...runs.flatMap(assertExpressions)];
+  return [...declarations.keys(), ...variablesIn(expressions)];
 }
 
 export interface VariableContext {
@@ -68,6 +71,7 @@ export interface VariableContext {
 /** The variables of one run. Each is evaluated once and only if needed: a file's may read a run that is still to come. */
 export class RunVariables {
   private readonly values = new SyncDemands<Attribute, Value>();
+  private readonly evaluating = new Set<Attribute>();
   private readonly declared: ReadonlyMap<string, Variable>;
 
   constructor(
@@ -77,7 +81,7 @@ export class RunVariables {
     this.declared = context.subject.configuration.root.module.variables;
   }
 
-  /** The module's inputs. Under OpenTofu a secret loses its mark on the way in, so its text is concealed instead. */
+  /** The module's inputs. Under OpenTofu a secret loses its mark on the way in, so it is masked and its text concealed instead. */
   inputs(names: Iterable<string>): Map<string, InputValue> {
     const inputs = new Map<string, InputValue>();
     for (const name of names) {
@@ -88,7 +92,10 @@ export class RunVariables {
       if (secret || containsMarks(given.value)) {
         this.context.environment.conceal(secret ? withMarks(given.value, sensitiveMark) : given.value);
       }
-      const value = markPaths(unmarkDeep(given.value), pathsWithMark(given.value, "masked"), maskedMark);
+      const hidden = (["masked", "sensitive", "ephemeral"] as const).flatMap((kind) =>
+        pathsWithMark(given.value, kind),
+      );
+      const value = markPaths(unmarkDeep(given.value), hidden, maskedMark);
       inputs.set(name, { ...given, value });
     }
     return inputs;
@@ -117,7 +124,12 @@ export class RunVariables {
     const { file, run, subject } = this.context;
     const own = run.variables.get(name);
     const attribute = own ?? file.variables.get(name);
-    if (!attribute) return subject.inputs.get(name);
+    const declaration = file.declarations.get(name);
+    if (!attribute && !declaration) return subject.inputs.get(name);
+    if (!attribute) {
+      const value = this.declaredValue(name);
+      return value && { value, origin: "the test file", range: declaration?.range };
+    }
     return { value: this.evaluate(attribute, own ? "run" : "file"), origin: "the test file", range: attribute.range };
   }
 
@@ -127,7 +139,9 @@ export class RunVariables {
 
   private compute(attribute: Attribute, level: "file" | "run"): Value {
     const { diagnostics } = this;
+    this.evaluating.add(attribute);
     const value = evaluate(attribute.expression, this.scope(level), diagnostics);
+    this.evaluating.delete(attribute);
     if (!isWhollyKnown(value) && !hasErrors(diagnostics)) {
       const detail = `The value of "${attribute.name}" is not known. An output of a plan may be known only after an apply.`;
       diagnostics.push(
@@ -155,18 +169,43 @@ export class RunVariables {
     };
   }
 
-  /** OpenTofu reads given values and defaults here. A run falls back on its file's variables, which Terraform reads. */
+  /** OpenTofu reads given values and defaults here, and Terraform the file's variables. Each falls back on the other's. */
   private outerValue(name: string, level: "file" | "run"): Value | undefined {
     const { file, subject } = this.context;
+    const fileComesFirst = conflicts.testFileVariablesComeFirst[subject.configuration.dialect];
+    const attribute = level === "run" || fileComesFirst ? file.variables.get(name) : undefined;
     const declared = this.declared.get(name);
-    const value = subject.inputs.get(name)?.value ?? declared?.default;
-    if (value) return declared?.sensitive || declared?.ephemeral ? withMarks(value, sensitiveMark) : value;
-    const attribute = level === "run" ? file.variables.get(name) : undefined;
-    return attribute && this.evaluate(attribute, "file");
+    const outer = (): Value | undefined =>
+      this.declaredValue(name) ?? subject.inputs.get(name)?.value ?? declared?.default;
+    // In `name = "${var.name}-a"`, the variable reads the value from outside.
+    const own = (): Value | undefined =>
+      attribute && !this.evaluating.has(attribute) ? this.evaluate(attribute, "file") : undefined;
+    const value = fileComesFirst ? (own() ?? outer()) : (outer() ?? own());
+    return value && (declared?.sensitive || declared?.ephemeral) ? withMarks(value, sensitiveMark) : value;
+  }
+
+  /** Of a `variable` block in the test file. */
+  private declaredValue(name: string): Value | undefined {
+    const { file, subject } = this.context;
+    const declaration = file.declarations.get(name);
+    const value = declaration && (subject.inputs.get(name)?.value ?? declaration.default);
+    if (!declaration || !value) return undefined;
+    const conversion = convertToConstraint(value, declaration.constraint ?? anyConstraint);
+    if (conversion.ok)
+      return declaration.sensitive || declaration.ephemeral
+        ? withMarks(conversion.value, sensitiveMark)
+        : conversion.value;
+    const detail = `The value of "${name}" does not fit the variable's type: ${conversion.error.reason}.`;
+    this.diagnostics.push(errorAt(declaration.range, "invalid_variable_value", "Invalid value for variable", detail));
+    return dynamicValue;
   }
 }
 
-function plainFunctions({ workingDirectory, homeDirectory, readableDirectories }: TestEnvironment): ScopeFunctions {
+export function plainFunctions({
+  workingDirectory,
+  homeDirectory,
+  readableDirectories,
+}: TestEnvironment): ScopeFunctions {
   return {
     context: {
       workingDirectory,
@@ -177,7 +216,7 @@ function plainFunctions({ workingDirectory, homeDirectory, readableDirectories }
       impure: (compute) => compute(),
     },
     providerFunction({ range }, diagnostics) {
-      const detail = "A test's variables can call only built-in functions. Call this one in a helper module.";
+      const detail = "A test's variables and mocks can call only built-in functions. Call this one in a helper module.";
       diagnostics.push(errorAt(range, "provider_function_not_allowed", "Provider function not allowed", detail));
       return undefined;
     },

@@ -16,12 +16,17 @@ export const acceptedBudget: Budget = { count: phaseBudget.count + 10, bytes: ph
 
 export const longestDetail = 16 * 1024;
 const longestLine = 1024;
+const mostValues = 20;
 const longestAddress = 4 * 1024;
 
 /** Shortens each text. Secrets must be hidden already. */
 export function boundDiagnostic({ snippet, ...document }: DiagnosticDocument): DiagnosticDocument {
   const { summary, detail, address, range } = document;
   const context = snippet?.context == null ? null : shorten(snippet.context, longestLine);
+  const values = (snippet?.values ?? []).slice(0, mostValues).map(({ traversal, statement }) => ({
+    traversal: shorten(traversal, longestLine),
+    statement: shorten(statement, longestLine),
+  }));
   return {
     ...document,
     summary: shorten(summary, longestLine),
@@ -29,7 +34,7 @@ export function boundDiagnostic({ snippet, ...document }: DiagnosticDocument): D
     ...(address !== undefined && { address: shorten(address, longestAddress) }),
     ...(range && { range: { ...range, filename: shorten(range.filename, longestLine) } }),
     // The highlight's offsets would not fit shortened code.
-    ...(snippet && jsonBytes(snippet.code) <= longestDetail && { snippet: { ...snippet, context } }),
+    ...(snippet && jsonBytes(snippet.code) <= longestDetail && { snippet: { ...snippet, context, values } }),
   };
 }
 

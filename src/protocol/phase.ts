@@ -87,6 +87,9 @@ interface ProviderChoice {
 
 export interface ValidateRequest extends PhaseInputs, ProviderChoice {
   readonly phase: "validate";
+  readonly testDirectory?: string | undefined;
+  /** The test files are not read. */
+  readonly noTests?: boolean | undefined;
 }
 
 export interface PlanRequest extends PhaseInputs, ProviderChoice, FindingsInputs {
@@ -119,6 +122,8 @@ export interface TestRequest extends PhaseInputs, ProviderChoice {
   readonly phase: "test";
   /** The test files to run, relative to `directory`; all of them if it is empty. */
   readonly filter: readonly string[];
+  /** Relative to `directory`. */
+  readonly testDirectory?: string | undefined;
   /** Whether runs may change real objects and run provisioners. */
   readonly realChanges: boolean;
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { InputValue } from "../engine/config/inputs.js";
-import { loadConfiguration } from "../engine/config/load.js";
-import { providerRequirements } from "../engine/config/requirements.js";
+import { type LoadOptions, loadConfiguration } from "../engine/config/load.js";
+import { requirementsOfAll } from "../engine/config/requirements.js";
 import { apply, plan, validate } from "../engine/engine.js";
 import type { Environment } from "../engine/environment.js";
 import { decodePlan, encodePlan } from "../engine/plan/codec.js";
@@ -10,6 +10,8 @@ import { summarizePlan } from "../engine/render/summary.js";
 import { emptyState, type State } from "../engine/state/state.js";
 import { appendDiagnostics, hasErrors } from "../language/syntax/diagnostic.js";
 import { noMarks, onlyMask, withMarks } from "../language/values/marks.js";
+import type { Subject } from "../module-tests/load.js";
+import { loadTestsToValidate, validateHelpers } from "../module-tests/validate.js";
 import { sensitiveVariables } from "../protocol/input-names.js";
 import type { ApplyRequest, PlanRequest, ValidateRequest } from "../protocol/phase.js";
 import { decodeSavedPlan, type SavedPlan } from "../protocol/saved-plan.js";
@@ -32,6 +34,8 @@ interface Prepared {
   readonly environment: Environment;
   readonly inputs: ReadonlyMap<string, InputValue>;
   readonly modules: SavedPlan["modules"];
+  /** In a validation, the modules that its test files run. */
+  readonly helpers: readonly Subject[];
 }
 
 /** What an apply takes from its plan instead of choosing it again. */
@@ -55,6 +59,7 @@ export class ConfigurationPhase {
     const prepared = await this.prepare(emptyState, undefined);
     if (!prepared) return;
     appendDiagnostics(this.tools.diagnostics, await validate(prepared.environment));
+    appendDiagnostics(this.tools.diagnostics, await validateHelpers(prepared.helpers, prepared.environment));
     this.tools.lap("engine");
   }
 
@@ -104,7 +109,7 @@ export class ConfigurationPhase {
     const workingDirectory = join(paths.bundle, directory);
 
     const modules = new ModuleInstaller(workingDirectory, limits, agent, saved?.modules);
-    const loaded = await loadConfiguration({
+    const options: LoadOptions = {
       root: paths.bundle,
       directory,
       dialect: assignment.dialect,
@@ -113,7 +118,8 @@ export class ConfigurationPhase {
       storedSecrets: sensitiveVariables(assignment),
       resolveModule: (call) => modules.install(call),
       prefetchModule: (call) => modules.prefetch(call),
-    });
+    };
+    const loaded = await loadConfiguration(options);
     const { configuration, inputs } = loaded;
     // The plan has given the warnings of loading already.
     if (!saved || hasErrors(loaded.diagnostics)) appendDiagnostics(diagnostics, loaded.diagnostics);
@@ -122,12 +128,20 @@ export class ConfigurationPhase {
     const { variables } = configuration.root.module;
     if (assignment.phase === "plan") appendDiagnostics(diagnostics, withheldInVain(assignment, variables));
     addSecrets(redactor, assignment, variables, inputs);
-    const equipment = await tools.equip(directory, { requirements: providerRequirements(configuration), state }, saved);
+    const readsTests = assignment.phase === "validate" && !assignment.noTests;
+    const tests = readsTests
+      ? await loadTestsToValidate({ ...options, testDirectory: assignment.testDirectory })
+      : undefined;
+    appendDiagnostics(diagnostics, tests?.diagnostics ?? []);
+    const helpers = tests?.helpers ?? [];
+    const requirements = requirementsOfAll([configuration, ...helpers.map((helper) => helper.configuration)]);
+    const equipment = await tools.equip(directory, { requirements, state }, saved);
     if (!equipment) return undefined;
     return {
       environment: { ...equipment, configuration, workspace, providerInputs },
       inputs: maskStoredSecrets(assignment, variables, inputs),
       modules: modules.installed,
+      helpers,
     };
   }
 }

@@ -33,7 +33,11 @@ export class Redactor {
     const code = this.code(snippet.code);
     const highlight = { highlight_start_offset: 0, highlight_end_offset: Buffer.byteLength(code) };
     const context = snippet.context && this.text(snippet.context);
-    return { ...redacted, snippet: { ...snippet, context, code, ...(code !== snippet.code && highlight) } };
+    const values = snippet.values.map(({ traversal, statement }) => ({
+      traversal: this.text(traversal),
+      statement: this.text(statement),
+    }));
+    return { ...redacted, snippet: { ...snippet, context, code, values, ...(code !== snippet.code && highlight) } };
   }
 
   /** A long snippet has been cut out of its line, perhaps in the middle of a secret. */

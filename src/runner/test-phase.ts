@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { remember } from "../engine/collections.js";
-import { type ProviderRequirement, providerRequirements } from "../engine/config/requirements.js";
+import { requirementsOfAll } from "../engine/config/requirements.js";
 import { emptyState } from "../engine/state/state.js";
 import { appendDiagnostics } from "../language/syntax/diagnostic.js";
 import { pathsWithMark } from "../language/values/marks.js";
@@ -56,6 +56,7 @@ export async function runTestPhase(
     dialect: request.dialect,
     workspace,
     filter,
+    testDirectory: request.testDirectory,
     inputs: inputSources(request),
     resolveModule: (call) => modules.install(call),
     prefetchModule: (call) => modules.prefetch(call),
@@ -72,7 +73,7 @@ export async function runTestPhase(
     addSecrets(redactor, request, configuration.root.module.variables, inputs);
   const equipment = await tools.equip(
     directory,
-    { requirements: requirementsOf(subjects), state: emptyState },
+    { requirements: requirementsOfAll(subjects.map(({ configuration }) => configuration)), state: emptyState },
     undefined,
   );
   if (!equipment) return undefined;
@@ -95,19 +96,4 @@ export async function runTestPhase(
   });
   tools.lap("engine");
   return boundTests(files, (diagnostic) => redactor.diagnostic(diagnostic));
-}
-
-/** One version of each provider serves every module of the suite. */
-function requirementsOf(subjects: readonly Subject[]): Map<string, ProviderRequirement> {
-  const all = new Map<string, ProviderRequirement>();
-  for (const { configuration } of subjects) {
-    for (const [source, { range, constraints }] of providerRequirements(configuration)) {
-      const earlier = all.get(source);
-      all.set(source, {
-        range: earlier?.range ?? range,
-        constraints: [...(earlier?.constraints ?? []), ...constraints],
-      });
-    }
-  }
-  return all;
 }

@@ -26,23 +26,33 @@ function run(tests: string): Promise<Tested> {
 }
 
 test.each([
-  { name: "a test block", tests: "test {}", want: 'Unsupported feature: "test" blocks' },
-  { name: "a variable block", tests: 'variable "a" {}', want: 'Unsupported feature: "variable" blocks' },
-  { name: "state_key", tests: inRun('state_key = "a"'), want: 'Unsupported feature: "state_key"' },
-  { name: "parallel", tests: inRun("parallel = true"), want: 'Unsupported feature: "parallel"' },
+  { name: "skip_cleanup", tests: inRun("skip_cleanup = true"), want: 'Unsupported feature: "skip_cleanup"' },
   {
-    name: "override_during",
-    tests: block('mock_provider "null"', "override_during = plan"),
-    want: '"override_during"',
+    name: "another time to override",
+    tests: block('mock_provider "null"', "override_during = later"),
+    want: "apply or plan",
   },
-  { name: "a mock's source", tests: block('mock_provider "null"', 'source = "./mocks"'), want: '"source"' },
+  {
+    name: "a mock's missing source",
+    tests: block('mock_provider "null"', 'source = "./mocks"'),
+    want: '"mocks" does not exist',
+  },
+  {
+    name: "a mock's source outside the bundle",
+    tests: block('mock_provider "null"', 'source = ".."'),
+    want: "outside the bundle",
+  },
+  {
+    name: "a name in values",
+    tests: block("override_data", "target = data.a.b", "values = { a = lower(var.name) }"),
+    want: "must be a constant",
+  },
   { name: "an unknown block", tests: 'resource "a" "b" {}', want: 'no block type "resource"' },
   { name: "a syntax error", tests: 'run "a" {', want: "nclosed" },
   { name: "a bad run name", tests: 'run "a b" {}', want: "Invalid run block name" },
   { name: "another command", tests: inRun("command = destroy"), want: '"command" is apply or plan' },
   { name: "a constant condition", tests: inRun(assertion("true")), want: "refers to nothing" },
   { name: "two providers of one name", tests: 'provider "null" {}\nmock_provider "null" {}', want: "already declared" },
-  { name: "an instance as a target", tests: block("override_resource", "target = a.b[0]"), want: "takes no key" },
   {
     name: "values that are no object",
     tests: block("override_data", "target = data.a.b", "values = 1"),
@@ -112,6 +122,38 @@ test("a message built from a secret is not shown", async () => {
   const { files, runs } = await run(inRun(secret, assertion('var.name == ""', "var.password")));
   expect(runs).toEqual(["a: fail"]);
   expect(JSON.stringify(files)).not.toContain("hunter2");
+});
+
+async function valuesShown(...lines: string[]): Promise<string[]> {
+  const { files } = await run(inRun(...lines));
+  const values = files[0]?.runs[0]?.diagnostics.flatMap(({ snippet }) => snippet?.values ?? []) ?? [];
+  return values.map(({ traversal, statement }) => `${traversal} ${statement}`);
+}
+
+test("a failed assertion shows the values that it compared", async () => {
+  expect(await valuesShown(assertion('length(var.name) == 2 || split(",", output.name) == ["b"]'))).toEqual([
+    "length(var.name) is 1",
+    'split(",", output.name) is tolist(["a"])',
+    'var.name is "a"',
+    'output.name is "a"',
+  ]);
+  expect(await valuesShown("command = plan", assertion('output.id == "a"'))).toEqual([
+    "output.id is (known after apply)",
+  ]);
+});
+
+test.each([
+  { name: "a sensitive variable", given: 'password = "abc"', side: "upper(var.password)" },
+  {
+    name: "a secret that is passed to an ordinary variable",
+    given: 'name = sensitive("abc")',
+    side: "upper(terraform_data.a.output)",
+  },
+  { name: "a secret inside an object", given: 'password = "abc"', side: "{ a = 1, b = var.password }" },
+])("the values of a failed assertion mask $name", async ({ given, side }) => {
+  const shown = await valuesShown(block("variables", given), assertion(`${side} == ""`));
+  expect(shown[0]).toContain("(sensitive value)");
+  expect(shown.join()).not.toMatch(/abc/i);
 });
 
 test("JUnit XML has a case for each run, and users' text stays text", async () => {

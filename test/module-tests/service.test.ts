@@ -155,3 +155,41 @@ test("plinth test exits with 1 on a failure, filters files and writes JUnit XML"
   expect(readFileSync(report, "utf8")).toContain('<testsuites tests="2" failures="1"');
   expect(await plinth("-filter=a.tftest.hcl")).toMatchObject({ code: 0 });
 });
+
+test("the command takes -test-directory, and prints the values of a failed assertion without secrets", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  await client.expectOk("PUT", `/v1/workspaces/${workspace}/variables/pin`, { value: "k3y", sensitive: true });
+  const directory = temporaryDirectory({
+    "main.tf": 'variable "pin" {}\noutput "size" { value = 7 }',
+    "checks/a.tftest.hcl": asserting('output.size == 8 || upper(var.pin) == ""', '"No."'),
+  });
+  const env = { PLINTH_URL: service.plinth.url, PLINTH_TOKEN: service.plinth.token, PLINTH_WORKSPACE: workspace };
+  const { code, stdout, stderr } = await spawnPlinth(["test", directory, "-test-directory=checks"], env).finished;
+  expect(code).toBe(1);
+  expect(stdout + stderr).toContain("output.size is 7");
+  expect(stdout + stderr).toContain("upper(var.pin) is (sensitive value)");
+  expect(stdout + stderr).not.toMatch(/k3y/i);
+});
+
+test("a validation reads the test files and their helper modules, unless it is told not to", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const files = {
+    "main.tf": "",
+    "tests/a.tftest.hcl": 'run "a" { skip_cleanup = true }',
+    "other/a.tftest.hcl": 'run "a" {\n module { source = "./helper" }\n}',
+    "helper/main.tf": 'output "a" { value = var.none }',
+  };
+  const validate = (options: object): Promise<Run> =>
+    client.run(workspace, files, { operation: "validate", ...options });
+  expect(await validate({})).toMatchObject({ status: "validated", diagnostics: [{ code: "unsupported_feature" }] });
+  expect(await validate({ testDirectory: "other" })).toMatchObject({
+    status: "failed",
+    diagnostics: [{ range: { filename: "helper/main.tf" } }],
+  });
+  expect(await validate({ testDirectory: "other", noTests: true })).toMatchObject({
+    status: "validated",
+    diagnostics: [],
+  });
+});

@@ -18,6 +18,7 @@ import { applyEdits } from "../../src/engine/state/edits.js";
 import { emptyState, type State, type StateEdit } from "../../src/engine/state/state.js";
 import { type Diagnostic, errorAt, hasErrors } from "../../src/language/syntax/diagnostic.js";
 import { toDocument } from "../../src/language/syntax/diagnostic-document.js";
+import { loadTestsToValidate } from "../../src/module-tests/validate.js";
 import { builtinProvider } from "../../src/providers/builtin/provider.js";
 import { readSchema } from "../../src/providers/plugin/schema.js";
 import { fetchSchemaBytes, SCHEMA_FORMAT } from "../../src/providers/plugin/schema-bytes.js";
@@ -74,7 +75,10 @@ async function takeStep(
 ): Promise<StepResult> {
   const { diagnostics, environment, inputs } = await prepare(root, options, state);
   if (!environment) return verdict("plan", diagnostics);
-  if (options.validate) return verdict("plan", [...diagnostics, ...(await validate(environment))]);
+  if (options.validate) {
+    const tests = await loadTestsToValidate({ root });
+    return verdict("plan", [...diagnostics, ...tests.diagnostics, ...(await validate(environment))]);
+  }
 
   const { mode = "normal", refresh = true, targets = [], excludes = [], replace = [] } = options;
   const planned = await planBothWays(

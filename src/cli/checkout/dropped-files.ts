@@ -11,6 +11,11 @@ import { CommandError } from "../command-error.js";
 import { firstFew } from "./first-few.js";
 import { fileNamesIn, type LocalConfiguration } from "./local-configuration.js";
 
+export interface WantedTests {
+  readonly withTests: boolean;
+  readonly testDirectory?: string | undefined;
+}
+
 /**
  * Stops if `.terraformignore` drops a file that a run reads without being told to.
  *
@@ -23,14 +28,14 @@ export async function checkNothingIsDropped(
   listing: Listing,
   added: ReadonlySet<string>,
   configuration: LocalConfiguration,
-  { withTests }: { readonly withTests: boolean },
+  { withTests, testDirectory = TEST_DIRECTORY }: WantedTests,
 ): Promise<void> {
   const { directory } = configuration.root;
   const { dialect } = configuration;
   const wanted = [
     ...(await configuration.parts()).flatMap((part) => filesOf(part, dialect)),
     ...settingFiles(configuration.root),
-    ...(withTests ? [directory, join(directory, TEST_DIRECTORY)].flatMap((each) => testFiles(each, dialect)) : []),
+    ...(withTests ? [directory, join(directory, testDirectory)].flatMap((each) => testFiles(each, dialect)) : []),
   ];
   const dropped = wanted.flatMap((file) => {
     const path = relativePath(listing.root, file);

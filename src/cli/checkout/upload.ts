@@ -1,6 +1,8 @@
 // Chooses the files of a run's bundle, and tells the user what they would not expect.
+
 import { type Listing, packListing } from "../../sources/bundles/pack.js";
 import { printNote } from "../terminal.js";
+import type { WantedTests } from "./dropped-files.js";
 import { strayEnvFiles } from "./env-files.js";
 import { firstFew } from "./first-few.js";
 import { gitIgnoredPart } from "./git-ignored.js";
@@ -33,7 +35,7 @@ export class Upload {
     return new Upload({ ...listing, entries }, variableFiles, leftOut);
   }
 
-  async check(configuration: LocalConfiguration, options: { readonly withTests: boolean }): Promise<void> {
+  async check(configuration: LocalConfiguration, options: WantedTests): Promise<void> {
     if (!this.listing.hasPatterns) return;
     const { checkNothingIsDropped } = await import("./dropped-files.js");
     const { checkNoMatchIsDropped } = await import("./dropped-matches.js");

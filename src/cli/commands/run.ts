@@ -18,7 +18,9 @@ import { addSubmissionFlags, hideFlags, PLAN_FLAGS, prepareSubmission, type Subm
 import { printJson, printLines } from "../terminal.js";
 import { applyExitCode, applySavedPlan } from "./runs.js";
 
-export interface RunFlags extends SubmissionFlags, ClientFlags {}
+export interface RunFlags extends SubmissionFlags, ClientFlags {
+  readonly testDirectory?: string;
+}
 
 interface PlanFlags extends RunFlags {
   readonly detailedExitcode?: boolean;
@@ -45,10 +47,10 @@ export function addRunCommands(program: Command): void {
   hideFlags(destroy, ["--destroy", "--refresh-only", "--replace"]).action((directory: string, flags: RunFlags) =>
     apply(directory, { ...flags, destroy: true }, destroy),
   );
-  hideFlags(
-    runCommand(program, "validate", "check the configuration, without a state or remote objects"),
-    PLAN_FLAGS,
-  ).action(validate);
+  hideFlags(runCommand(program, "validate", "check the configuration, without a state or remote objects"), PLAN_FLAGS)
+    .option("--test-directory <path>", "where test files lie, relative to the root module (default: tests)")
+    .option("--no-tests", "do not read the test files")
+    .action(validate);
 }
 
 export function runCommand(program: Command, name: string, description: string): Command {
@@ -65,7 +67,7 @@ async function listFiles(directory: string, flags: RunFlags, command: Command): 
   if (flags.json) printJson(files.map(({ path, ignoredPart }) => ({ path, gitIgnored: ignoredPart !== undefined })));
   else printLines(files.map(({ path }) => ({ text: path })));
   upload.printNotes({ inFull: true });
-  await upload.check(configuration, { withTests: command.name() === "test" });
+  await upload.check(configuration, { withTests: command.name() === "test", testDirectory: flags.testDirectory });
 }
 
 async function plan(directory: string, flags: PlanFlags): Promise<void> {
@@ -98,9 +100,14 @@ async function applyFile(path: string, flags: RunFlags, command: Command): Promi
   await applySavedPlan(id, flags, { fromFile: true });
 }
 
-async function validate(directory: string, flags: RunFlags): Promise<void> {
+async function validate(directory: string, flags: RunFlags & { readonly tests: boolean }): Promise<void> {
   const silence = flags.json ? jsonReport(() => undefined) : undefined;
-  const { status, diagnostics } = await carryOut(directory, flags, { operation: "validate" }, silence);
+  const kind = {
+    operation: "validate",
+    testDirectory: flags.testDirectory,
+    noTests: !flags.tests || undefined,
+  } as const;
+  const { status, diagnostics } = await carryOut(directory, flags, kind, silence);
   const valid = status === "validated";
   process.exitCode = valid ? 0 : 1;
   if (!flags.json) return;
@@ -117,7 +124,7 @@ export async function carryOut(directory: string, flags: RunFlags, kind: RunRequ
   const { optionConflicts } = await import("../../engine/run-options.js");
   const [conflict] = optionConflicts({ ...request, ...kind, destroy: flags.destroy, refreshOnly: flags.refreshOnly });
   if (conflict !== undefined) throw new CommandError(conflict);
-  await upload.check(configuration, { withTests: kind.operation === "test" });
+  await upload.check(configuration, { withTests: kind.operation === "test", testDirectory: kind.testDirectory });
   // A validation reads no state, and a test has one of its own.
   if (kind.operation === undefined) {
     const { checkWorkspaceFits } = await import("../checkout/workspace-fit.js");

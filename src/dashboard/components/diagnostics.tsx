@@ -35,6 +35,11 @@ function One({ severity, summary, detail, address, range, snippet }: Diagnostic)
           {snippet && <Snippet {...snippet} />}
         </figure>
       )}
+      {snippet && snippet.values.length > 0 && (
+        <pre class="value">
+          {snippet.values.map(({ traversal, statement }) => `${traversal} ${statement}`).join("\n")}
+        </pre>
+      )}
     </Notice>
   );
 }

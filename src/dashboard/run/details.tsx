@@ -52,6 +52,7 @@ export function Details({ run }: { run: Run }): VNode {
           ["Directory", lines([run.directory])],
           ["Dialect", run.dialect],
           ["Variable files", lines(run.varFiles)],
+          ["Test directory", run.testDirectory],
           ["Test files", lines(run.filter ?? [])],
           ["Targets", lines(run.targets)],
           ["Excludes", lines(run.excludes)],

@@ -26,3 +26,18 @@ export function providerRequirements({ modules: nodes }: Configuration): Map<str
   }
   return requirements;
 }
+
+/** One version of each provider serves a root module and the helpers of its tests. */
+export function requirementsOfAll(configurations: readonly Configuration[]): Map<string, ProviderRequirement> {
+  const all = new Map<string, ProviderRequirement>();
+  for (const configuration of configurations) {
+    for (const [source, { range, constraints }] of providerRequirements(configuration)) {
+      const earlier = all.get(source);
+      all.set(source, {
+        range: earlier?.range ?? range,
+        constraints: [...(earlier?.constraints ?? []), ...constraints],
+      });
+    }
+  }
+  return all;
+}

@@ -12,7 +12,7 @@ import { expand, singleExpansion, unknownExpansion } from "./expand.js";
 import { InstanceBudget } from "./instance-budget.js";
 import { type Expansion, ModuleInstance, wholeResource } from "./instances.js";
 import { type CallNode, type CheckNode, hasObjects, type Namespace, type Node, type ResourceNode } from "./nodes.js";
-import { evaluateOutput } from "./outputs.js";
+import { assumeOutputs, evaluateOutput } from "./outputs.js";
 import type { AppliedResources, Pass, ResourceGroup } from "./pass.js";
 import { ProviderInstances } from "./provider-instances.js";
 import { ResourceInstance } from "./resource-instance.js";
@@ -273,7 +273,11 @@ export class Evaluator {
     const modules = members.map((member) => new ModuleInstance(node.child, { module, member, known }));
     module.calls.set(node, { expansion, modules, views: new Map() });
     const all = remember(this.modules, node.child, () => []);
-    for (const child of modules) all.push(child);
+    for (const child of modules) {
+      const outputs = child.placeholder ? undefined : this.session.environment.embedder?.outputsOf?.(child.address);
+      if (outputs) assumeOutputs(child, outputs);
+      else all.push(child);
+    }
   }
 
   private async evaluateCheck(node: CheckNode, module: ModuleInstance, diagnostics: Diagnostic[]): Promise<void> {

@@ -12,7 +12,7 @@ import {
   withoutMarkDeep,
 } from "../../language/values/marks.js";
 import { formatPath } from "../../language/values/path.js";
-import { dynamicValue, type Value } from "../../language/values/value.js";
+import { dynamicNull, dynamicValue, type Value } from "../../language/values/value.js";
 import type { Output } from "../config/configuration.js";
 import { INFINITY_REMEDY, pathOfInfinity } from "../objects/infinity.js";
 import { evaluateConditions } from "./conditions.js";
@@ -65,6 +65,14 @@ export async function evaluateOutput(
 
 export function makesAssumption(expression: Expression): boolean {
   return references(expression).functions.some(isAssumption);
+}
+
+/** Gives a module instance its outputs in place of evaluating it. */
+export function assumeOutputs(module: ModuleInstance, given: ReadonlyMap<string, Value>): void {
+  for (const [name, node] of module.namespace.outputs) {
+    const value = given.get(name) ?? dynamicNull;
+    module.values.set(node, node.output.sensitive ? withMarks(value, sensitiveMark) : value);
+  }
 }
 
 function convertToType(

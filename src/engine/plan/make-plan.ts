@@ -126,7 +126,11 @@ function hiddenSession({ environment, limiter }: Session): Session {
     ...environment,
     observer: { event: () => {}, record: (entry) => observer.record(entry) },
     limiter,
-    embedder: embedder && { provider: embedder.provider?.bind(embedder), standIn: embedder.standIn?.bind(embedder) },
+    embedder: embedder && {
+      provider: embedder.provider?.bind(embedder),
+      standIn: embedder.standIn?.bind(embedder),
+      outputsOf: embedder.outputsOf?.bind(embedder),
+    },
   });
 }
 

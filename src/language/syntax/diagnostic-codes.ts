@@ -261,6 +261,7 @@ export const diagnosticCodes = {
   provider_signature_expired: "notice",
   quoted_reference: "notice",
   registry_warning: "notice",
+  mocks_of_other_dialect: "notice",
   removed_without_destroy: "notice",
   tofu_file_ignored: "notice",
   run_canceled: "notice",

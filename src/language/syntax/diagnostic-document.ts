@@ -1,4 +1,4 @@
-import type { Diagnostic } from "./diagnostic.js";
+import type { Diagnostic, ShownValue } from "./diagnostic.js";
 import { categoryOf, type DiagnosticCategory } from "./diagnostic-codes.js";
 import { lineAt, type Range, type SourceFile } from "./source.js";
 
@@ -16,8 +16,7 @@ export interface SnippetDocument {
   /** In bytes of `code`. */
   readonly highlight_start_offset: number;
   readonly highlight_end_offset: number;
-  /** Always empty: a snippet shows source, never values. */
-  readonly values: readonly never[];
+  readonly values: readonly ShownValue[];
 }
 
 /** A diagnostic in the form of `tofu validate -json`, with a code and its category added. */
@@ -43,9 +42,7 @@ export function toDocument(diagnostic: Diagnostic): DiagnosticDocument {
   if (!subject) return document;
   const { file } = subject;
   const range = { filename: file.name, start: position(file, subject.start), end: position(file, subject.end) };
-  return file.confidential
-    ? { ...document, range }
-    : { ...document, range, snippet: snippet(subject, diagnostic.context) };
+  return file.confidential ? { ...document, range } : { ...document, range, snippet: snippet(subject, diagnostic) };
 }
 
 export function formatDiagnostic(document: DiagnosticDocument): string {
@@ -60,6 +57,7 @@ export function formatDiagnostic(document: DiagnosticDocument): string {
     for (const [index, line] of snippet.code.split(/\r?\n/).entries()) {
       place.push(`${String(snippet.start_line + index).padStart(4)}: ${line}`);
     }
+    for (const { traversal, statement } of snippet.values) place.push(`    │ ${traversal} ${statement}`);
   }
   const heading = `${document.severity === "error" ? "Error" : "Warning"}: ${document.summary}`;
   return [heading, place.join("\n"), document.detail].filter((part) => part !== "").join("\n\n");
@@ -76,7 +74,7 @@ function position(file: SourceFile, offset: number): PositionDocument {
   return { line: line.number, column: [...before].length + 1, byte: Buffer.byteLength(file.text.slice(0, offset)) };
 }
 
-function snippet(subject: Range, context: Range | undefined): SnippetDocument {
+function snippet(subject: Range, { context, values = [] }: Diagnostic): SnippetDocument {
   const { file } = subject;
   const around = context?.file === file ? context : subject;
   const first = lineAt(file, Math.min(around.start, subject.start));
@@ -90,7 +88,7 @@ function snippet(subject: Range, context: Range | undefined): SnippetDocument {
     start_line: lineAt(file, start).number,
     highlight_start_offset: bytesTo(subject.start),
     highlight_end_offset: bytesTo(subject.end),
-    values: [],
+    values,
   };
 }
 

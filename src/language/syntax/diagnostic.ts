@@ -13,6 +13,14 @@ export interface Diagnostic {
   readonly context?: Range | undefined;
   /** The resource instance or other object that it concerns. */
   readonly address?: string | undefined;
+  /** Only a test's assertion has them. Their secrets are masked. */
+  readonly values?: readonly ShownValue[] | undefined;
+}
+
+/** Such as `var.name` and `is "a"`. */
+export interface ShownValue {
+  readonly traversal: string;
+  readonly statement: string;
 }
 
 export function errorAt(subject: Range | undefined, code: DiagnosticCode, summary: string, detail: string): Diagnostic {

@@ -1,46 +1,76 @@
-import { blocksOf, constantValue, readTraversal, unsupportedFeature } from "../../engine/config/blocks/arguments.js";
+import { blocksOf, constantString, readTraversal } from "../../engine/config/blocks/arguments.js";
 import type { ProviderBlock } from "../../engine/config/configuration.js";
-import { addressFromTraversal, configAddress, formatModule, type ParsedAddress } from "../../engine/state/address.js";
+import { addressFromTraversal, formatInstance, formatModule, type ParsedAddress } from "../../engine/state/address.js";
 import type { Attribute, Body, Expression } from "../../language/syntax/ast.js";
-import { type BodyContent, type BodyShape, bodyShape, readBody } from "../../language/syntax/body.js";
+import { type BodyContent, bodyShape, readBody } from "../../language/syntax/body.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { formatRange, type Range } from "../../language/syntax/source.js";
-import { literalExpression } from "../../language/syntax/static.js";
-import { isMapping } from "../../language/values/value.js";
-import { type MockValues, noMockValues } from "../../providers/mock/values.js";
-import type { MockProviderBlock, ModuleOverride, Overrides, ResourceOverride } from "../test-file.js";
+import { checkGivenValues } from "../given-values.js";
+import type { GivenValues, MockProviderBlock, ModuleOverride, Overrides, ResourceOverride } from "../test-file.js";
+import { readKeyword } from "./keyword.js";
 
 export const OVERRIDE_BLOCKS = { override_resource: 0, override_data: 0, override_module: 0 };
 
-const MOCK_PROVIDER = bodyShape({ blocks: { mock_resource: 1, mock_data: 1, override_resource: 0, override_data: 0 } });
-const MOCK_TYPE = bodyShape({ optional: ["defaults"] });
-const OVERRIDE_RESOURCE = bodyShape({ required: ["target"], optional: ["values"] });
-const OVERRIDE_MODULE = bodyShape({ required: ["target"], optional: ["outputs"] });
-const TIMING = bodyShape({ optional: ["override_during"] });
+const MOCK_PROVIDER = bodyShape({
+  optional: ["override_during"],
+  blocks: { mock_resource: 1, mock_data: 1, override_resource: 0, override_data: 0 },
+});
+const MOCK_TYPE = bodyShape({ optional: ["defaults", "override_during"] });
+const OVERRIDE_RESOURCE = bodyShape({ required: ["target"], optional: ["values", "override_during"] });
+const OVERRIDE_MODULE = bodyShape({ required: ["target"], optional: ["outputs", "override_during"] });
 
-export function decodeMockProvider(block: ProviderBlock, diagnostics: Diagnostic[]): MockProviderBlock {
-  const content = readMockBody(block.body, MOCK_PROVIDER, diagnostics);
-  const defaultsOf = (blockType: string): Map<string, MockValues> => {
-    const defaults = new Map<string, MockValues>();
-    for (const { labels, body, range } of blocksOf(content, blockType)) {
-      const [type = ""] = labels;
-      if (defaults.has(type)) {
-        diagnostics.push(
-          errorAt(range, "duplicate_block", `Duplicate ${blockType} block`, `This mock already has one for "${type}".`),
-        );
-      }
-      defaults.set(
-        type,
-        readValues(readMockBody(body, MOCK_TYPE, diagnostics).attributes.get("defaults"), diagnostics),
-      );
-    }
-    return defaults;
+type During = GivenValues["during"];
+
+/** Gives the `.tfmock.hcl` files in the directory that a mock's `source` names. */
+export type MockFiles = (source: string, range: Range) => readonly Body[];
+
+/** The block's own mocks and overrides win over those of its `source`, which is `argument`. */
+export function decodeMockProvider(
+  block: ProviderBlock,
+  argument: Attribute | undefined,
+  mockFiles: MockFiles,
+  diagnostics: Diagnostic[],
+): MockProviderBlock {
+  const content = readBody(block.body, MOCK_PROVIDER, diagnostics);
+  const during = readDuring(content, undefined, diagnostics);
+  const source = constantString(argument, diagnostics);
+  const files = argument && source !== undefined ? mockFiles(source, argument.expression.range) : [];
+  const layers = [...files.map((body) => readBody(body, MOCK_PROVIDER, diagnostics)), content];
+  const defaultsOf = (type: string): Map<string, GivenValues> =>
+    new Map(layers.flatMap((layer) => [...decodeDefaults(layer, type, readDuring(layer, during, []), diagnostics)]));
+  const overrides = layers.map((layer) => decodeOverrides(layer, diagnostics, readDuring(layer, during, [])));
+  return {
+    kind: "mock",
+    block,
+    defaults: { managed: defaultsOf("mock_resource"), data: defaultsOf("mock_data") },
+    overrides: {
+      resources: new Map(overrides.flatMap(({ resources }) => [...resources])),
+      modules: new Map(),
+      problems: overrides.flatMap(({ problems }) => problems),
+    },
   };
-  const defaults = { managed: defaultsOf("mock_resource"), data: defaultsOf("mock_data") };
-  return { kind: "mock", block, defaults, overrides: decodeOverrides(content, diagnostics) };
 }
 
-export function decodeOverrides({ blocks }: BodyContent, diagnostics: Diagnostic[]): Overrides {
+function decodeDefaults(
+  content: BodyContent,
+  blockType: string,
+  during: During,
+  diagnostics: Diagnostic[],
+): Map<string, GivenValues> {
+  const defaults = new Map<string, GivenValues>();
+  for (const { labels, body, range } of blocksOf(content, blockType)) {
+    const [type = ""] = labels;
+    if (defaults.has(type)) {
+      diagnostics.push(
+        errorAt(range, "duplicate_block", `Duplicate ${blockType} block`, `This mock already has one for "${type}".`),
+      );
+    }
+    defaults.set(type, readGiven(readBody(body, MOCK_TYPE, diagnostics), "defaults", during, diagnostics));
+  }
+  return defaults;
+}
+
+export function decodeOverrides({ blocks }: BodyContent, diagnostics: Diagnostic[], during?: During): Overrides {
   const resources = new Map<string, ResourceOverride>();
   const modules = new Map<string, ModuleOverride>();
   const problems: Diagnostic[] = [];
@@ -52,17 +82,16 @@ export function decodeOverrides({ blocks }: BodyContent, diagnostics: Diagnostic
   };
   for (const { type, body } of blocks.filter((block) => Object.hasOwn(OVERRIDE_BLOCKS, block.type))) {
     const ofModule = type === "override_module";
-    const { attributes } = readMockBody(body, ofModule ? OVERRIDE_MODULE : OVERRIDE_RESOURCE, diagnostics);
-    const expression = attributes.get("target")?.expression;
+    const content = readBody(body, ofModule ? OVERRIDE_MODULE : OVERRIDE_RESOURCE, diagnostics);
+    const expression = content.attributes.get("target")?.expression;
     const target = expression && readTarget(expression, diagnostics);
     if (!target) continue;
     const { range } = expression;
+    const given = { ...readGiven(content, ofModule ? "outputs" : "values", during, diagnostics), range };
     if (target.kind === "module" && ofModule) {
-      const outputs = readOutputs(attributes.get("outputs"), diagnostics);
-      add(modules, formatModule(target.module), { path: target.module.map(({ name }) => name), outputs, range });
+      add(modules, formatModule(target.module), { ...given, target: target.module });
     } else if (target.kind === "resource" && type === BLOCK_FOR_MODE[target.resource.mode]) {
-      const values = readValues(attributes.get("values"), diagnostics);
-      add(resources, configAddress(target.resource), { target: target.resource, values, range });
+      add(resources, formatInstance(target.resource), { ...given, target: target.resource });
     } else {
       const detail =
         "override_resource is for resources, override_data for data sources and override_module for modules.";
@@ -74,50 +103,21 @@ export function decodeOverrides({ blocks }: BodyContent, diagnostics: Diagnostic
 
 const BLOCK_FOR_MODE = { managed: "override_resource", data: "override_data", ephemeral: undefined };
 
-function readMockBody(body: Body, shape: BodyShape, diagnostics: Diagnostic[]): BodyContent {
-  const { attributes, remainder } = readBody(body, TIMING, diagnostics, { partial: true });
-  for (const { nameRange } of attributes.values()) {
-    const advice = "Mocked values are always known in the plan, so remove the argument.";
-    diagnostics.push(unsupportedFeature(nameRange, '"override_during"', advice));
-  }
-  return readBody(remainder, shape, diagnostics);
+function readGiven(content: BodyContent, name: string, outer: During, diagnostics: Diagnostic[]): GivenValues {
+  const argument: Attribute | undefined = content.attributes.get(name);
+  if (argument) checkGivenValues(argument, diagnostics);
+  return { argument, during: readDuring(content, outer, diagnostics) };
+}
+
+function readDuring({ attributes }: BodyContent, outer: During, diagnostics: Diagnostic[]): During {
+  const argument = attributes.get("override_during");
+  return argument ? readKeyword(argument, ["apply", "plan"], diagnostics) : outer;
 }
 
 function readTarget(expression: Expression, diagnostics: Diagnostic[]): ParsedAddress | undefined {
   const traversal = readTraversal(expression, diagnostics);
-  if (!traversal) return undefined;
-  const parsed = addressFromTraversal(traversal);
-  if (parsed.kind !== "invalid" && traversal.steps.every(({ kind }) => kind === "attribute")) return parsed;
-  const detail = parsed.kind === "invalid" ? parsed.problem : "An override is for all instances, so it takes no key.";
-  diagnostics.push(errorAt(expression.range, "invalid_mock_target", "Invalid override target", detail));
+  const parsed = traversal && addressFromTraversal(traversal);
+  if (parsed?.kind !== "invalid") return parsed;
+  diagnostics.push(errorAt(expression.range, "invalid_mock_target", "Invalid override target", parsed.problem));
   return undefined;
-}
-
-function readValues(argument: Attribute | undefined, diagnostics: Diagnostic[]): MockValues {
-  if (!argument) return noMockValues;
-  const value = constantValue(argument.expression, diagnostics);
-  if (isMapping(value)) return value.entries;
-  if (value.kind !== "unknown") {
-    diagnostics.push(
-      errorAt(
-        argument.expression.range,
-        "unsuitable_type",
-        "Unsuitable value type",
-        `"${argument.name}" must be an object.`,
-      ),
-    );
-  }
-  return noMockValues;
-}
-
-function readOutputs(argument: Attribute | undefined, diagnostics: Diagnostic[]): Map<string, Expression> {
-  if (!argument) return new Map();
-  const source = literalExpression(argument.expression);
-  const { range } = source;
-  return new Map(
-    Array.from(readValues(argument, diagnostics).keys(), (name) => [
-      name,
-      { kind: "access", source, steps: [{ kind: "attribute", name, range }], range },
-    ]),
-  );
 }

@@ -11,16 +11,16 @@ import {
 import { readPassedProviders } from "../../engine/config/blocks/module-call.js";
 import { optionConflicts } from "../../engine/run-options.js";
 import { addressFromTraversal, formatInstance, formatModule } from "../../engine/state/address.js";
-import type { Attribute, Block, Traversal } from "../../language/syntax/ast.js";
+import type { Block, Traversal } from "../../language/syntax/ast.js";
 import { bodyShape, readAttributes, readBody } from "../../language/syntax/body.js";
 import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
-import { staticKeyword } from "../../language/syntax/static.js";
 import type { ExpectedFailure, HelperModule, RunBlock } from "../test-file.js";
+import { readKeyword } from "./keyword.js";
 import { decodeOverrides, OVERRIDE_BLOCKS } from "./mocks.js";
 
-const UNSUPPORTED = ["state_key", "parallel", "skip_cleanup"];
+const UNSUPPORTED = ["skip_cleanup"];
 const RUN = bodyShape({
-  optional: ["command", "providers", "expect_failures", ...UNSUPPORTED],
+  optional: ["command", "providers", "expect_failures", "state_key", "parallel", ...UNSUPPORTED],
   blocks: { plan_options: 0, variables: 0, module: 0, assert: 0, ...OVERRIDE_BLOCKS },
 });
 const PLAN_OPTIONS = bodyShape({ optional: ["mode", "refresh", "target", "replace"] });
@@ -34,6 +34,8 @@ export function decodeRun({ labels: [name = ""], body, range }: Block, diagnosti
     if (!UNSUPPORTED.includes(argument)) continue;
     diagnostics.push(unsupportedFeature(nameRange, `"${argument}" in run blocks`, "Remove the argument."));
   }
+  // Runs always take turns, which `parallel = true` allows too.
+  constantBool(attributes.get("parallel"), diagnostics);
   const variables = onlyBlock(content, "variables", diagnostics);
   const module = onlyBlock(content, "module", diagnostics);
   const problems: Diagnostic[] = [];
@@ -42,6 +44,7 @@ export function decodeRun({ labels: [name = ""], body, range }: Block, diagnosti
     command: readKeyword(attributes.get("command"), ["apply", "plan"], diagnostics),
     options: decodePlanOptions(onlyBlock(content, "plan_options", diagnostics), diagnostics),
     variables: variables ? readAttributes(variables.body, diagnostics) : new Map(),
+    stateKey: constantString(attributes.get("state_key"), diagnostics),
     module: module && decodeHelperModule(module, diagnostics),
     providers: readPassedProviders(attributes.get("providers"), diagnostics),
     overrides: decodeOverrides(content, diagnostics),
@@ -52,20 +55,6 @@ export function decodeRun({ labels: [name = ""], body, range }: Block, diagnosti
     problems,
     range,
   };
-}
-
-/** The first choice is the default. */
-function readKeyword<Choice extends string>(
-  argument: Attribute | undefined,
-  choices: readonly [Choice, Choice],
-  diagnostics: Diagnostic[],
-): Choice {
-  if (!argument) return choices[0];
-  const chosen = choices.find((choice) => choice === staticKeyword(argument.expression));
-  if (chosen) return chosen;
-  const detail = `"${argument.name}" is ${choices.join(" or ")}, without quotes.`;
-  diagnostics.push(errorAt(argument.expression.range, "invalid_keyword", `Invalid "${argument.name}" keyword`, detail));
-  return choices[0];
 }
 
 function decodePlanOptions(block: Block | undefined, diagnostics: Diagnostic[]): RunBlock["options"] {

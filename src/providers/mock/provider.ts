@@ -1,8 +1,9 @@
 import type { BlockSchema } from "../../language/expressions/schema.js";
 import { impliedType } from "../../language/expressions/schema-type.js";
+import { rawEquals } from "../../language/values/equality.js";
 import { parseJson } from "../../language/values/json.js";
 import { valueFromJson } from "../../language/values/json-value.js";
-import { dynamicNull, type Value } from "../../language/values/value.js";
+import { dynamicNull, isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
 import { refusalReply, SUCCESS } from "../arguments.js";
 import {
   type ApplyReply,
@@ -22,13 +23,30 @@ import {
   type ResourceMode,
   type ValueReply,
 } from "../provider.js";
-import { completeObject, type MockValues } from "./values.js";
+import {
+  completeObject,
+  type Filling,
+  inventAtRandom,
+  inventByPlace,
+  type MockValues,
+  withoutUnknowns,
+} from "./values.js";
+
+/** What a mock does for one type. */
+export interface Mocking {
+  readonly values: MockValues;
+  /** Which computed values of a resource the plan knows. A data source that a plan reads has them all. */
+  readonly knownInPlan: "all" | "given" | "none";
+  /** Each object gets strings of its own, and keeps its values when it is updated. */
+  readonly objectsDiffer: boolean;
+  readonly strict: boolean;
+}
 
 export interface MockOptions {
   readonly schema: ProviderSchema;
   /** An instance of the real provider that is never configured. It checks arguments and runs functions. */
   readonly unconfigured: () => Promise<Provider>;
-  readonly valuesFor: (mode: ResourceMode, type: string) => MockValues;
+  readonly mockingOf: (mode: ResourceMode, type: string) => Mocking;
 }
 
 const NO_TERMS = { private: "", renewAt: undefined };
@@ -62,13 +80,15 @@ export class MockProvider implements Provider {
     return { ...SUCCESS, object: current };
   }
 
-  async plan({ type, config, proposed }: PlanRequest): Promise<PlanReply> {
-    const { diagnostics, value } = this.complete("managed", type, proposed.kind === "null" ? proposed : config);
+  async plan(request: PlanRequest): Promise<PlanReply> {
+    const { diagnostics, value } = this.planned(request);
     return { diagnostics, planned: plainObject(value), requiresReplace: [], legacyTypeSystem: false };
   }
 
-  async apply({ planned }: ApplyRequest): Promise<ApplyReply> {
-    return { ...SUCCESS, object: planned, legacyTypeSystem: false };
+  async apply({ type, planned }: ApplyRequest): Promise<ApplyReply> {
+    if (isWhollyKnown(planned.value)) return { ...SUCCESS, object: planned, legacyTypeSystem: false };
+    const { diagnostics, value } = this.complete("managed", type, planned.value, { unset: "unknown", strict: false });
+    return { diagnostics, object: plainObject(withoutUnknowns(value, inventAtRandom, type)), legacyTypeSystem: false };
   }
 
   async import(): Promise<ImportReply> {
@@ -122,9 +142,24 @@ export class MockProvider implements Provider {
     return schema.block;
   }
 
-  private complete(mode: ResourceMode, type: string, config: Value): ValueReply {
+  private planned({ type, prior, config, proposed }: PlanRequest): ValueReply {
+    const { knownInPlan, objectsDiffer } = this.options.mockingOf("managed", type);
+    const isKept = objectsDiffer && prior.value.kind !== "null";
+    if (proposed.kind === "null" || (isKept && rawEquals(prior.value, proposed)))
+      return { ...SUCCESS, value: proposed };
+    return this.complete("managed", type, isKept ? proposed : config, {
+      usesGiven: knownInPlan !== "none",
+      ...(knownInPlan !== "all" && { invent: (attribute) => unknownValue(attribute) }),
+      ...(isKept && { strict: false }),
+    });
+  }
+
+  private complete(mode: ResourceMode, type: string, object: Value, how: Partial<Filling> = {}): ValueReply {
+    const { values, objectsDiffer, strict } = this.options.mockingOf(mode, type);
+    const invent = objectsDiffer ? inventAtRandom : inventByPlace;
     try {
-      const value = completeObject(this.block(mode, type), config, this.options.valuesFor(mode, type), type);
+      const filling: Filling = { usesGiven: true, invent, strict, unset: "null", ...how };
+      const value = completeObject(this.block(mode, type), object, values, filling, type);
       return { ...SUCCESS, value };
     } catch (error) {
       return { ...refusalReply(error), value: dynamicNull };

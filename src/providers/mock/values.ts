@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomInt } from "node:crypto";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../language/expressions/schema.js";
 import { argumentConstraint } from "../../language/expressions/schema-type.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
@@ -9,6 +9,8 @@ import type { Type } from "../../language/values/type.js";
 import {
   falseValue,
   isMapping,
+  isSequence,
+  isWhollyKnown,
   listValue,
   mapValue,
   nullValue,
@@ -16,6 +18,7 @@ import {
   objectValue,
   stringValue,
   tupleValue,
+  unknownValue,
   type Value,
 } from "../../language/values/value.js";
 import { mapChildren } from "../../language/values/walk.js";
@@ -26,77 +29,132 @@ export type MockValues = ReadonlyMap<string, Value>;
 
 export const noMockValues: MockValues = new Map();
 
-const INVALID = "Invalid mock value";
+/** How the computed attributes that have no value yet get one. */
+export interface Filling {
+  /** False leaves unknown what the test gives. */
+  readonly usesGiven: boolean;
+  /** For all others. `place` is such as `aws_vpc.arn`. */
+  readonly invent: (type: Type, place: string) => Value;
+  /** Refuses a given value that has no effect, and an object that lacks attributes. */
+  readonly strict: boolean;
+  /** What has no value yet: null in a configuration, and unknown in a planned object. */
+  readonly unset: "null" | "unknown";
+}
 
-/**
- * The configuration with its computed attributes filled in, from `given` or else made up. The result depends on
- * nothing else, so an object stays the same from plan to apply and from run to run. `place` starts as the type's name.
- */
-export function completeObject(schema: BlockSchema, config: Value, given: MockValues, place: string): Value {
-  if (config.kind !== "object") return config;
-  for (const name of given.keys()) {
-    if (config.entries.has(name)) continue;
-    throw new Refusal(
-      "invalid_mock_value",
-      INVALID,
-      `${place} has no attribute "${name}".${didYouMean(name, config.entries.keys())}`,
-    );
+/** The object with its computed attributes filled in, from `given` or else made up. `place` starts as the type's name. */
+export function completeObject(
+  schema: BlockSchema,
+  object: Value,
+  given: MockValues,
+  filling: Filling,
+  place: string,
+): Value {
+  if (object.kind !== "object") return object;
+  for (const name of filling.strict ? given.keys() : []) {
+    if (!object.entries.has(name))
+      refuse(`${place} has no attribute "${name}".${didYouMean(name, object.entries.keys())}`);
   }
   return objectValue(
-    Array.from(config.entries, ([name, value]) => {
+    Array.from(object.entries, ([name, value]) => {
       const attribute = schema.attributes.get(name);
       const nested = schema.blocks.get(name);
       const inner = `${place}.${name}`;
-      if (attribute) return [name, completeAttribute(attribute, value, given.get(name), inner)];
-      return [name, nested ? completeBlocks(nested, value, given.get(name), inner) : value];
+      if (attribute) return [name, completeAttribute(attribute, value, given.get(name), filling, inner)];
+      return [name, nested ? completeBlocks(nested, value, given.get(name), filling, inner) : value];
     }),
   );
 }
 
-function completeAttribute(schema: AttributeSchema, configured: Value, given: Value | undefined, place: string): Value {
-  if (given) {
-    if (!schema.computed)
-      throw new Refusal("invalid_mock_value", INVALID, `${place} is not computed, so only the configuration sets it.`);
-    const conversion = convert(given, argumentConstraint(schema));
-    if (!conversion.ok) {
-      throw new Refusal(
-        "invalid_mock_value",
-        INVALID,
-        `The value for ${place} does not fit its type: ${conversion.error.reason}.`,
-      );
-    }
+function completeAttribute(
+  schema: AttributeSchema,
+  current: Value,
+  given: Value | undefined,
+  filling: Filling,
+  place: string,
+): Value {
+  if (given && filling.strict) {
+    if (!schema.computed) refuse(`${place} is not computed, so only the configuration sets it.`);
     // Under ignore_changes, the value that was given before comes back as part of the configuration.
-    if (configured.kind === "null" || rawEquals(configured, conversion.value)) return conversion.value;
-    throw new Refusal("invalid_mock_value", INVALID, `${place} is set in the configuration.`);
+    if (current.kind !== "null" && !rawEquals(current, fitted(schema, given, filling, place))) {
+      refuse(`${place} is set in the configuration.`);
+    }
   }
   if (schema.writeOnly) return nullValue(schema.type);
-  if (configured.kind === "null") return schema.computed ? inventValue(schema.type, place) : configured;
-  if (!schema.nested) return configured;
+  if (current.kind === filling.unset) {
+    if (!schema.computed) return current;
+    if (!given) return filling.invent(schema.type, place);
+    const value = fitted(schema, given, filling, place);
+    return filling.usesGiven ? value : unknownValue(schema.type);
+  }
+  if (!schema.nested) return current;
   const block = { attributes: schema.nested.attributes, blocks: new Map(), deprecated: false };
-  return completeBlocks({ nesting: schema.nested.nesting, block }, configured, undefined, place);
+  const inner = !filling.strict && given && isMapping(given) ? given : undefined;
+  return completeBlocks({ nesting: schema.nested.nesting, block }, current, inner, filling, place);
+}
+
+function fitted(schema: AttributeSchema, given: Value, filling: Filling, place: string): Value {
+  const whole = filling.strict ? given : withAllAttributes(given, schema.type, filling, place);
+  const conversion = convert(whole, argumentConstraint(schema));
+  return conversion.ok
+    ? conversion.value
+    : refuse(`The value for ${place} does not fit its type: ${conversion.error.reason}.`);
+}
+
+/** `[{ issuer = "me" }]` can stand for a list of certificates, whose other attributes are made up. */
+function withAllAttributes(given: Value, type: Type, filling: Filling, place: string): Value {
+  if (type.kind === "object" && isMapping(given)) {
+    return objectValue(
+      Array.from(type.attributes, ([name, inner]) => {
+        const [value, at] = [given.entries.get(name), `${place}.${name}`];
+        return [name, value ? withAllAttributes(value, inner, filling, at) : filling.invent(inner, at)];
+      }),
+    );
+  }
+  if (!("element" in type)) return given;
+  const element = (value: Value): Value => withAllAttributes(value, type.element, filling, place);
+  if (isSequence(given)) return tupleValue(given.elements.map(element));
+  return isMapping(given) ? objectValue(Array.from(given.entries, ([key, value]) => [key, element(value)])) : given;
 }
 
 function completeBlocks(
   { nesting, block }: Pick<NestedBlockSchema, "nesting" | "block">,
-  configured: Value,
+  current: Value,
   given: Value | undefined,
+  filling: Filling,
   place: string,
 ): Value {
-  if (given && !isMapping(given)) {
-    throw new Refusal(
-      "invalid_mock_value",
-      INVALID,
-      `${place} is a block type, so it takes one object, which serves each of its blocks.`,
-    );
+  if (given && !isMapping(given) && filling.strict) {
+    refuse(`${place} is a block type, so it takes one object, which serves each of its blocks.`);
   }
-  const complete = (object: Value): Value => completeObject(block, object, given?.entries ?? noMockValues, place);
-  return nesting === "single" || nesting === "group" ? complete(configured) : mapChildren(configured, complete);
+  const values = given && isMapping(given) ? given.entries : noMockValues;
+  const complete = (object: Value): Value => completeObject(block, object, values, filling, place);
+  return nesting === "single" || nesting === "group" ? complete(current) : mapChildren(current, complete);
 }
 
-function inventValue(type: Type, place: string): Value {
+function refuse(detail: string): never {
+  throw new Refusal("invalid_mock_value", "Invalid mock value", detail);
+}
+
+/** It depends on nothing but the place, so an object stays the same from plan to apply and from run to run. */
+export function inventByPlace(type: Type, place: string): Value {
+  return inventValue(type, place, (at) => `m${createHash("sha256").update(at).digest("hex").slice(0, 11)}`);
+}
+
+/** Each string is eight letters and digits. It starts with a letter, since some arguments must. */
+export function inventAtRandom(type: Type, place: string): Value {
+  return inventValue(type, place, () => randomInt(10 * 36 ** 7, 36 ** 8).toString(36));
+}
+
+/** Makes up whatever is still unknown. */
+export function withoutUnknowns(value: Value, invent: Filling["invent"], place: string): Value {
+  if (value.kind === "unknown") return invent(value.type, place);
+  return isWhollyKnown(value) ? value : mapChildren(value, (child) => withoutUnknowns(child, invent, place));
+}
+
+function inventValue(type: Type, place: string, text: (place: string) => string): Value {
   switch (type.kind) {
     case "string":
-      return stringValue(`m${createHash("sha256").update(place).digest("hex").slice(0, 11)}`);
+      return stringValue(text(place));
     case "number":
       return numberValue(0);
     case "bool":
@@ -110,10 +168,10 @@ function inventValue(type: Type, place: string): Value {
     case "map":
       return mapValue(type.element, []);
     case "tuple":
-      return tupleValue(type.elements.map((element, index) => inventValue(element, `${place}[${index}]`)));
+      return tupleValue(type.elements.map((element, index) => inventValue(element, `${place}[${index}]`, text)));
     case "object":
       return objectValue(
-        Array.from(type.attributes, ([name, inner]) => [name, inventValue(inner, `${place}.${name}`)]),
+        Array.from(type.attributes, ([name, inner]) => [name, inventValue(inner, `${place}.${name}`, text)]),
       );
   }
 }

@@ -58,7 +58,7 @@ export async function buildRequest(
     await refuseLesserCode(store, { ...run, state, readsState: run.operation === "plan" }, stored, lease.pool);
 
   const { directory, varFiles, parallelism, upgrade, mode, refresh, targets, excludes, replace, forget } = run.options;
-  const { filter = [] } = run.options;
+  const { filter = [], testDirectory, noTests } = run.options;
   // A saved plan was made with the identity as it is, and an upgrade must not strand it.
   if (phase === "plan" || phase === "test") {
     const claimant = { workspace: run.workspace, deployment: run.options.deployment };
@@ -89,7 +89,7 @@ export async function buildRequest(
   const choice = { providers: await keptProviders(store, run, state), upgrade, afterUpgrade: run.options.afterUpgrade };
   switch (phase) {
     case "validate":
-      return { phase, ...common, ...choice };
+      return { phase, ...common, ...choice, testDirectory, noTests };
     case "plan":
       return {
         phase,
@@ -109,7 +109,7 @@ export async function buildRequest(
       };
     case "test":
       // A key of its own gives it a directory of its own, so it never takes turns with the workspace's runs.
-      return { phase, ...common, workspaceKey: run.id, ...choice, filter, realChanges };
+      return { phase, ...common, workspaceKey: run.id, ...choice, filter, testDirectory, realChanges };
   }
 }
 

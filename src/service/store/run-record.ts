@@ -57,6 +57,9 @@ export interface RunOptions {
   readonly forget: boolean;
   /** Of a test: the files to run. */
   readonly filter?: string[];
+  /** Of a test or a validation. */
+  readonly testDirectory?: string;
+  readonly noTests?: boolean;
   readonly message: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly defer?: boolean;

@@ -90,6 +90,15 @@ export const RunRequest = Strict({
     }),
   ),
   filter: Optional(Type.Array(Text, { description: "For a test: the files to run, relative to `directory`." })),
+  testDirectory: Optional(
+    Type.String({
+      ...Text,
+      minLength: 1,
+      maxLength: 1000,
+      description: "For a test or a validation, relative to `directory`. By default `tests`.",
+    }),
+  ),
+  noTests: Optional(Type.Boolean({ description: "For a validation: does not read the test files." })),
   upgrade: Optional(Type.Boolean({ description: "Takes the newest provider versions that match." })),
   forget: Optional(Type.Boolean({ description: "With the mode `destroy`: forgets every object and deletes none." })),
   autoApply: Optional(Type.Boolean({ description: "Needs `apply`." })),
@@ -137,7 +146,9 @@ export const Diagnostic = Type.Unsafe<DiagnosticDocument>(
         start_line: Type.Integer(),
         highlight_start_offset: Type.Integer(),
         highlight_end_offset: Type.Integer(),
-        values: Type.Array(Type.Unknown()),
+        values: List(Type.Object({ traversal: Type.String(), statement: Type.String() }), {
+          description: "What a failed assertion of a test compared, masked.",
+        }),
       }),
     ),
   }),
@@ -189,6 +200,8 @@ export const Run = Type.Object(
       ),
     ),
     filter: Optional(Type.Array(Type.String())),
+    testDirectory: Optional(Type.String()),
+    noTests: Optional(Type.Boolean()),
     realChanges: Optional(Type.Boolean({ description: "Of a test: its token has `apply`, so it may create objects." })),
     estimate: Optional(
       Type.Object(
