@@ -2,6 +2,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Configuration, ModuleNode } from "../engine/config/configuration.js";
 import { fileErrorMessage, Package } from "../engine/config/files.js";
+import { canGenerateFor } from "../engine/config/import-targets.js";
 import type { LoadOptions } from "../engine/config/load.js";
 import { decodeModule } from "../engine/config/module.js";
 import { type Dialect, defaultDialect } from "../engine/dialect.js";
@@ -109,8 +110,12 @@ function graphProblems(configuration: Configuration, options: RemoteStateOptions
     signal: AbortSignal.abort(),
   });
   return nodes.flatMap((node) => {
-    const seesTarget = node.kind === "import" && isLoaded(configuration.root, node.block.to.module);
-    return node.problems.filter(({ code }) => code === "cycle" || (seesTarget && code === "import_without_resource"));
+    // An import without a block is no obstacle if a plan can generate one.
+    const needsTarget =
+      node.kind === "import" &&
+      (node.namespace.call || !canGenerateFor(node.block)) &&
+      isLoaded(node.namespace.tree, node.block.to.module);
+    return node.problems.filter(({ code }) => code === "cycle" || (needsTarget && code === "import_without_resource"));
   });
 }
 

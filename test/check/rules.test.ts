@@ -31,7 +31,8 @@ const refused = (line: number, summary: string): string[] => [`refused main.tf:$
 
 test.each<Row>([
   { name: "an action", files: 'action "a_b" "c" {}', want: feature(1, '"action" blocks') },
-  { name: "a list query", files: 'list "a_b" "c" {}', want: feature(1, '"list" queries') },
+  { name: "a query file", files: { "main.tf": "", "a.tfquery.hcl": 'list "a_b" "c" { provider = a }' }, want: [] },
+  { name: "an import whose block can be generated", files: 'import {\nto = a_b.c\nid = "1"\n}', want: [] },
   {
     name: "an action trigger",
     files: resource("lifecycle {\naction_trigger {}\n}"),
@@ -51,8 +52,8 @@ test.each<Row>([
     want: feature(3, 'the provider namespace "-"'),
   },
   {
-    name: "an import without a resource",
-    files: 'import {\nto = a_b.c\nid = "1"\n}',
+    name: "an import of an instance without a resource",
+    files: 'import {\nto = a_b.c[0]\nid = "1"\n}',
     want: refused(1, "Import target is not declared"),
   },
   {

@@ -7,6 +7,7 @@ import type { BackendAddress } from "../../providers/backends/address.js";
 import type { ResourceMode } from "../../providers/provider.js";
 import type { Dialect } from "../dialect.js";
 import type { InstanceKey, ModuleAddress } from "../state/address.js";
+import type { List } from "./blocks/list.js";
 
 /** A loaded module tree that has passed every check that needs no provider and no evaluation. */
 export interface Configuration {
@@ -55,6 +56,8 @@ export interface Module {
   readonly moved: readonly Moved[];
   readonly removed: readonly Removed[];
   readonly imports: readonly Import[];
+  /** By `List.key`. Only the root module of a query has them. */
+  readonly lists?: ReadonlyMap<string, List>;
 }
 
 /** A `validation`, `precondition`, `postcondition` or `assert` block. */
@@ -160,6 +163,8 @@ export interface Resource {
   readonly provisioners: readonly ProvisionerBlock[];
   /** The name of the check block that a data source is scoped to. */
   readonly check: string | undefined;
+  /** Only an import block declares it. Its body is empty, and the plan generates the arguments. */
+  readonly isGenerated?: boolean;
   readonly range: Range;
   readonly typeRange: Range;
 }

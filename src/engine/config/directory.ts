@@ -22,10 +22,6 @@ export function loadDirectory(
   diagnostics: Diagnostic[],
 ): LoadedDirectory {
   const names = source.list(directory);
-  for (const name of names.filter((each) => /\.tfquery\.(hcl|json)$/.test(each))) {
-    const detail = `Plinth does not run list queries, so "${name}" has no effect.`;
-    diagnostics.push(warningAt(undefined, "query_file_ignored", "Query file ignored", detail));
-  }
   for (const name of unreadTofuFiles(names, dialect)) {
     const detail = `The dialect "${dialect}" reads no .tofu files, so "${source.nameOf(join(directory, name))}" has no effect.`;
     diagnostics.push(warningAt(undefined, "tofu_file_ignored", "File ignored", detail));

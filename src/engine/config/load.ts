@@ -16,7 +16,9 @@ import { EarlyEvaluator } from "./early.js";
 import { checkConstArguments, withRequirements } from "./early-values.js";
 import { extensionsOf, FileError, fileErrorMessage, Package, relativePath } from "./files.js";
 import { invalidRepetition, repetitionProblem } from "./for-each.js";
+import { withImportTargets } from "./import-targets.js";
 import { gatherInputs, type InputSources, type InputValue } from "./inputs.js";
+import { withQueryFiles } from "./query-files.js";
 import { checkNode } from "./tree-rules.js";
 
 export interface ModuleRequest {
@@ -42,6 +44,10 @@ export interface LoadOptions {
   /** Loads this module instead, as a component of the stack in `directory`. It has no variable files. */
   readonly component?: Pick<Place, "source" | "path"> | undefined;
   readonly inputs?: InputSources | undefined;
+  /** Reads the root module's query files too. */
+  readonly query?: boolean | undefined;
+  /** Declares the resources that only import blocks name, so that a plan generates their blocks. */
+  readonly generateConfig?: boolean | undefined;
   /** The inputs that are stored as sensitive, whatever their variables declare. */
   readonly storedSecrets?: readonly string[] | undefined;
   /** The value of `terraform.workspace`. */
@@ -149,7 +155,7 @@ class Loader {
         ? { ...component, directory: relativePath(this.workingDirectory, component.path) }
         : { source: bundle, path: bundle.resolve(this.workingDirectory), directory: "." };
       loaded = this.read(place);
-      if (!loaded.hasFiles) {
+      if (!loaded.hasFiles && !options.query) {
         throw new FileError(
           `The directory "${bundle.nameOf(place.path)}" of the bundle holds no ${extensionsOf(this.dialect)} files.`,
         );
@@ -160,7 +166,9 @@ class Loader {
     }
     if (loaded.broken) return { configuration: undefined, modules, inputs: new Map(), diagnostics };
 
-    const { module } = loaded;
+    let { module } = loaded;
+    if (options.query) module = withQueryFiles(module, bundle, place.path, diagnostics);
+    else if (options.generateConfig) module = withImportTargets(module, diagnostics);
     const inputs = component
       ? new Map<string, InputValue>()
       : gatherInputs({ bundle, directory: place.path, variables: module.variables }, options.inputs ?? {}, diagnostics);

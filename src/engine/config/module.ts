@@ -106,7 +106,8 @@ function blocksByType(files: readonly Body[], diagnostics: Diagnostic[]): Map<st
     diagnostics.push(unsupportedFeature(range, '"action" blocks', "A provisioner can often do the same work."));
   }
   for (const { range } of byType.get("list") ?? []) {
-    diagnostics.push(unsupportedFeature(range, '"list" queries', "Use a data source or an import block."));
+    const detail = 'A "list" block belongs in a .tfquery.hcl file of the root module.';
+    diagnostics.push(errorAt(range, "unexpected_block", "Unsupported block type", detail));
   }
   return byType;
 }

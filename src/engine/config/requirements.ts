@@ -23,6 +23,7 @@ export function providerRequirements({ modules: nodes }: Configuration): Map<str
   for (const module of modules) {
     for (const { source, range, version } of module.providers.values()) require(source, range, version);
     for (const { providerSource, range } of module.resources.values()) require(providerSource, range);
+    for (const { providerSource, range } of module.lists?.values() ?? []) require(providerSource, range);
   }
   return requirements;
 }

@@ -43,6 +43,7 @@ export function bind(traversal: Traversal, place: Place, nextAttribute?: string)
     return errorAt(range, "invalid_reference", "Invalid reference", detail);
   }
   const { namespace } = place;
+  if (root === "list" && namespace.lists.size > 0) return bindList(traversal, namespace, name);
   switch (root) {
     case "var":
     case "local": {
@@ -77,6 +78,12 @@ function nameAt({ steps }: Traversal, position: number): string | undefined {
 function undeclared({ range }: Traversal, what: string, name: string, names: Iterable<string>): Diagnostic {
   const detail = `This module declares no ${what} "${name}".${didYouMean(name, names)}`;
   return errorAt(range, "undeclared_reference", `Reference to undeclared ${what}`, detail);
+}
+
+function bindList(traversal: Traversal, { lists }: Namespace, type: string): Binding | Diagnostic {
+  const key = `list.${type}.${nameAt(traversal, 1) ?? "NAME"}`;
+  const node = lists.get(key);
+  return node ? { kind: "node", node, steps: 2 } : undeclared(traversal, "list", key, lists.keys());
 }
 
 function bindSelf(traversal: Traversal, { self }: Place): Binding | Diagnostic {

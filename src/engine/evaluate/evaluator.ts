@@ -239,6 +239,8 @@ export class Evaluator {
         // The planner reads an import with the resource that it is for.
         if (this.pass.name === "validate") await inspectImport(this, node, module, diagnostics);
         return;
+      case "list":
+        return this.pass.list?.(node, diagnostics);
       case "contents":
       case "removed":
         return;
@@ -251,7 +253,7 @@ export class Evaluator {
     module: ModuleInstance,
     diagnostics: Diagnostic[],
   ): Promise<Expansion> {
-    const counted = node.kind === "resource" || node.kind === "call";
+    const counted = node.kind === "resource" || node.kind === "list" || node.kind === "call";
     const validating = this.pass.name === "validate";
     // A validation looks at one placeholder, however many instances there will be.
     const admits = (count: number): boolean =>

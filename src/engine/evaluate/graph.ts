@@ -114,6 +114,12 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
     namespace.checks.set(name, add({ ...base(`check.${name}`, check.range), kind: "check", check }));
   }
   for (const block of module.imports) add({ ...base("import", block.range), kind: "import", block });
+  for (const [key, list] of module.lists ?? []) {
+    namespace.lists.set(
+      key,
+      add({ ...base(key, list.range), kind: "list", list, schema: undefined, provider: undefined }),
+    );
+  }
   for (const block of module.removed) add({ ...base("removed", block.range), kind: "removed", block });
   if (tree.parent) namespace.contents = add({ ...base("(contents)", undefined), kind: "contents" });
   return namespace;

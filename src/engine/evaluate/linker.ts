@@ -8,14 +8,16 @@ import { didYouMean } from "../../language/syntax/suggest.js";
 import { connectionSchema } from "../../providers/provisioners/connection.js";
 import { remember } from "../collections.js";
 import type { Condition, Removed, Repetition, Resource } from "../config/configuration.js";
+import { canGenerateFor } from "../config/import-targets.js";
 import type { Environment } from "../environment.js";
 import type { YieldingEdge } from "../order.js";
 import type { InstanceKey } from "../state/address.js";
 import { attributeProblem, bind, literalKey, type Place, triggerProblem } from "./binding.js";
 import { deprecatedAttribute } from "./deprecations.js";
 import { dormantWarning, type Waking } from "./dormant.js";
+import { findListProvider } from "./link-list.js";
 import { schemaForBody } from "./newer-blocks.js";
-import type { CallNode, ImportNode, Namespace, Node, ResourceNode, VariableNode } from "./nodes.js";
+import type { CallNode, ImportNode, ListNode, Namespace, Node, ResourceNode, VariableNode } from "./nodes.js";
 import { bindProvider } from "./provider-binding.js";
 
 const KIND_NAMES = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource type" } as const;
@@ -99,6 +101,9 @@ export class Linker {
       }
       case "import":
         this.linkImport(node);
+        break;
+      case "list":
+        this.linkList(node);
         break;
       case "removed":
         this.provisioners(node, node.block, { namespace, repetition: "any", self: "untyped" });
@@ -198,9 +203,22 @@ export class Linker {
       target.dependencies.push(node);
     } else {
       const address = namespace.prefix + [...module.map((step) => `module.${step.name}`), type, name].join(".");
-      const detail = `No resource block declares ${address}. Write one first: Plinth does not generate configuration.`;
+      const remedy =
+        canGenerateFor(block) && !namespace.call
+          ? "Write one, or plan with -generate-config-out FILE."
+          : "Write one: none is generated in a module, or for count or for_each.";
+      const detail = `No resource block declares ${address}. ${remedy}`;
       node.problems.push(errorAt(block.range, "import_without_resource", "Import target is not declared", detail));
     }
+  }
+
+  private linkList(node: ListNode): void {
+    const { namespace, list } = node;
+    const inside: Place = { namespace, repetition: list.repetition.kind };
+    findListProvider(node, this.environment);
+    this.repetition(node, list.repetition, { namespace });
+    for (const each of [list.limit, list.includeResource, list.provider.key]) this.expression(node, each, inside);
+    if (node.schema) this.body(node, list.config, node.schema, inside);
   }
 
   private provisioners(node: Node, owner: Resource | Removed, place: Place): void {

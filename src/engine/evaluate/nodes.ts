@@ -1,8 +1,10 @@
+import type { BlockSchema } from "../../language/expressions/schema.js";
 import type { ProviderCall } from "../../language/expressions/scope.js";
 import type { Expression, Traversal } from "../../language/syntax/ast.js";
 import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import type { Range } from "../../language/syntax/source.js";
 import type { ProviderFactory, ResourceSchema } from "../../providers/provider.js";
+import type { List } from "../config/blocks/list.js";
 import type {
   Check,
   Import,
@@ -29,6 +31,7 @@ export type Node =
   | ProviderNode
   | CheckNode
   | ImportNode
+  | ListNode
   | RemovedNode;
 
 export interface NodeBase {
@@ -108,6 +111,14 @@ export interface ImportNode extends NodeBase {
   readonly block: Import;
 }
 
+export interface ListNode extends NodeBase {
+  readonly kind: "list";
+  readonly list: List;
+  /** Of its `config` block. This or the provider is absent only if the node has a problem. */
+  schema: BlockSchema | undefined;
+  provider: ProviderBinding | undefined;
+}
+
 export interface RemovedNode extends NodeBase {
   readonly kind: "removed";
   readonly block: Removed;
@@ -137,7 +148,7 @@ export type ContextName =
 export type Binding =
   | {
       readonly kind: "node";
-      readonly node: VariableNode | LocalNode | ResourceNode;
+      readonly node: VariableNode | LocalNode | ListNode | ResourceNode;
       readonly steps: number;
       /** The instance of a resource that the next step picks, if that is a literal key. */
       readonly key?: InstanceKey;
@@ -159,6 +170,7 @@ export class Namespace {
   readonly calls = new Map<string, CallNode>();
   readonly resources = new Map<string, ResourceNode>();
   readonly checks = new Map<string, CheckNode>();
+  readonly lists = new Map<string, ListNode>();
   readonly providers: ProviderNode[] = [];
   /** A traversal that is missing here is invalid, and is a problem of some node or dormant. */
   readonly bindings = new Map<Traversal, Binding>();

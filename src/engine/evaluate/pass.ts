@@ -1,9 +1,10 @@
+import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import type { Value } from "../../language/values/value.js";
 import type { InputValue } from "../config/inputs.js";
 import type { InstanceKey } from "../state/address.js";
 import type { StoredObject } from "../state/state.js";
 import type { Expansion, ModuleInstance } from "./instances.js";
-import type { Node, ResourceNode } from "./nodes.js";
+import type { ListNode, Node, ResourceNode } from "./nodes.js";
 import type { ResourceInstance } from "./resource-instance.js";
 
 /** The instances of one resource block in one instance of its module. */
@@ -44,6 +45,8 @@ export interface Pass {
   readonly priorObjects?: ReadonlyMap<string, StoredObject>;
   /** The root outputs that the plan already knew in full. They are applied as approved, not evaluated again. */
   readonly settledOutputs?: ReadonlyMap<string, Value>;
+  /** A query gives the values of `list` blocks through this. No other pass has any. */
+  list?(node: ListNode, diagnostics: Diagnostic[]): Promise<void>;
   /** The apply gives the values of resources through this. */
   readonly applied?: AppliedResources;
   /**

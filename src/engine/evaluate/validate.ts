@@ -25,6 +25,7 @@ export const validation: Pass = {
 /** Looks for mistakes in an instance that is not planned: a placeholder, or one downstream of a failure. */
 export async function inspectResource(evaluator: Evaluator, instance: ResourceInstance): Promise<void> {
   const { session, pass, providers } = evaluator;
+  if (instance.node.resource.isGenerated) return;
   if (pass.name !== "validate") {
     await instance.perform(async (work, schema) => {
       await instance.checkPreconditions(work);
