@@ -1,7 +1,7 @@
 import type { BlockSchema } from "../../language/expressions/schema.js";
 import { impliedType } from "../../language/expressions/schema-type.js";
 import { rawEquals } from "../../language/values/equality.js";
-import { parseJson } from "../../language/values/json.js";
+import { isJsonObject, parseJson } from "../../language/values/json.js";
 import { valueFromJson } from "../../language/values/json-value.js";
 import { dynamicNull, isWhollyKnown, unknownValue, type Value } from "../../language/values/value.js";
 import { refusalReply, SUCCESS } from "../arguments.js";
@@ -69,7 +69,9 @@ export class MockProvider implements Provider {
 
   /** A test uses one version of a provider throughout, so there is nothing to upgrade. */
   async upgradeState(type: string, { json = "null" }: RawState): Promise<ValueReply> {
-    return { ...SUCCESS, value: valueFromJson(parseJson(json), impliedType(this.block("managed", type))) };
+    const stored = parseJson(json);
+    const block = this.block("managed", type, isJsonObject(stored) ? stored : undefined);
+    return { ...SUCCESS, value: valueFromJson(stored, impliedType(block)) };
   }
 
   async upgradeIdentity(): Promise<ValueReply> {
@@ -136,10 +138,11 @@ export class MockProvider implements Provider {
 
   async close(): Promise<void> {}
 
-  private block(mode: ResourceMode, type: string): BlockSchema {
+  /** The members of an object tell which of its type's schemas it has. */
+  private block(mode: ResourceMode, type: string, members: ReadonlyMap<string, unknown> | undefined): BlockSchema {
     const schema = this.options.schema.resource(mode, type);
     if (!schema) throw new Error(`a mock was asked for ${type}, which its schema does not have`);
-    return schema.block;
+    return (schema.newer && members?.has(schema.newer.block) ? schema.newer.schema : schema).block;
   }
 
   private planned({ type, prior, config, proposed }: PlanRequest): ValueReply {
@@ -159,7 +162,8 @@ export class MockProvider implements Provider {
     const invent = objectsDiffer ? inventAtRandom : inventByPlace;
     try {
       const filling: Filling = { usesGiven: true, invent, strict, unset: "null", ...how };
-      const value = completeObject(this.block(mode, type), object, values, filling, type);
+      const block = this.block(mode, type, object.kind === "object" ? object.entries : undefined);
+      const value = completeObject(block, object, values, filling, type);
       return { ...SUCCESS, value };
     } catch (error) {
       return { ...refusalReply(error), value: dynamicNull };

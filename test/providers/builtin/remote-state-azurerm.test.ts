@@ -114,6 +114,8 @@ test.each([
   { config: { access_key: "d3Jvbmc=" }, want: /HTTP status 403 \(\w+\)\.$/ },
   { config: { access_key: KEY, storage_account_name: "a.test/" }, want: "lower-case letters" },
   { config: { access_key: KEY, use_msi: false }, want: '"a/net"' },
+  { config: { access_key: KEY, encryption_scope: "states" }, want: '"a/net"' },
+  { config: { access_key: KEY, customer_provided_key: KEY }, want: 'not support "customer_provided_key"' },
   { config: { client_certificate_path: "a.pfx" }, want: 'not support "client_certificate_path"' },
 ])("gives $want", async ({ config, env, want }) => {
   expect(await readName(reader(config, env))).toMatch(want);

@@ -6,7 +6,8 @@ const UNSUPPORTED = {
   ...allOfType(
     types.string,
     `endpoint msi_endpoint client_certificate client_certificate_path client_certificate_password
-    oidc_request_url oidc_request_token ado_pipeline_service_connection_id`,
+    oidc_request_url oidc_request_token ado_pipeline_service_connection_id ado_service_connection_id
+    customer_provided_key`,
   ),
   ...allOfType(types.bool, "use_msi use_cli use_aks_workload_identity lookup_blob_endpoint"),
 };
@@ -18,7 +19,7 @@ export const azurermBackend: Backend = {
       types.string,
       `storage_account_name container_name key environment metadata_host access_key sas_token
       resource_group_name subscription_id tenant_id client_id client_id_file_path client_secret
-      client_secret_file_path oidc_token oidc_token_file_path`,
+      client_secret_file_path oidc_token oidc_token_file_path encryption_scope`,
     ),
     ...allOfType(types.bool, "snapshot use_oidc use_azuread_auth"),
     timeout_seconds: types.number,
