@@ -35,7 +35,7 @@ const NEEDED: readonly Tool[] = [
 const QUICK = {
   include: ["test/{language,engine}/**/*.test.ts", "test/conformance/{check,engine,unrecorded}.test.ts"],
   exclude: [
-    "test/engine/providers/canceled-aws.test.ts",
+    "test/engine/providers/{canceled,generated}-aws.test.ts",
     "test/engine/render/{policy,reference,secrets}.test.ts",
     "test/language/functions/generated.test.ts",
   ],

@@ -1,9 +1,11 @@
 import type { Diagnostic } from "../language/syntax/diagnostic.js";
 import type { DiagnosticCode } from "../language/syntax/diagnostic-codes.js";
 import { applyPlan } from "./apply/apply-plan.js";
-import type { ApplyOptions, ApplyResult, Environment, PlanOptions, PlanResult } from "./environment.js";
+import type { ApplyOptions, ApplyResult, Environment, PlanOptions, PlanResult, QueryOptions } from "./environment.js";
 import { Session } from "./evaluate/session.js";
 import { makePlan, validateConfiguration } from "./plan/make-plan.js";
+import type { Plan } from "./plan/plan.js";
+import { makeQuery } from "./plan/query/make-query.js";
 import { maskQuotedSecrets } from "./plan/quoted-secrets.js";
 import { remoteSecrets } from "./plan/remote-secrets.js";
 
@@ -23,9 +25,21 @@ export async function validate(environment: Environment): Promise<readonly Diagn
 }
 
 /** Validates, refreshes and plans. It changes no object and records nothing. */
-export async function plan(environment: Environment, options: PlanOptions): Promise<PlanResult> {
+export function plan(environment: Environment, options: PlanOptions): Promise<PlanResult> {
+  return maskedPlan(environment, (session) => makePlan(session, options));
+}
+
+/** Runs the `list` blocks of a configuration that was loaded with its query files. Their results are in the plan. */
+export function query(environment: Environment, options: QueryOptions): Promise<PlanResult> {
+  return maskedPlan(environment, (session) => makeQuery(session, options));
+}
+
+async function maskedPlan(
+  environment: Environment,
+  make: (session: Session) => Promise<Plan | undefined>,
+): Promise<PlanResult> {
   const session = new Session(environment);
-  const { result, diagnostics } = await session.run(() => makePlan(session, options));
+  const { result, diagnostics } = await session.run(() => make(session));
   if (session.failed || !result) return { plan: undefined, diagnostics };
   return { plan: maskQuotedSecrets(result, remoteSecrets(result, environment.configuration)), diagnostics };
 }

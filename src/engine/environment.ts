@@ -45,6 +45,8 @@ export interface Environment {
   /** What earlier plans have found out, and where a plan notes what it does. */
   readonly findings?: Findings | undefined;
   readonly embedder?: Embedder | undefined;
+  /** Whether a text holds a secret that only the caller knows of, such as a credential in the environment. */
+  readonly holdsSecret?: ((text: string) => boolean) | undefined;
 }
 
 /** A caller that takes part in the evaluation, as a stack or a module test does. */
@@ -89,6 +91,11 @@ export interface PlanOptions {
   readonly adoptions?: ReadonlyMap<string, string> | undefined;
   /** "allowed" postpones what cannot be planned yet instead of failing; "everything" only previews. */
   readonly deferral?: "allowed" | "everything" | undefined;
+}
+
+export interface QueryOptions extends Pick<PlanOptions, "state" | "inputs"> {
+  /** Also generate blocks for the objects that the state does not have. */
+  readonly generateConfig: boolean;
 }
 
 export interface PlanResult {

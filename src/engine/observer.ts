@@ -6,6 +6,8 @@ export interface EngineEvent {
   readonly type:
     | "refresh_start"
     | "refresh_complete"
+    | "list_start"
+    | "list_complete"
     | "apply_start"
     | "apply_complete"
     | "apply_errored"

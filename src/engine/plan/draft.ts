@@ -4,6 +4,7 @@ import { configAddress, formatModule, type InstanceAddress, type InstanceKey, ob
 import type { State, StoredObject } from "../state/state.js";
 import type { MovedState } from "./apply-moves.js";
 import type { OrderedChange } from "./execution-graph.js";
+import type { GeneratedBlock } from "./generate/write.js";
 import type { DeferredChange, ResourceChange } from "./plan.js";
 import { noneUnread, type Unread } from "./unread.js";
 
@@ -21,6 +22,7 @@ export class Draft {
   readonly changes: OrderedChange[] = [];
   readonly deferred: DeferredChange[] = [];
   readonly drift: ResourceChange[] = [];
+  readonly generated: GeneratedBlock[] = [];
   /** The resource blocks, by address, that wait for deferred work. Their changes are shown, and not applied. */
   readonly held = new Set<string>();
   unread: Unread = noneUnread;

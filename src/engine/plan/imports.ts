@@ -167,7 +167,7 @@ async function readRequest(
 export async function importObject(
   work: Work,
   served: Served,
-  { address }: ResourceInstance,
+  { address }: Pick<ResourceInstance, "address">,
   { target, block, secret }: WantedImport,
   observer: Observer,
 ): Promise<Existing> {

@@ -14,6 +14,7 @@ import type { StoredObject } from "../state/state.js";
 import { expectedValue, readData } from "./data.js";
 import { type Decision, decide } from "./decide.js";
 import type { Draft } from "./draft.js";
+import { generateForImport } from "./generate/generate-block.js";
 import { importObject, type WantedImport } from "./imports.js";
 import { MinimalRefresh } from "./minimal.js";
 import type { Action, ActionReason, ResourceChange } from "./plan.js";
@@ -80,13 +81,18 @@ export class InstancePlanner {
     const trial =
       isUnloaded && !forceReplace ? await this.minimal.tryAsStored(work, served, instance, given.object) : undefined;
     const loaded = isUnloaded ? (trial?.unchanged?.existing ?? (await given.read())) : given;
-    const config = trial?.config ?? (await instance.validated(work, schema, connected.provider));
+    const generated = node.resource.isGenerated
+      ? await generateForImport(this.evaluator, work, served, instance, request && loaded)
+      : undefined;
+    if (generated) draft.generated.push(generated.block);
+    const config = generated?.config ?? trial?.config ?? (await instance.validated(work, schema, connected.provider));
     const tainted = loaded?.stored.tainted ?? false;
     const prior = tainted ? undefined : loaded;
     const decision =
+      generated?.decision ??
       trial?.unchanged?.decision ??
       (await decide(work, served, { resource: node.resource, config, prior, forceReplace }));
-    if (prior && !trial?.unchanged)
+    if (prior && !trial?.unchanged && !generated)
       this.minimal.noteAnswer(work, served, instance, { existing: prior, decision, config });
 
     const createBeforeDestroy = this.dependencies.createsBeforeDestroy(node);

@@ -15,6 +15,7 @@ import { applyMoves } from "./apply-moves.js";
 import { listCommands } from "./commands.js";
 import { Draft } from "./draft.js";
 import { buildExecutionGraph } from "./execution-graph.js";
+import { byTypeAndName } from "./generate/generate-block.js";
 import {
   movesAmbiguousAcrossModules,
   movesOfMode,
@@ -102,6 +103,7 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     ...(skipDestroyChanges.length > 0 && { skipDestroyChanges }),
     ...(environment.configuration.backend && { backend: environment.configuration.backend }),
     commands,
+    ...(draft.generated.length > 0 && { generated: draft.generated.sort(byTypeAndName) }),
     ...(options.refresh === "minimal" && { unread: draft.unread }),
     ...(session.gzips.kept.length > 0 && { keptGzips: session.gzips.kept }),
     functionResults: session.functions.digests,
@@ -161,7 +163,7 @@ async function movesStillDeclared(outer: Session, options: PlanOptions, moves: r
   return sourcesStillDeclared(planner.evaluator, moves);
 }
 
-function planTimestamp(): string {
+export function planTimestamp(): string {
   return new Date().toISOString().replace(/\.\d+Z$/, "Z");
 }
 
@@ -220,9 +222,9 @@ function planNotices(
   return notices;
 }
 
-function savedVariables(
+export function savedVariables(
   { configuration }: Environment,
-  { inputs }: PlanOptions,
+  { inputs }: Pick<PlanOptions, "inputs">,
 ): Pick<Plan, "variables" | "ephemeralVariables"> {
   const variables = new Map<string, Value>();
   const ephemeralVariables: string[] = [];

@@ -6,7 +6,9 @@ import type { ActionEvent } from "../config/actions.js";
 import type { KeptGzips } from "../evaluate/stored-gzips.js";
 import type { InstanceAddress, ProviderAddress } from "../state/address.js";
 import type { CheckResult, State } from "../state/state.js";
+import type { GeneratedBlock } from "./generate/write.js";
 import type { Invocation } from "./invocation.js";
+import type { ListResults } from "./query/results.js";
 import type { Unread } from "./unread.js";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
@@ -180,6 +182,10 @@ export interface Plan {
   readonly commands?: readonly PlannedCommand[] | undefined;
   /** Absent where there are none. They are not in `commands`: `allCommands` gives both. */
   readonly invocations?: readonly Invocation[] | undefined;
+  /** Blocks that the configuration lacks. A plan that has any is never applied. */
+  readonly generated?: readonly GeneratedBlock[];
+  /** Set in the result of a query alone, which changes nothing. */
+  readonly lists?: readonly ListResults[];
   /** Set in a minimal plan alone. */
   readonly unread?: Unread;
   /** Digests of provider function calls, to digests of their results. */

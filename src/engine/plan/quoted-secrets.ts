@@ -15,6 +15,7 @@ import { maskQuotes } from "../state/mask-quotes.js";
 import { pathTree } from "../state/masking.js";
 import { distinctiveTexts, secretFinder } from "../state/secret-texts.js";
 import { backendCredentialPaths, coveredTexts, readAttributes } from "../state/stored-values.js";
+import { withholdLateSecrets } from "./generate/late-secrets.js";
 import type { Plan, PlannedCommand, ResourceChange } from "./plan.js";
 
 /** The secrets are the masked inputs, the credentials of remote states, and `others`. */
@@ -38,6 +39,7 @@ export function maskQuotedSecrets(plan: Plan, others: readonly string[] = []): P
   for (const [key, object] of priorState.objects) if (object !== plan.priorState.objects.get(key)) changed.add(key);
   return {
     ...plan,
+    ...withholdLateSecrets(plan, quotes),
     variables: new Map(Array.from(plan.variables, ([name, value]) => [name, mask(value, quotesSource)])),
     changes: plan.changes.map(maskSides),
     deferred: plan.deferred.map((deferred) => ({ ...deferred, change: maskSides(deferred.change) })),

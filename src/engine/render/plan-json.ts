@@ -5,6 +5,7 @@ import { stepSelector } from "../../language/values/path.js";
 import { compareText } from "../../language/values/text.js";
 import { isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
 import { REFERENCE_VERSION } from "../../language/version.js";
+import { type GeneratedBlock, writeResourceBlock } from "../plan/generate/write.js";
 import type { Action, DeferredChange, OutputChange, Plan, ResourceChange } from "../plan/plan.js";
 import { hasTargetsOrExcludes } from "../run-options.js";
 import { formatInstance, formatModule, objectKey } from "../state/address.js";
@@ -58,7 +59,10 @@ function* planPieces(plan: Plan, view: View): Generator<string> {
   yield* listMember("resource_drift", view.reveal ? plan.drift : maskableDrift(plan), (change) =>
     resourceChangeJson(change, view),
   );
-  yield* listMember("resource_changes", plan.changes, (change) => resourceChangeJson(change, view));
+  const generated = new Map(plan.generated?.map((block) => [`${block.type}.${block.name}`, block]));
+  yield* listMember("resource_changes", plan.changes, (change) =>
+    resourceChangeJson(change, view, change.importing && generated.get(formatInstance(change.address))),
+  );
   yield* listMember("deferred_changes", plan.deferred, (deferred) => deferredJson(deferred, view));
   yield* listMember("action_invocations", dueInvocations(plan), (invocation) => invocationJson(invocation, view));
   if (outputs.length > 0) {
@@ -137,7 +141,7 @@ function deferredJson({ reason, change }: DeferredChange, view: View): string {
 }
 
 /** One item of `resource_changes`. */
-function resourceChangeJson(change: ResourceChange, view: View): string {
+function resourceChangeJson(change: ResourceChange, view: View, generated?: GeneratedBlock): string {
   const { address } = change;
   const causes = change.unknownCauses.length === 0 ? undefined : change.unknownCauses;
   return (
@@ -146,7 +150,7 @@ function resourceChangeJson(change: ResourceChange, view: View): string {
     member("module_address", JSON.stringify(formatModule(address.module) || undefined)) +
     instanceMembers(address, change.provider) +
     member("deposed", JSON.stringify(change.deposed)) +
-    member("change", changeJson(change, view)) +
+    member("change", changeJson(change, view, generated)) +
     member("action_reason", JSON.stringify(change.reason)) +
     member("triggered_by", JSON.stringify(change.triggeredBy)) +
     `${member("unknown_causes", JSON.stringify(causes))}}`
@@ -157,7 +161,7 @@ function actionsJson(action: Action): string {
   return `["${action.replace("-then-", '","')}"]`;
 }
 
-function changeJson(change: ResourceChange, view: View): string {
+function changeJson(change: ResourceChange, view: View, generated: GeneratedBlock | undefined): string {
   const { before, after } = view.reveal ? change : withHiddenMarked(change);
   const paths = (view.reveal ? change.replacePaths : visibleReplacePaths(change)).map((path) =>
     JSON.stringify(path.map(stepSelector)),
@@ -171,6 +175,7 @@ function changeJson(change: ResourceChange, view: View): string {
     member("after_sensitive", sensitiveJson(after)) +
     member("replace_paths", paths.length === 0 ? undefined : `[${[...new Set(paths)].join(",")}]`) +
     member("importing", importingJson(change, view)) +
+    member("generated_config", generated && JSON.stringify(writeResourceBlock(generated))) +
     member("before_identity", unmarkedJson(change.beforeIdentity, change, view)) +
     `${member("after_identity", unmarkedJson(change.afterIdentity, change, view))}}`
   );

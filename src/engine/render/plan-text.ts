@@ -6,6 +6,7 @@ import { notableDrift } from "./drift.js";
 import { driftHeadline, explain, explainDeferral, headline, skipDestroyNotice, subjectOf } from "./explain.js";
 import { dueInvocations, invocationLines } from "./invocations.js";
 import { escapeControls, formatLine, type Line } from "./lines.js";
+import { writeQueryText } from "./query-results.js";
 import {
   formatNoChanges,
   formatSummary,
@@ -29,6 +30,7 @@ const LEGEND: readonly (readonly [Action, string])[] = [
 
 /** The plan as the CLI prints it, without colour, and with the reason for each change. */
 export function writePlanText(plan: Plan, view: View): Iterable<string> {
+  if (plan.lists) return writeQueryText(plan.lists);
   return inChunks(separated(paragraphs(plan, view)));
 }
 

@@ -1,5 +1,5 @@
 import { loadConfiguration } from "../../../src/engine/config/load.js";
-import { apply, plan } from "../../../src/engine/engine.js";
+import { apply, plan, query } from "../../../src/engine/engine.js";
 import type { Environment, PlanOptions } from "../../../src/engine/environment.js";
 import type { EngineEvent, JournalEntry } from "../../../src/engine/observer.js";
 import { decodePlan, encodePlan } from "../../../src/engine/plan/codec.js";
@@ -23,6 +23,8 @@ export interface RunOptions
   readonly planner?: RememberingPlanner;
   readonly env?: Record<string, string>;
   readonly planOnly?: boolean;
+  readonly generateConfig?: boolean;
+  readonly query?: boolean;
   readonly signal?: AbortSignal;
   readonly environment?: Partial<Environment> | undefined;
   readonly providerInputs?: Environment["providerInputs"];
@@ -56,6 +58,8 @@ export class Project {
     const { configuration, inputs, diagnostics } = await loadConfiguration({
       root,
       directory: ".",
+      query: options.query,
+      generateConfig: options.generateConfig,
       workspace: "default",
       inputs: { env: new Map(), varFiles: [], workspaceVariables: new Map(), variables: new Map() },
       resolveModule: () => Promise.reject(new Error("There are no remote modules here.")),
@@ -91,7 +95,9 @@ export class Project {
       deferral: options.deferral,
     };
     const asked = { state: this.state, inputs, mode, refresh, ...selection };
-    const planned = await (options.planner?.plan(environment, asked, options.env) ?? plan(environment, asked));
+    const planned = options.query
+      ? await query(environment, { ...asked, generateConfig: options.generateConfig ?? false })
+      : await (options.planner?.plan(environment, asked, options.env) ?? plan(environment, asked));
     const saved = planned.plan && decodePlan(encodePlan(options.alter?.(planned.plan) ?? planned.plan));
     const applied = saved && !options.planOnly ? await apply(environment, { plan: saved, inputs }) : undefined;
     this.state = applyEdits(
