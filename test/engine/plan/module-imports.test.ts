@@ -40,7 +40,11 @@ test("the caller's block is used where both import into one instance", async () 
 });
 
 test.each([
-  ["twice into one instance", ADOPTS + imports("terraform_data.a", '"b"', "for_each = [1]"), "already imports"],
+  [
+    "twice into one instance",
+    `variable "id" {}\n${THING}${imports("terraform_data.a", "var.id", "for_each = [1, 2]")}`,
+    "already imports",
+  ],
   [
     "into a resource of its caller",
     `variable "id" {}\n${imports("terraform_data.a", "var.id")}`,
