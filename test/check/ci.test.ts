@@ -1,57 +1,14 @@
-// Runs the shell steps of docs/ci.md as each CI system would.
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+// Runs the shell steps of docs/ci.md as each CI system would. The recipe's run on Gitea is in the test of the monorepo.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { decodeYaml } from "../../src/language/functions/formats/yaml/reader.js";
-import { stringifyJson } from "../../src/language/values/json.js";
-import { valueToJson } from "../../src/language/values/json-value.js";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { githubClaims, gitlabClaims, useCiIssuer } from "../support/ci-issuer.js";
-import {
-  baseEnvironment,
-  type Plinth,
-  plinthMain,
-  projectDirectory,
-  startPlinth,
-  type Variables,
-} from "../support/plinth.js";
-import { type Finished, run } from "../support/process.js";
-import { temporaryDirectory } from "../support/temporary.js";
-import { tool } from "../support/toolchain.js";
-
-type Table = Readonly<Record<string, string>>;
-
-interface Workflow {
-  readonly env: Table;
-  readonly jobs: Record<
-    "plan" | "apply",
-    { readonly permissions: Table; readonly steps: readonly { run?: string; if?: string; env?: Table }[] }
-  >;
-}
-
-type Pipeline = Record<"review" | "plan" | "apply", { readonly script: readonly string[] }> & {
-  readonly default: { readonly before_script: readonly string[]; readonly id_tokens: Record<string, { aud: string }> };
-  readonly variables: Table;
-};
-
-const page = readFileSync(join(projectDirectory, "docs/ci.md"), "utf8");
-const [githubSetup = "", github = "", gitlabSetup = "", gitlab = "", curl = ""] = Array.from(
-  page.matchAll(/^```\w+\n(.*?)^```$/gms),
-  ([, code]) => code,
-);
-const fromYaml = <Shape>(text: string): Shape => JSON.parse(stringifyJson(valueToJson(decodeYaml(text))));
-const workflow = fromYaml<Workflow>(github);
-const pipeline = fromYaml<Pipeline>(gitlab);
-
-const programs = {
-  jq: `exec "${tool("jq")}" "$@"`,
-  plinth: `exec "${process.execPath}" "${plinthMain}" "$@"`,
-  npm: '[ "$*" = "install --global $PLINTH_PACKAGE" ]',
-  gh: '[ "$1 $2 $3 $4 $GH_TOKEN" = "pr comment 7 --body-file job-token" ] && cp "$5" comment.md',
-};
-const bin = temporaryDirectory(
-  Object.fromEntries(Object.entries(programs).map(([name, code]) => [name, `#!/bin/sh\n${code}\n`])),
-);
-for (const name of Object.keys(programs)) chmodSync(join(bin, name), 0o755);
+import { pipeline, recipes, runSteps, runWorkflow, workflow } from "../support/ci-recipes.js";
+import { CodeHost, HOST_KINDS, HOST_TOKEN } from "../support/code-host.js";
+import { git } from "../support/gitea.js";
+import { type Plinth, startPlinth, type Variables } from "../support/plinth.js";
+import type { Finished } from "../support/process.js";
+import { temporaryDirectory, writeFiles } from "../support/temporary.js";
 
 const awkward = "-json \"'; $(touch ran) `touch ran`";
 const broken = 'output "a" { value = var.gone }';
@@ -65,15 +22,16 @@ let plinth: Plinth;
 beforeAll(async () => {
   // The pages use tokens without `admin`, and the machine may have no sandbox.
   plinth = await startPlinth({ mode: "embedded", env: { PLINTH_ISOLATION: "none" } });
-  const setup = (githubSetup + gitlabSetup).replace(/^issuer=.*/gm, `issuer=${issuer.url}`);
-  const created = await shell(setup, temporaryDirectory(), { PLINTH_TOKEN: plinth.token });
+  const setup = (recipes.githubSetup + recipes.gitlabSetup).replace(/^issuer=.*/gm, `issuer=${issuer.url}`);
+  const created = await shell(`${setup}plinth workspace create web`, temporaryDirectory(), {
+    PLINTH_TOKEN: plinth.token,
+  });
   expect(created).toMatchObject({ code: 0 });
 });
 afterAll(() => plinth.stop());
 
 function shell(script: string, cwd: string, env: Variables): Promise<Finished> {
-  const common = { PATH: `${bin}:${process.env.PATH}`, PLINTH_URL: plinth.url, TMPDIR: cwd };
-  return run("sh", ["-ec", script], { cwd, env: { ...baseEnvironment(), ...common, ...env } });
+  return runSteps(script, cwd, { PLINTH_URL: plinth.url, ...env });
 }
 
 function checkout(configuration: string): string {
@@ -84,47 +42,33 @@ function publishing(value: string): string {
   return `resource "terraform_data" "a" { input = ${JSON.stringify(value)} }\noutput "a" { value = terraform_data.a.input }`;
 }
 
-async function published(): Promise<string> {
-  return (await plinth.client.get<{ a: { value: string } }>("/v1/workspaces/web/outputs")).a.value;
+async function published(workspace = "web"): Promise<string> {
+  return (await plinth.client.get<{ a: { value: string } }>(`/v1/workspaces/${workspace}/outputs`)).a.value;
 }
 
-/** Whether the job passed. After a failure only the steps with a condition run. */
-async function githubJob(name: keyof Workflow["jobs"], directory: string): Promise<boolean> {
-  const contexts: Table = {
-    "vars.PLINTH_URL": plinth.url,
-    "vars.PLINTH_PACKAGE": "plinth.tgz",
-    "github.token": "job-token",
-    "github.event.pull_request.title": awkward,
-    "github.event.pull_request.number": "7",
-  };
-  const claims = name === "plan" ? pullRequest : githubClaims;
-  const identity = workflow.jobs[name].permissions["id-token"] === "write" && issuer.githubEnvironment(claims);
-  const given = { RUNNER_TEMP: temporaryDirectory(), GITHUB_HEAD_REF: "`>ran`", ...identity };
-  let passed = true;
-  for (const step of workflow.jobs[name].steps) {
-    if (step.run === undefined || (!passed && step.if === undefined)) continue;
-    expect(step.run).not.toContain("{{");
-    const env = Object.entries({ ...workflow.env, ...step.env }).map(([key, value]) => [
-      key,
-      contexts[/{{ (.*) }}/.exec(value)?.[1] ?? ""] ?? value,
-    ]);
-    const { code } = await shell(step.run, directory, { ...given, ...Object.fromEntries(env) });
-    passed &&= code === 0;
+/** The job of the pull request 7, or else of a push to `main`, for the commit that is checked out. */
+async function job(host: CodeHost, directory: string, base: string, pull?: 7): Promise<Finished> {
+  const env = host.jobEnvironment(await git(directory, "rev-parse", "HEAD"), pull);
+  if (host.kind === "GitHub") {
+    const claims = pull ? pullRequest : githubClaims;
+    const identity = workflow.permissions["id-token"] === "write" && issuer.githubEnvironment(claims);
+    const contexts = { url: plinth.url, token: HOST_TOKEN, before: base };
+    return runWorkflow(directory, contexts, { ...env, ...identity, GITHUB_BASE_REF: pull && "main" });
   }
-  return passed;
-}
-
-async function gitlabJob(name: "review" | "plan" | "apply", directory: string): Promise<Finished> {
   const aud = pipeline.default.id_tokens.PLINTH_ID_TOKEN?.aud.replace("$PLINTH_URL", plinth.url);
-  return shell([...pipeline.default.before_script, ...pipeline[name].script].join("\n"), directory, {
-    ...pipeline.variables,
+  return shell([...pipeline.default.before_script, ...pipeline[pull ? "plan" : "apply"].script].join("\n"), directory, {
+    ...env,
+    [pull ? "CI_MERGE_REQUEST_DIFF_BASE_SHA" : "CI_COMMIT_BEFORE_SHA"]: base,
+    GITLAB_TOKEN: HOST_TOKEN,
     PLINTH_PACKAGE: "plinth.tgz",
-    PLINTH_ID_TOKEN: await issuer.sign({ ...(name === "review" ? mergeRequest : gitlabClaims), aud }),
+    PLINTH_ID_TOKEN: await issuer.sign({ ...(pull ? mergeRequest : gitlabClaims), aud }),
   });
 }
 
 async function curlJob(configuration: string, claims: object): Promise<Finished> {
-  return shell(curl, checkout(configuration), { PLINTH_ID_TOKEN: await issuer.sign({ aud: plinth.url, ...claims }) });
+  return shell(recipes.curl, checkout(configuration), {
+    PLINTH_ID_TOKEN: await issuer.sign({ aud: plinth.url, ...claims }),
+  });
 }
 
 test("curl applies, and prints the plan", async () => {
@@ -142,36 +86,39 @@ test.each([
   expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining(want) });
 });
 
-test("GitHub comments with the plan, runs none of a pull request's text, and applies a push", async () => {
-  const directory = checkout(publishing(awkward));
-  expect(await githubJob("plan", directory)).toBe(true);
-  expect(readFileSync(join(directory, "comment.md"), "utf8")).toMatch(/### Plan: .*\$\(touch ran\)/s);
-  expect(await plinth.client.get("/v1/workspaces/web/runs?limit=1")).toMatchObject({
-    items: [{ speculative: true, message: awkward, labels: { branch: "`>ran`" } }],
-  });
-  expect(await githubJob("apply", directory)).toBe(true);
-  expect(await published()).toBe(awkward);
-  expect(existsSync(join(directory, "ran"))).toBe(false);
-});
+test.each(HOST_KINDS)(
+  "%s comments with errors and then the plan, runs none of its text, and applies the merge",
+  async (kind) => {
+    const host = await CodeHost.start(kind);
+    onTestFinished(() => host.stop());
+    const workspace = await plinth.client.createWorkspace();
+    const directory = temporaryDirectory({ "plinth.yaml": `workspaces:\n  ${workspace}:\n    directory: infra\n` });
+    async function commit(configuration: string): Promise<string> {
+      writeFiles(directory, { "infra/main.tf": configuration });
+      await git(directory, "add", "--all");
+      await git(directory, "commit", "--allow-empty", "--message", awkward);
+      return git(directory, "rev-parse", "HEAD");
+    }
+    await git(directory, "init");
+    const base = await commit(publishing("before"));
+    await git(directory, "update-ref", "refs/remotes/origin/main", base);
 
-test("GitHub fails both jobs of a failed plan, and comments with its errors", async () => {
-  const directory = checkout(broken);
-  expect([await githubJob("plan", directory), await githubJob("apply", directory)]).toEqual([false, false]);
-  expect(readFileSync(join(directory, "comment.md"), "utf8")).toContain("Reference to undeclared");
-});
+    host.pulls.set(7, { state: "open", head: await commit(broken) });
+    expect(await job(host, directory, base, 7)).toMatchObject({ code: 1 });
+    expect(host.comments).toMatchObject([{ body: expect.stringMatching(/### Plan failed.*Reference to undeclared/s) }]);
 
-test("GitLab shows a plan, applies the saved one, and refuses one that is stale", async () => {
-  const [first, second] = [checkout(publishing("first")), checkout(publishing("second"))];
-  expect(await gitlabJob("review", first)).toMatchObject({ code: 0, stdout: expect.stringContaining('"first"') });
-  for (const directory of [first, second]) expect(await gitlabJob("plan", directory)).toMatchObject({ code: 0 });
-  expect(await gitlabJob("apply", first)).toMatchObject({ code: 0 });
-  expect(await gitlabJob("apply", second)).toMatchObject({ code: 1 });
-  expect(await published()).toBe("first");
-});
+    const head = await commit(publishing(awkward));
+    host.pulls.set(7, { state: "open", head });
+    expect(await job(host, directory, base, 7)).toMatchObject({ code: 0 });
+    expect(host.comments).toMatchObject([
+      { body: expect.stringMatching(/### Plan: .*Verified source.*\$\(touch ran\)/s) },
+    ]);
 
-test.each(["review", "plan"] as const)("GitLab fails the job %s of a failed plan", async (job) => {
-  expect(await gitlabJob(job, checkout(broken))).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("undeclared"),
-  });
-});
+    host.pulls.set(7, { state: "merged", head, mergeCommit: await commit(publishing(awkward)) });
+    expect(await job(host, directory, base)).toMatchObject({ code: 0 });
+    expect(host.comments).toMatchObject([{ body: expect.stringContaining("### Applied: 1 added") }]);
+    expect([await published(workspace), existsSync(join(directory, "ran"))]).toEqual([awkward, false]);
+    const ends = new Map(host.statuses.map(({ commit, state }) => [commit, state]));
+    expect([...ends.values()]).toEqual([kind === "GitHub" ? "failure" : "failed", "success", "success"]);
+  },
+);

@@ -94,13 +94,15 @@ export class Gitea {
     return repository;
   }
 
-  /** Waits for the next job of any repository, and checks out its commit. */
-  async nextJob(): Promise<GiteaJob> {
-    const fetchTask = async (): Promise<Task | undefined> =>
-      (await this.asRunner<{ task?: Task }>("FetchTask", {})).task;
+  /** Waits for the repository's next job, and checks out its commit. Those of other repositories are dropped. */
+  async nextJob(path: string): Promise<GiteaJob> {
+    const fetchTask = async (): Promise<Task | undefined> => {
+      const { task } = await this.asRunner<{ task?: Task }>("FetchTask", {});
+      return task?.context.repository === path ? task : undefined;
+    };
     const { context, secrets } = await waitFor("Gitea has a job", fetchTask);
     const directory = temporaryDirectory();
-    await git(directory, "clone", "--no-checkout", this.remote(String(context.repository)), ".");
+    await git(directory, "clone", "--no-checkout", this.remote(path), ".");
     await git(directory, "fetch", "origin", "+refs/pull/*:refs/remotes/pull/*");
     await git(directory, "checkout", "--detach", String(context.sha));
     const named = ["api_url", "server_url", "repository", "event_name", "ref", "sha", "base_ref", "head_ref"];
@@ -154,6 +156,10 @@ export class GiteaRepository {
     return git(this.directory, "rev-parse", "HEAD");
   }
 
+  nextJob(): Promise<GiteaJob> {
+    return this.gitea.nextJob(this.path);
+  }
+
   async checkOutMain(): Promise<void> {
     await git(this.directory, "fetch", "origin");
     await git(this.directory, "reset", "--hard", "origin/main");
@@ -187,7 +193,7 @@ export class GiteaRepository {
   }
 }
 
-async function git(cwd: string, ...args: string[]): Promise<string> {
+export async function git(cwd: string, ...args: string[]): Promise<string> {
   const person = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"];
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null" };
   return (await runChecked("git", [...person, ...args], { cwd, env })).trim();

@@ -13,6 +13,7 @@ import { hasChanges, isSound } from "./show.js";
 
 /** `plinth apply --all`, `--changed-since` and `--reviewed`. */
 export async function applyChangeset(directory: string, flags: ChangesetFlags): Promise<void> {
+  if (flags.comment) return (await import("../pull-request/apply.js")).applyPullRequest(connect(), directory, flags);
   const asks = flags.reviewed === undefined && !flags.autoApprove;
   if (asks) checkApprovable(flags, "An apply");
   const client = connect();

@@ -15,12 +15,15 @@ export interface ChangesetFlags extends ClientFlags, SubmissionFlags, WaitFlags 
   readonly workspacePatterns?: readonly string[];
   readonly detailedExitcode?: boolean;
   readonly markdown?: string;
+  readonly comment?: boolean;
+  readonly commentName?: string;
 }
 
 /** Every other flag is refused, so that a new one is never ignored. */
 const CHANGESET_FLAGS = [
   ...["all", "changedSince", "reviewed", "workspace", "json", "color", "input", "autoApprove", "wait"],
   ...["var", "env", "refresh", "minimalRefresh", "parallelism", "message", "label", "detailedExitcode", "markdown"],
+  ...["comment", "commentName"],
 ];
 
 const TO_SAVE = "A changeset's plans are previews. To apply what one shows, use `plinth apply --reviewed ID`.";
@@ -42,7 +45,9 @@ export function addChangesetFlags(
   const since = "every workspace of plinth.yaml whose files have changed since the merge base with this git ref";
   command
     .addOption(new Option("--all", "every workspace of plinth.yaml, as one changeset").conflicts("changedSince"))
-    .option("--changed-since <ref>", `${since}, and their readers`);
+    .option("--changed-since <ref>", `${since}, and their readers`)
+    .option("--comment", "in a CI job, keep a comment and a commit status on the pull request up to date")
+    .option("--comment-name <name>", "tell that comment and status from those of other jobs", commentName);
   if (command.name() === "apply") {
     command.option(
       "--reviewed <id>",
@@ -69,8 +74,21 @@ function changesetId(text: string): string {
   throw new InvalidArgumentError("It must be the id of a changeset, which `plinth changesets list` shows.");
 }
 
+function commentName(text: string): string {
+  if (/^[\w.-]{1,60}$/.test(text)) return text;
+  throw new InvalidArgumentError("It must be up to 60 letters, digits, dots, hyphens and underscores.");
+}
+
 function refuseOtherFlags(command: Command): void {
-  if (!isChangeset(command.opts())) return;
+  const flags = command.opts<ChangesetFlags>();
+  if (flags.commentName !== undefined && !flags.comment) throw new CommandError("--comment-name needs --comment.");
+  if (flags.comment && !isChangeset(flags)) {
+    throw new CommandError(
+      "--comment needs --changed-since or --all, which take the workspaces of plinth.yaml. " +
+        "List even a single workspace there, or use `plinth plan -markdown FILE` and post that file.",
+    );
+  }
+  if (!isChangeset(flags)) return;
   const option = command.options.find((each) => {
     const name = each.attributeName();
     return command.getOptionValueSource(name) === "cli" && !CHANGESET_FLAGS.includes(name);

@@ -75,9 +75,10 @@ export class Publisher {
     const lead = `The ${[...this.failures.keys()].join(" and the ")} could not be written.`;
     const where = `The result is in this job's ${jobSummary === undefined ? "log" : "log and summary"}.`;
     if (this.job.pullRequest?.isFromFork && errors.every(({ isDenial }) => isDenial)) {
-      const merge = "Its merge will apply nothing by itself.";
+      // Gitea lets it comment, but set no status.
+      const merge = this.failures.has("comment") ? " Its merge will apply nothing by itself." : "";
       printNote(
-        `${lead} The pull request is from a fork, whose job has no token that may write. ${where} ${merge}`,
+        `${lead} The pull request is from a fork, whose job has a read-only token or none. ${where}${merge}`,
         "yellow",
       );
       return;
