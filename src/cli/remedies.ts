@@ -18,6 +18,8 @@ export function withRemedy(error: Error, env: Variables): string {
       return listedBy("workspace list");
     case "run_not_found":
       return listedBy("runs list -all");
+    case "changeset_not_found":
+      return listedBy("changesets list");
     case "variable_set_not_found":
       return listedBy("var-set list");
     case "rule_not_found":
