@@ -8,6 +8,7 @@ import { CommandError } from "./command-error.js";
 import { addAuditCommand } from "./commands/audit.js";
 import { addChangesetCommands } from "./commands/changesets.js";
 import { addCheckCommand } from "./commands/check.js";
+import { addConsoleCommand } from "./commands/console.js";
 import { addDoubtCommands } from "./commands/doubts.js";
 import { addLoginCommands } from "./commands/login.js";
 import { addMaintenanceCommands } from "./commands/maintenance.js";
@@ -60,6 +61,7 @@ function createProgram(): Command {
   addMigrateCommand(program);
   program.commandsGroup("State:");
   addOutputCommand(program);
+  addConsoleCommand(program);
   const state = program.command("state").description("read and change a state, and its history");
   addStateReadCommands(state);
   addStateChangeCommands(state);

@@ -4,11 +4,11 @@ import { failuresOf, holdsOf, missingApprovals } from "../client/gates.js";
 import type { RunEvent } from "../client/operations.js";
 import type { Run } from "../client/schema.js";
 import { counted } from "../engine/render/lines.js";
+import { membersOf } from "../engine/render/output-text.js";
 import { parseJson, stringifyJson } from "../language/values/json.js";
 import type { FileResult, TestSummary } from "../module-tests/results.js";
 import { LiveProgress } from "./show/progress.js";
 import { diagnosticLine, estimateLines, eventLine, gateLines, planLines, runLink, verifiedSource } from "./show/run.js";
-import { membersOf } from "./show/values.js";
 import { isTerminal, print, printJsonText, printLines, printNote } from "./terminal.js";
 
 export interface Report {

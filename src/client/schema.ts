@@ -17,6 +17,7 @@ export type Problem = {
     | "invalid_address"
     | "webhook_host_not_allowed"
     | "invalid_policy"
+    | "evaluation_failed"
     | "check_host_not_allowed"
     | "check_unreachable"
     | "protocol_version"
@@ -1338,6 +1339,20 @@ export type Check = {
   readonly endedAt: string | null;
 };
 
+/** The expression's value. */
+export type Evaluated = {
+  /** Null wherever it is hidden or unknown. */
+  readonly value: JsonValue;
+  /** As in a state, such as `["list", "string"]`. */
+  readonly type: JsonValue;
+  /** Some of it is, or comes from what is. */
+  readonly sensitive: boolean;
+  /** False if a part is hidden, or is known only after an apply. */
+  readonly known: boolean;
+  /** As `tofu console` prints it. */
+  readonly text: string;
+};
+
 /** A version of the state. */
 export type StateVersion = {
   /** Only rises, whatever the serial does. */
@@ -2525,6 +2540,39 @@ export interface Operations {
       };
     };
     readonly reply: Run;
+  };
+  /** Evaluate an expression against the state */
+  readonly evaluateInState: {
+    readonly input: {
+      readonly params: {
+        /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+        readonly name: string;
+      };
+      readonly query?: {
+        /** Shows sensitive values. Needs `secrets`. */
+        readonly reveal?: boolean;
+      };
+      readonly body: {
+        readonly expression: string;
+      };
+    };
+    readonly reply: Evaluated;
+  };
+  /** Evaluate an expression against a saved plan */
+  readonly evaluateInPlan: {
+    readonly input: {
+      readonly params: {
+        readonly runId: string;
+      };
+      readonly query?: {
+        /** Shows sensitive values. Needs `secrets`. */
+        readonly reveal?: boolean;
+      };
+      readonly body: {
+        readonly expression: string;
+      };
+    };
+    readonly reply: Evaluated;
   };
   /** Approve the saved plan */
   readonly applyRun: {
@@ -3861,6 +3909,8 @@ export const routes = {
   resumeChangeset: ["POST", "/v1/changesets/{changesetId}/resume"],
   listChecks: ["GET", "/v1/runs/{runId}/checks"],
   recheckRun: ["POST", "/v1/runs/{runId}/recheck"],
+  evaluateInState: ["POST", "/v1/workspaces/{name}/evaluate"],
+  evaluateInPlan: ["POST", "/v1/runs/{runId}/evaluate"],
   applyRun: ["POST", "/v1/runs/{runId}/apply"],
   overrideGate: ["POST", "/v1/runs/{runId}/override"],
   discardRun: ["POST", "/v1/runs/{runId}/discard"],

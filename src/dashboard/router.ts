@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 
-const runTabs = ["plan", "review", "graph", "tests", "log", "details"] as const;
+const runTabs = ["plan", "review", "graph", "tests", "log", "console", "details"] as const;
 export type RunTab = (typeof runTabs)[number];
 
-export const workspaceTabs = ["runs", "resources", "outputs", "history", "variables", "rules"] as const;
+export const workspaceTabs = ["runs", "resources", "outputs", "history", "variables", "rules", "console"] as const;
 export type WorkspaceTab = (typeof workspaceTabs)[number];
 
 export const settingsTabs = [

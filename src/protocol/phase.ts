@@ -12,6 +12,7 @@ import type { ScratchEntry } from "../module-tests/environment.js";
 import type { FileResult, TestStatus } from "../module-tests/results.js";
 import type { BackendAddress } from "../providers/backends/address.js";
 import type { DeploymentReport, DeploymentRequest } from "./deployment.js";
+import type { Evaluation } from "./evaluation.js";
 import type { FindingsInputs } from "./findings.js";
 
 export type { PlanSummary };
@@ -87,6 +88,10 @@ interface ProviderChoice {
 
 export interface ValidateRequest extends PhaseInputs, ProviderChoice {
   readonly phase: "validate";
+  /** With it, an empty `bundle` stands for a state that has no configuration. */
+  readonly evaluation?: Evaluation | undefined;
+  /** Of the run that an evaluation takes its configuration from. */
+  readonly savedPlan?: Buffer | undefined;
   readonly testDirectory?: string | undefined;
   /** The test files are not read. */
   readonly noTests?: boolean | undefined;
@@ -181,6 +186,8 @@ export interface PhaseResult {
   /** Set when that plan is incomplete. */
   readonly remaining?: RemainingWork | undefined;
   readonly deployment?: DeploymentReport | undefined;
+  /** The answer to an evaluation, as JSON text. */
+  readonly evaluated?: string | undefined;
   /** Set when a test got to run its files, whatever came of them. */
   readonly tests?: readonly FileResult[] | undefined;
   /** The versions that were used; empty if the phase ended before it chose any. */

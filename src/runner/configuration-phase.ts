@@ -100,7 +100,7 @@ export class ConfigurationPhase {
   }
 
   /** Nothing if there is an error. A plan gives no `state`, since that may still be on its way. */
-  private async prepare(state: State | undefined, saved: Planned | undefined): Promise<Prepared | undefined> {
+  async prepare(state: State | undefined, saved: Planned | undefined): Promise<Prepared | undefined> {
     const { tools, directory } = this;
     const { assignment, diagnostics, redactor, agent } = tools;
     const { paths, limits, workspace } = assignment;

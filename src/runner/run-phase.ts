@@ -50,6 +50,13 @@ function holdsOnlyStack(directory: string): boolean {
   return names.some(isStackFile) && configurationFiles(directory, names, defaultDialect).ordinary.length === 0;
 }
 
+/** For the console, on a state that was only imported. */
+const noConfiguration: Awaited<ReturnType<typeof openBundle>> = {
+  tree: new Map([["main.tf", { kind: "file", mode: 0o644, content: Buffer.alloc(0) }]]),
+  directory: ".",
+  unwrapped: undefined,
+};
+
 /** The service did not give the phase its state. */
 class StateError extends Error {}
 
@@ -123,6 +130,10 @@ class PhaseExecution implements PhaseTools {
     if (request.phase === "test") {
       const { runTestPhase } = await import("./test-phase.js");
       return { tests: await runTestPhase(this, this.reporter, request, directory) };
+    }
+    if (request.phase === "validate" && request.evaluation) {
+      const { runConsolePhase } = await import("./console-phase.js");
+      return runConsolePhase(this, new ConfigurationPhase(this, this.reporter, directory), request, request.evaluation);
     }
     if (request.deployment || holdsOnlyStack(join(request.paths.bundle, directory))) {
       const { StackPhase } = await import("./stack-phase.js");
@@ -233,7 +244,7 @@ class PhaseExecution implements PhaseTools {
   /** Gives the root module's path in the bundle. */
   private async unpack(): Promise<string> {
     const { bundle, directory, limits, paths, phase } = this.assignment;
-    const opened = await openBundle(bundle, directory, limits);
+    const opened = bundle.length === 0 ? noConfiguration : await openBundle(bundle, directory, limits);
     writeTree(opened.tree, paths.bundle);
     if (opened.unwrapped !== undefined && phase !== "apply") {
       const detail = `Everything in the bundle is inside "${opened.unwrapped}", so that folder was taken as its top.`;

@@ -10,6 +10,7 @@ export const refusalStatuses = {
   invalid_address: 400,
   webhook_host_not_allowed: 400,
   invalid_policy: 400,
+  evaluation_failed: 400,
   check_host_not_allowed: 400,
   check_unreachable: 400,
   protocol_version: 400,

@@ -198,6 +198,13 @@ test("a doubt is resolved only with an entry", async () => {
   await change("POST", `${path}/${doubt?.id}/dismiss`, {});
 });
 
+test("an expression is evaluated only with an entry", async () => {
+  const workspace = await service.client.createWorkspace();
+  const { id } = await applied(service.client, workspace, holding("a"));
+  for (const subject of [`workspaces/${workspace}`, `runs/${id}`])
+    await change("POST", `/v1/${subject}/evaluate`, { expression: "1" });
+});
+
 test("changesets start, stop and are approved only with an entry", async () => {
   const repository = await Repository.create(service.client, ["app"]);
   await repository.write({}, { "app/main.tf": holding("a")["main.tf"] ?? "" }).applied();

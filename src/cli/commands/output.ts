@@ -1,12 +1,12 @@
 // `plinth output`, which prints what `tofu output` does.
 import { type Command, Option } from "commander";
+import { formatValue, membersOf } from "../../engine/render/output-text.js";
 import { isJsonArray, isJsonObject, type JsonObject, parseJson, stringifyJson } from "../../language/values/json.js";
 import { type ClientFlags, placeOf, stateCommand, stateInput } from "../client/command.js";
 import { connect } from "../client/connection.js";
 import { unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import { wholeNumber } from "../flags.js";
-import { formatValue, membersOf } from "../show/values.js";
 import { print, printJson, printJsonText, printNote, printRaw } from "../terminal.js";
 
 interface OutputFlags extends ClientFlags {

@@ -1,7 +1,8 @@
 // The snapshot and the diff of a state, as text.
+
+import { elementsOf, formatValue, membersOf } from "../../engine/render/output-text.js";
 import { type Json, type JsonObject, stringifyJson } from "../../language/values/json.js";
 import type { Style, StyledLine } from "../terminal.js";
-import { elementsOf, formatValue, membersOf } from "./values.js";
 
 const MARKS = new Map<Json | undefined, { readonly symbol: string; readonly style: Style }>([
   ["added", { symbol: "+", style: "green" }],

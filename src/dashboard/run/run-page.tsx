@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Run } from "../../index.js";
 import { ChangeList, plannedLooks } from "../components/change-list.js";
+import { Console } from "../components/console.js";
 import { Diagnostics } from "../components/diagnostics.js";
 import { Heading, Tabs } from "../components/heading.js";
 import { Loaded } from "../components/loaded.js";
@@ -9,6 +10,7 @@ import { Principal } from "../components/principal.js";
 import { Ago } from "../components/time.js";
 import { shortId } from "../format.js";
 import { GraphView } from "../graph/graph-view.js";
+import { useMay } from "../permissions.js";
 import { changesetLink, crumbsTo, type RunTab, runLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { Doubts } from "../workspace/doubts.js";
@@ -25,20 +27,22 @@ import { hasPlan, RunStatus, runKind, runTitle } from "./status.js";
 import { Tests } from "./tests.js";
 
 const tabsByOperation: Readonly<Record<Run["operation"], readonly [RunTab, ...RunTab[]]>> = {
-  plan: ["plan", "review", "graph", "log", "details"],
+  plan: ["plan", "review", "graph", "log", "console", "details"],
   test: ["tests", "log", "details"],
   validate: ["details"],
 };
 
 export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): VNode {
+  const may = useMay();
   const { loading, activity } = useLiveRun(id, tab === "log");
   return (
     <>
       {loading.value ? <RunHeading run={loading.value} onDecided={loading.reload} /> : <Heading title="Run" />}
       <Loaded loading={loading} what="the run">
         {(run) => {
-          const tabs = tabsByOperation[run.operation];
-          const current = tabs.find((each) => each === tab) ?? tabs[0];
+          const hasConsole = may("plan", run.workspace) && hasPlan(run) && run.deployment === null;
+          const tabs = tabsByOperation[run.operation].filter((each) => each !== "console" || hasConsole);
+          const current = tabs.find((each) => each === tab) ?? tabsByOperation[run.operation][0];
           const place = { name: run.workspace, deployment: run.deployment ?? undefined };
           return (
             <>
@@ -57,6 +61,7 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
               {current === "graph" && hasPlan(run) && <GraphView run={run} />}
               {current === "tests" && <Tests run={run} />}
               {current === "log" && <Log activity={activity} settled={run.settled} />}
+              {current === "console" && <Console workspace={run.workspace} runId={run.id} />}
               {current === "details" && <Details run={run} />}
             </>
           );

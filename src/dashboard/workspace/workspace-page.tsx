@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Client, Item, Workspace, WorkspaceDetails } from "../../index.js";
 import { Badge } from "../components/badge.js";
+import { Console } from "../components/console.js";
 import { Heading, Tabs } from "../components/heading.js";
 import { Loaded } from "../components/loaded.js";
 import { Notice } from "../components/notice.js";
@@ -8,6 +9,7 @@ import { Slices } from "../components/paging.js";
 import { type Column, Table } from "../components/table.js";
 import { Ago } from "../components/time.js";
 import { quantity, shortId } from "../format.js";
+import { useMay } from "../permissions.js";
 import { everyItem, pace, useLoad } from "../requests.js";
 import {
   crumbsTo,
@@ -84,7 +86,8 @@ function Contents({ workspace, deployments, place, tab }: Overview & { place: Pl
   const { awaitingApproval: waiting, drift } = workspace;
   // A stack's history is that of each deployment, and its deployments share the workspace's variables and rules.
   const absent: readonly WorkspaceTab[] = deployment ? ["variables", "rules"] : isStack ? ["history"] : [];
-  const tabs = workspaceTabs.filter((each) => !absent.includes(each));
+  const hasConsole = useMay()("plan", name) && deployments.length === 0;
+  const tabs = workspaceTabs.filter((each) => !absent.includes(each) && (each !== "console" || hasConsole));
   const current = tabs.includes(tab) ? tab : "runs";
   return (
     <>
@@ -117,6 +120,7 @@ function Contents({ workspace, deployments, place, tab }: Overview & { place: Pl
       {current === "outputs" && <Outputs place={place} published={isStack} version={state?.stateVersion} />}
       {current === "history" && <History place={place} version={state?.stateVersion} />}
       {current === "variables" && <WorkspaceVariables name={name} />}
+      {current === "console" && <Console workspace={name} />}
       {current === "rules" && <WorkspaceRules name={name} />}
     </>
   );

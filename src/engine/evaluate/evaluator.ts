@@ -296,7 +296,12 @@ export class Evaluator {
   }
 
   private async evaluateResource(node: ResourceNode): Promise<void> {
-    const { applied } = this.pass;
+    const { applied, console } = this.pass;
+    if (console) {
+      await this.checkAll(node.namespace.call ? [node.namespace.call] : []);
+      for (const module of this.instancesOf(node.namespace)) module.values.set(node, console.valueOf(node, module));
+      return;
+    }
     if (applied && node.resource.mode !== "ephemeral") {
       if (!(await applied.read(node))) this.fail(node);
       return;

@@ -26,6 +26,14 @@ export interface AppliedResources {
   read(node: ResourceNode, keys?: ReadonlySet<InstanceKey>): Promise<boolean>;
 }
 
+/** What the console changes about a pass. */
+export interface ConsoleValues {
+  /** The whole of a resource in one instance of its module. Nothing in its block is evaluated. */
+  valueOf(node: ResourceNode, module: ModuleInstance): Value;
+  /** Every value that an expression refers to goes through this. */
+  read(value: Value): Value;
+}
+
 /** All that differs between validating, planning and applying. */
 export interface Pass {
   readonly name: "validate" | "plan" | "apply";
@@ -47,6 +55,7 @@ export interface Pass {
   readonly settledOutputs?: ReadonlyMap<string, Value>;
   /** A query gives the values of `list` blocks through this. No other pass has any. */
   list?(node: ListNode, diagnostics: Diagnostic[]): Promise<void>;
+  readonly console?: ConsoleValues;
   /** The apply gives the values of resources through this. */
   readonly applied?: AppliedResources;
   /**

@@ -9,7 +9,8 @@ import type { Evaluator } from "./evaluator.js";
 import type { Node } from "./nodes.js";
 import { InstanceScope } from "./scope.js";
 
-class ExtendedScope extends InstanceScope {
+/** The root module's scope, where `names` add to the root names or hide them. */
+export class ExtendedScope extends InstanceScope {
   constructor(
     evaluator: Evaluator,
     private readonly names: ReadonlyMap<string, Value>,
@@ -20,6 +21,29 @@ class ExtendedScope extends InstanceScope {
   override resolve(traversal: Traversal): Resolution {
     const value = this.names.get(traversal.root);
     return value ? { value, stepsUsed: 0 } : super.resolve(traversal);
+  }
+}
+
+/** For an expression that is not in the configuration: binds its references, and evaluates the `usable` nodes among them. */
+export async function demandReferences(
+  evaluator: Evaluator,
+  expression: Expression,
+  names: ReadonlyMap<string, Value>,
+  usable: (node: Node) => boolean,
+  diagnostics: Diagnostic[],
+): Promise<void> {
+  const { namespace } = evaluator.root;
+  for (const { traversal } of references(expression).traversals) {
+    if (names.has(traversal.root)) continue;
+    const binding = bind(traversal, { namespace });
+    if ("severity" in binding) {
+      diagnostics.push(binding);
+      continue;
+    }
+    namespace.bindings.set(traversal, binding);
+    const needed: Node[] = binding.kind === "node" ? [binding.node] : [];
+    if (binding.kind === "module") needed.push(binding.call, ...binding.call.child.outputs.values());
+    await evaluator.checkAll(needed.filter(usable));
   }
 }
 
@@ -34,18 +58,7 @@ export async function showRoot(evaluator: Evaluator, usable: (node: Node) => boo
     names: ReadonlyMap<string, Value>,
     diagnostics: Diagnostic[],
   ): Promise<Value> => {
-    for (const { traversal } of references(expression).traversals) {
-      if (names.has(traversal.root)) continue;
-      const binding = bind(traversal, { namespace });
-      if ("severity" in binding) {
-        diagnostics.push(binding);
-        continue;
-      }
-      namespace.bindings.set(traversal, binding);
-      const needed: Node[] = binding.kind === "node" ? [binding.node] : [];
-      if (binding.kind === "module") needed.push(binding.call, ...binding.call.child.outputs.values());
-      await evaluator.checkAll(needed.filter(usable));
-    }
+    await demandReferences(evaluator, expression, names, usable, diagnostics);
     return new ExtendedScope(evaluator, names).evaluate(expression, diagnostics);
   };
   await embedder.inspect({ outputs, evaluate } satisfies RootView);

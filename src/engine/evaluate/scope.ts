@@ -51,6 +51,12 @@ export class InstanceScope extends SettlingScope {
   }
 
   resolve(traversal: Traversal): Resolution {
+    const resolution = this.lookUp(traversal);
+    const { console } = this.owner.pass;
+    return console && resolution !== unresolved ? { ...resolution, value: console.read(resolution.value) } : resolution;
+  }
+
+  private lookUp(traversal: Traversal): Resolution {
     const binding = this.module.namespace.bindings.get(traversal);
     if (!binding) return unresolved;
     const stepsUsed = binding.steps;

@@ -168,6 +168,7 @@ export const diagnosticCodes = {
   cloud_block_ignored: "limit",
   // The CLIs plan a module without files. Plinth does not, since that plan deletes all that the module made.
   empty_module: "limit",
+  file_needs_secrets: "limit",
   file_outside_bundle: "limit",
   function_limit: "limit",
   import_in_test: "limit",

@@ -19,6 +19,7 @@ import { headerTimeout, refuseConnection, watchBody } from "./request-timeout.js
 import { auditRoutes } from "./routes/audit.js";
 import { changesetRoutes } from "./routes/changesets.js";
 import { checkRoutes } from "./routes/checks.js";
+import { consoleRoutes } from "./routes/console.js";
 import { dashboardRoutes } from "./routes/dashboard.js";
 import { deploymentRoutes } from "./routes/deployments.js";
 import { doubtRoutes } from "./routes/doubts.js";
@@ -60,6 +61,7 @@ const routeGroups = [
   runRoutes,
   changesetRoutes,
   checkRoutes,
+  consoleRoutes,
   decisionRoutes,
   eventRoutes,
   testRoutes,

@@ -4,6 +4,7 @@ import { credentialsFor } from "../identity/credentials.js";
 import { requireUsableIdentity } from "../identity/requirements.js";
 import { refuseLesserCode } from "../runs/admin-only.js";
 import { findingsInputs } from "../runs/findings.js";
+import { evaluationInputs, versionToEvaluate } from "../runs/origins/evaluations.js";
 import { phaseOf } from "../runs/phases.js";
 import { refuseLaterVariables } from "../runs/rules/unreviewed-inputs.js";
 import type { Services } from "../services.js";
@@ -25,11 +26,10 @@ import { keptProviders } from "./provider-versions.js";
 /** A validation and a test see none of the workspace's objects. */
 export async function stateOfPhase({ store }: Services, run: RunRecord, lease: GrantedLease): Promise<Buffer> {
   const phase = phaseOf(run);
-  const state = await readStateForRunner(
-    store,
-    run.stateId,
-    phase === "plan" || phase === "apply" ? lease.baseVersion : 0,
-  );
+  const { origin, stateId } = run;
+  const planned = phase === "plan" || phase === "apply" ? lease.baseVersion : 0;
+  const version = origin.kind === "evaluation" ? await versionToEvaluate(store, stateId, origin) : planned;
+  const state = await readStateForRunner(store, stateId, version);
   if (phase === "plan") expectDecoding(state.length);
   return state;
 }
@@ -48,7 +48,7 @@ export async function buildRequest(
     readLeasedInputs(store, lease),
     getWorkspace(store, run.workspace),
     variablesOfWorkspace(store, state.workspaceId, run.workspace),
-    run.bundleId === null ? undefined : readBundle(store, run.bundleId),
+    run.bundleId === null ? missingBundle(run) : readBundle(store, run.bundleId),
     phase === "apply" ? readWholePlan(store, run.id) : Buffer.alloc(0),
   ]);
   if (inputs === undefined) throw leaseLost();
@@ -89,6 +89,9 @@ export async function buildRequest(
   const choice = { providers: await keptProviders(store, run, state), upgrade, afterUpgrade: run.options.afterUpgrade };
   switch (phase) {
     case "validate":
+      if (run.origin.kind === "evaluation") {
+        return { phase, ...common, ...choice, ...(await evaluationInputs(store, workspace, run.origin)) };
+      }
       return { phase, ...common, ...choice, testDirectory, noTests };
     case "plan":
       return {
@@ -111,6 +114,11 @@ export async function buildRequest(
       // A key of its own gives it a directory of its own, so it never takes turns with the workspace's runs.
       return { phase, ...common, workspaceKey: run.id, ...choice, filter, testDirectory, realChanges };
   }
+}
+
+/** Only an evaluation can do without one. */
+function missingBundle({ origin }: RunRecord): Buffer | undefined {
+  return origin.kind === "evaluation" && origin.sourceRun === undefined ? Buffer.alloc(0) : undefined;
 }
 
 function inputVariables(stored: readonly Variable[], inputs: RunInputs): RunVariable[] {

@@ -78,7 +78,7 @@ export async function moveRun<Run extends BriefRun>(tx: Transaction, run: Run, m
   if (status === "stale" && moved.outcome.hasChanges) await reopenAnswered(tx, moved.id);
   if (moved.origin.kind === "changeset") await wakeChangesets(tx);
   if (moved.origin.kind === "drift") await recordDrift(tx, moved, moved.origin.appliedRun);
-  else if (written.anyWebhook && !move.unannounced) await announceRun(tx, moved);
+  else if (written.anyWebhook && !move.unannounced && moved.origin.kind !== "evaluation") await announceRun(tx, moved);
   return moved;
 }
 

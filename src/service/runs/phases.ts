@@ -124,6 +124,7 @@ async function conclude(
     ...withDiagnostics(run.outcome, result.diagnostics),
     ...(phase !== "apply" && { providers: result.providers, sensitiveVariables: result.sensitiveVariables }),
     testFiles: result.tests,
+    evaluated: run.origin.kind === "evaluation" ? result.evaluated : undefined,
     timings: { ...run.outcome.timings, [phase]: result.timings },
   };
   if (phase === "plan") await keepReadWidths(tx, state.id, result.readWidths ?? {});

@@ -37,7 +37,7 @@ export async function readOverviews(db: Db, workspaceIds: readonly string[]): Pr
     db,
     `with of_states as materialized (
        select s.workspace_id, ${currentDrift} as drift,
-         (select number from runs where state_id = s.id and not drift_check order by number desc limit 1) as latest,
+         (select number from runs where state_id = s.id and not drift_check and not evaluation order by number desc limit 1) as latest,
          (select max(number + 0) from runs
           where state_id = s.id and finished_at is null and status = 'planned' and has_changes is not false) as awaiting,
          (select objects from state_versions where state_id = s.id and version = s.version) as resources,

@@ -7,6 +7,7 @@ import type { Unread } from "../../engine/plan/unread.js";
 import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
 import type { FileResult, TestSummary } from "../../module-tests/results.js";
 import type { DeploymentReport } from "../../protocol/deployment.js";
+import type { Evaluation } from "../../protocol/evaluation.js";
 import type { StopRequest } from "../../protocol/messages.js";
 import type { PlanSummary, ProviderSelection, RemainingWork } from "../../protocol/phase.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
@@ -131,11 +132,19 @@ export interface ChangesetOrigin {
   readonly review?: { readonly run: string | null } | undefined;
 }
 
+/** A validation that evaluates an expression for the console. */
+export interface EvaluationOrigin extends Omit<Evaluation, "secrets"> {
+  readonly kind: "evaluation";
+  /** The run whose configuration it takes, and for a plan's values whose plan. */
+  readonly sourceRun: string | undefined;
+}
+
 /** Why the run exists. */
 export type Origin =
   | { readonly kind: "request"; readonly via?: "remote backend" | undefined }
   | Trigger
   | ChangesetOrigin
+  | EvaluationOrigin
   /** The published outputs of another stack have changed. */
   | { readonly kind: "upstream" }
   /** A validation that only brings the stack's published outputs up to date. */
@@ -245,6 +254,8 @@ export interface RunOutcome extends Standing {
   readonly remaining?: RemainingWork | undefined;
   /** As the plan reported it. */
   readonly deployment?: DeploymentReport | undefined;
+  /** The answer of an evaluation. */
+  readonly evaluated?: string | undefined;
   readonly nextRun?: string | undefined;
   /** The runs of other stacks that the apply queued by changing its published outputs. */
   readonly downstreamRuns?: readonly string[] | undefined;

@@ -62,9 +62,9 @@ export async function insertRun(db: Db, run: NewRun): Promise<RunRecord | undefi
   const row = await firstRow<RunRow>(
     db,
     `insert into runs as r (id, state_id, bundle_id, status, operation, speculative, auto_apply, turn, options, inputs,
-       created_by, idempotency_key, request_digest, drift_check, real_changes)
+       created_by, idempotency_key, request_digest, drift_check, real_changes, evaluation)
      values ($1, $2, $3, 'queued', $4, $5, $6, case when $4 = 'plan' and not $5 then nextval('run_turns') end, $7, $8,
-       $9, $10, $11, $12, $13)
+       $9, $10, $11, $12, $13, $14)
      on conflict (state_id, idempotency_key) where idempotency_key is not null do nothing
      returning ${runColumns}`,
     [
@@ -81,6 +81,7 @@ export async function insertRun(db: Db, run: NewRun): Promise<RunRecord | undefi
       run.idempotency?.digest,
       run.origin.kind === "drift",
       run.author.realChanges,
+      run.origin.kind === "evaluation",
     ],
   );
   return row && toRun(db, row);
@@ -187,7 +188,7 @@ export async function listRuns(db: Db, filter: RunFilter, page: PageRequest): Pr
           ];
   const text = `select ${briefRunColumns} from runs r
      where state_id ${scope} and ($2::text is null or status = $2) and ($3::bigint is null or number < $3)
-       and ($5::boolean is null or drift_check = $5)
+       and ($5::boolean is null or drift_check = $5) and not evaluation
        ${filter.waiting ? "and finished_at is null and status = 'planned' and has_changes is not false" : ""}
      order by number desc limit $4`;
   const values = [scopeValue, filter.status, page.after, page.limit + 1, filter.driftCheck];

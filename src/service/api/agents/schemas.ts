@@ -1,4 +1,5 @@
 import Type, { type TSchema } from "typebox";
+import { mostEvaluatedBytes } from "../../../protocol/evaluation.js";
 import { isolationLevels, type LeaseMessages, type PoolMessages } from "../../../protocol/messages.js";
 import { Choice, Nullable, planCounts } from "../schemas/common.js";
 import { Diagnostic } from "../schemas/runs.js";
@@ -98,6 +99,7 @@ const PhaseReport = Fields({
   plan: Optional(Fields({})),
   savedPlan: Optional(Fields({})),
   findings: Optional(Fields({})),
+  evaluated: Optional(Type.String({ maxLength: mostEvaluatedBytes })),
   remaining: Optional(Fields({ digest: Short, example: Text, replace: List(Text) })),
   deployment: Optional(
     Fields({

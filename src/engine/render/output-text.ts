@@ -1,7 +1,8 @@
 // A value as `tofu output` writes it.
-import { escapeControls } from "../../engine/render/lines.js";
+
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../../language/values/json.js";
 import { quoteText } from "../../language/values/text.js";
+import { escapeControls } from "./lines.js";
 
 /** What is known of a value besides its content. Each has the value's shape. */
 export interface Shape {
@@ -9,6 +10,8 @@ export interface Shape {
   readonly type?: Json;
   /** True where the value is masked. */
   readonly hidden?: Json;
+  /** True where it is not known yet. */
+  readonly unknown?: Json;
 }
 
 const COLLECTIONS = ["list", "set", "map"];
@@ -23,6 +26,7 @@ export function elementsOf(json: Json | undefined): readonly Json[] {
 
 export function formatValue(value: Json, shape: Shape, indent = ""): string {
   if (shape.hidden === true) return "(sensitive value)";
+  if (shape.unknown === true) return "(known after apply)";
   if (value === null) return formatNull(shape.type);
   if (typeof value === "string") return formatString(value, indent);
   if (!isJsonArray(value) && !isJsonObject(value)) return stringifyJson(value);
@@ -41,11 +45,11 @@ function kindOf(type: Json | undefined): string {
   return String(isJsonArray(type) ? type[0] : (type ?? "dynamic"));
 }
 
-function shapeAt({ type, hidden }: Shape, step: string | number): Shape {
+function shapeAt({ type, hidden, unknown }: Shape, step: string | number): Shape {
   const at = (json: Json | undefined): Json | undefined =>
     typeof step === "number" ? elementsOf(json)[step] : membersOf(json).get(step);
   const inside = elementsOf(type)[1];
-  return { type: COLLECTIONS.includes(kindOf(type)) ? inside : at(inside), hidden: at(hidden) };
+  return { type: COLLECTIONS.includes(kindOf(type)) ? inside : at(inside), hidden: at(hidden), unknown: at(unknown) };
 }
 
 function formatNull(type: Json | undefined): string {
