@@ -58,6 +58,7 @@ export function Console({ workspace, runId }: { workspace: string; runId?: strin
         }
       >
         <LongText
+          name="expression"
           label="Expression"
           hint={`As in the root module, against ${runId ? "this plan" : "the state"}. Enter evaluates it, and Shift+Enter starts a new line.`}
           value={expression}
