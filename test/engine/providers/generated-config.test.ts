@@ -59,6 +59,7 @@ test("strings stay text, and OpenTofu finds nothing to format", async () => {
 test.each([
   { name: "an optional secret", server: { token: SECRET }, ignored: "token", want: "# token is left out: sensitive" },
   { name: "a needed secret", server: { kind: "vault", token: SECRET }, ignored: "token", want: "token = uuid()" },
+  { name: "a copy of a short secret", server: { token: "horse", note: "horse" }, ignored: "note, token" },
   { name: "a copy of its own secret", server: { token: SECRET, note: `pw=${SECRET}` }, ignored: "note, token" },
   {
     name: "one in a list of blocks",
@@ -87,8 +88,19 @@ test.each([
   expect(file).not.toMatch(/horse|battery|YmF0dGVy/);
 });
 
+test("keeps a value that the provider no longer takes, instead of replacing the object", async () => {
+  expect(await generateFor({ image: "old" })).toContain("ignore_changes = [image]");
+});
+
+test("still writes a block that the provider refuses, and gives its reason", async () => {
+  const source = pickyHeader({ a: { kind: "broken" } }) + importing("picky_server.a", "a");
+  const outcome = await new Project(picky).apply(source, generating);
+  expect(outcome.messages).toContain("accepts no block that could be generated for picky_server.a:\n- It is broken");
+  expect(fileOf(outcome)).toMatch(/# The provider refuses this block[^}]*kind\s+= "broken"/);
+});
+
 test("says so when no block can leave the object as it is", async () => {
-  const source = pickyHeader({ a: { image: "old" } }) + importing("picky_server.a", "a");
+  const source = pickyHeader({ a: { kind: "stuck", image: "other" } }) + importing("picky_server.a", "a");
   const outcome = await new Project(picky).apply(source, generating);
   expect(outcome.actions).toEqual({ "picky_server.a": "delete-then-create" });
   expect(outcome.messages).toContain(

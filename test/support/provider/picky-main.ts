@@ -34,7 +34,7 @@ const server = block(
     enabled: attribute(types.bool, "optional"),
     /** "old" is refused, and a change replaces the object. */
     image: optional,
-    /** "vault" needs a `token`. */
+    /** "vault" needs a `token`. A "stuck" server always gets a new image, and a "broken" one cannot be planned. */
     kind: optional,
     token: secret,
     note: optional,
@@ -143,7 +143,10 @@ serve({
     return { 1: encode(object, server), 5: identityOf(object) };
   },
   PlanResourceChange(request) {
-    const planned = withDefaults(decode(request.message(3), server));
+    const { kind } = settingsOf(decode(request.message(2), server)) ?? {};
+    if (kind === "broken") return { 4: error("It is broken") };
+    const proposed = withDefaults(decode(request.message(3), server));
+    const planned = kind === "stuck" ? withAttribute(proposed, "image", stringValue("new")) : proposed;
     const exists = [...childrenOf(planned)].length > 0;
     return { 1: encode(planned, server), 2: path("image"), 5: true, 7: exists ? identityOf(planned) : undefined };
   },

@@ -104,7 +104,10 @@ class Chooser {
       return computed || isBlank ? undefined : withheld("secret");
     }
     const isUnwanted = schema.deprecated || (computed && NEVER_CONFIGURED.includes(names.join(".")));
-    if (!required && !this.keeps(value, names, isUnwanted, computed)) return undefined;
+    if (!required && !this.keeps(value, names, isUnwanted, computed)) {
+      return this.reverses(names, "ignore") ? withheld("refused") : undefined;
+    }
+    if (required && this.reverses(names, "stand in")) return withheld("refused", standInFor(type));
     if (!nested) return this.plain(unmark(value), type, names);
     return objectsIn(nested.nesting, value, (object) => this.body(nested, object, names));
   }

@@ -1,15 +1,17 @@
+import type { BlockSchema } from "../../../language/expressions/schema.js";
 import { warningAt } from "../../../language/syntax/diagnostic.js";
 import { isSecret, maskedMark, withMarks } from "../../../language/values/marks.js";
 import { compareText } from "../../../language/values/text.js";
 import type { Value } from "../../../language/values/value.js";
 import { walk } from "../../../language/values/walk.js";
+import { SHORTEST_SECRET } from "../../../providers/redaction/forms.js";
 import type { ProviderReference } from "../../config/configuration.js";
 import type { Evaluator } from "../../evaluate/evaluator.js";
 import type { Served } from "../../evaluate/provider-instances.js";
 import type { ResourceInstance } from "../../evaluate/resource-instance.js";
 import type { Work } from "../../evaluate/work.js";
 import { stringsIn } from "../../objects/masks.js";
-import { shapeOf } from "../../objects/shape.js";
+import { involves, shapeOf } from "../../objects/shape.js";
 import { walkMembers } from "../../objects/traverse.js";
 import { formatKey } from "../../state/address.js";
 import { distinctiveTexts, secretFinder } from "../../state/secret-texts.js";
@@ -118,17 +120,17 @@ export function secretTest(
   for (const value of [...variables, ...inputs, connected.config]) {
     if (value) walk(value, (part) => !isSecret(part.marks) || add(part));
   }
-  for (const [block, value] of [
-    [schema.block, object],
-    [connected.factory.schema.config, connected.config],
-  ] as const) {
+  const addSensitive = (block: BlockSchema, value: Value): void =>
     walkMembers(
       shapeOf(block),
       value,
-      () => true,
+      (member) => involves(member, "sensitive"),
       (part, { attribute }) => !attribute?.sensitive || add(part),
     );
-  }
+  addSensitive(schema.block, object);
+  // A short secret turns up inside other text by chance, so it counts only as a whole value.
+  const wholeValues = new Set(secrets.filter(({ length }) => length >= SHORTEST_SECRET));
+  addSensitive(connected.factory.schema.config, connected.config);
   const quotes = secretFinder(distinctiveTexts(secrets));
-  return (text) => quotes(text) || holdsSecret?.(text) === true;
+  return (text) => wholeValues.has(text) || quotes(text) || holdsSecret?.(text) === true;
 }

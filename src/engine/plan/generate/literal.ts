@@ -18,7 +18,7 @@ export type Literal =
 /** A value that is not written, and that `ignore_changes` therefore leaves alone. */
 export interface Withheld {
   readonly kind: "withheld";
-  readonly because: "secret" | "unread";
+  readonly because: "secret" | "unread" | "refused";
   /** What is written in its place, where the provider insists on a value. */
   readonly standIn?: string | undefined;
 }

@@ -166,8 +166,8 @@ function* stepsFrom(trial: Trial, fixed: readonly Choice[] | undefined): Generat
     .reverse()
     .sort((a, b) => reversals.indexOf(a.reversal) - reversals.indexOf(b.reversal));
   const named = open.filter(({ names }) => faults.some((fault) => overlaps(fault, names)));
-  // Only an error calls for an invented value.
-  for (const choice of named) if (!decision || choice.reversal !== "stand in") yield [choice];
+  const isLastResort = ({ reversal }: Choice): boolean => reversal === "ignore" || reversal === "stand in";
+  for (const choice of named) if (!isLastResort(choice)) yield [choice];
   // A set differs as a whole, so it may take several arguments to make any difference.
   for (const fault of faults) {
     const missing = named.filter(
@@ -175,9 +175,10 @@ function* stepsFrom(trial: Trial, fixed: readonly Choice[] | undefined): Generat
     );
     if (missing.length > 1) yield missing;
   }
-  if (decision || fixed) return;
   // An error need not name the argument that would mend it.
-  for (const choice of open) if (choice.reversal !== "ignore" && choice.reversal !== "stand in") yield [choice];
+  if (!decision && !fixed) for (const choice of open) if (!isLastResort(choice)) yield [choice];
+  // Ignoring an argument mends no error, and only an error calls for an invented value.
+  for (const choice of named) if (choice.reversal === (decision ? "ignore" : "stand in") && !fixed) yield [choice];
 }
 
 function overlaps(a: Names, b: Names): boolean {

@@ -25,6 +25,7 @@ const FLAWS = {
 const REMARKS: Readonly<Record<Withheld["because"], string>> = {
   secret: "sensitive",
   unread: "the provider does not read it",
+  refused: "the provider does not take its present value",
 };
 
 /** A resource block reads these itself. A provider's arguments of the same names go into a `_` block. */
