@@ -13,7 +13,7 @@ export interface ExtraFlag {
 
 /** Our commands that do what a stock command does, with that one's name in its variable. No other takes extra flags. */
 const STOCK_NAMES: ReadonlyMap<string, string> = new Map([
-  ...["plan", "apply", "destroy", "validate", "test", "output"].map((name) => [name, name] as const),
+  ...["plan", "apply", "destroy", "validate", "test", "query", "output"].map((name) => [name, name] as const),
   ...["list", "show", "pull", "push", "mv", "rm"].map((name) => [`state ${name}`, `state_${name}`] as const),
   ["state taint", "taint"],
   ["state untaint", "untaint"],

@@ -16,6 +16,7 @@ import { addMigrateCommand } from "./commands/migrate.js";
 import { addOutputCommand } from "./commands/output.js";
 import { addPeopleCommands } from "./commands/people.js";
 import { addPoolCommands } from "./commands/pools.js";
+import { addQueryCommand } from "./commands/query.js";
 import { addRuleCommands } from "./commands/rules.js";
 import { addRunCommands } from "./commands/run.js";
 import { addRunsCommands } from "./commands/runs.js";
@@ -55,6 +56,7 @@ function createProgram(): Command {
   program.commandsGroup("Runs:");
   addRunCommands(program);
   addTestCommand(program);
+  addQueryCommand(program);
   addRunsCommands(program);
   addChangesetCommands(program);
   addCheckCommand(program);

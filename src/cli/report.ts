@@ -12,7 +12,7 @@ import { diagnosticLine, estimateLines, eventLine, gateLines, planLines, runLink
 import { isTerminal, print, printJsonText, printLines, printNote } from "./terminal.js";
 
 export interface Report {
-  readonly planFormat: "text" | "json";
+  readonly planFormat: "text" | "json" | "query";
   started(run: Run): void;
   /** The run is under way. `waiting` says what holds it back. */
   working(run: Run, waiting?: string): void;

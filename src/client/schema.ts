@@ -751,6 +751,8 @@ export type Run = {
   readonly forget: boolean;
   readonly autoApply: boolean;
   readonly speculative: boolean;
+  readonly generateConfig?: boolean;
+  readonly query?: boolean;
   readonly defer: boolean;
   readonly deployment: string | null;
   /** False if the plan leaves work for another round. */
@@ -2131,6 +2133,10 @@ export interface Operations {
         readonly hold?: boolean;
         /** A plan that waits for no other run and is never applied. */
         readonly speculative?: boolean;
+        /** Writes blocks for imports that have none, or for what a query finds. The run is speculative. */
+        readonly generateConfig?: boolean;
+        /** Runs the `list` blocks instead of planning. The run is speculative. */
+        readonly query?: boolean;
         /** Leaves what cannot be planned yet to a later round. A stack always does. */
         readonly defer?: boolean;
         /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
@@ -2184,6 +2190,10 @@ export interface Operations {
           readonly hold?: boolean;
           /** A plan that waits for no other run and is never applied. */
           readonly speculative?: boolean;
+          /** Writes blocks for imports that have none, or for what a query finds. The run is speculative. */
+          readonly generateConfig?: boolean;
+          /** Runs the `list` blocks instead of planning. The run is speculative. */
+          readonly query?: boolean;
           /** Leaves what cannot be planned yet to a later round. A stack always does. */
           readonly defer?: boolean;
           /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
@@ -2291,7 +2301,7 @@ export interface Operations {
         readonly runId: string;
       };
       readonly query?: {
-        readonly format?: "json" | "text" | "markdown";
+        readonly format?: "json" | "text" | "markdown" | "config" | "query";
         /** Shows sensitive values. Needs `secrets`. */
         readonly reveal?: boolean;
       };

@@ -19,6 +19,8 @@ export interface AskedOptions {
   readonly autoApply?: boolean;
   readonly speculative?: boolean;
   readonly hold?: boolean;
+  readonly generateConfig?: boolean | undefined;
+  readonly query?: boolean | undefined;
   readonly filter?: readonly string[];
   readonly testDirectory?: string;
   readonly noTests?: boolean;
@@ -56,7 +58,11 @@ export function optionConflicts(asked: AskedOptions): string[] {
     excludes: given.excludes,
     replace: given.replace,
     providerInputs: asked.providerInputs !== undefined,
+    generateConfig: asked.generateConfig,
+    query: asked.query,
   };
+  const looksOnly = asked.query ? "query" : asked.generateConfig ? "generateConfig" : undefined;
+  const isSaved = given.autoApply || asked.hold || asked.speculative === false;
   const table: Row[] = [
     [asked.destroy && asked.refreshOnly, "-destroy cannot be used with -refresh-only."],
     [asked.minimalRefresh && asked.refresh === false, "-minimal-refresh cannot be used with -refresh=false."],
@@ -81,6 +87,19 @@ export function optionConflicts(asked: AskedOptions): string[] {
     [
       operation === "validate" && (given.mode || given.replace || hasTargetsOrExcludes(asked)),
       'A validation checks the whole configuration. Leave out "mode", "targets", "excludes" and "replace".',
+    ],
+    [looksOnly && operation !== "plan", `"${looksOnly}" needs "operation": "plan".`],
+    [asked.query && isSaved, "A query changes nothing, so it cannot be saved or applied."],
+    [
+      asked.generateConfig && isSaved,
+      "A plan that generates configuration cannot be saved or applied, since the next plan of the same files would delete what it imports. Generate the file, and then plan with it.",
+    ],
+    ...Object.entries(given).map(
+      ([name, isGiven]): Row => [asked.query && isGiven && name !== "speculative", `A query takes no "${name}".`],
+    ),
+    [
+      asked.generateConfig && (given.mode || given.replace || given.defer),
+      '"generateConfig" needs the mode "normal", and takes no "replace" or "defer".',
     ],
     [given.forget && mode !== "destroy", '"forget" needs "mode": "destroy".'],
     [

@@ -109,6 +109,10 @@ export interface PlanRequest extends PhaseInputs, ProviderChoice, FindingsInputs
   readonly adoptions?: readonly (readonly [address: string, id: string])[] | undefined;
   /** Postpone what cannot be planned yet instead of failing. A stack always does. */
   readonly defer?: boolean | undefined;
+  /** Generate blocks for the imports that have none, or for what a query finds. */
+  readonly generateConfig?: boolean | undefined;
+  /** Run the `list` blocks instead of planning. */
+  readonly query?: boolean | undefined;
   /** The input variables with a stored value that only the apply gets. */
   readonly withheld?: readonly string[] | undefined;
   /** Set if the run gave no `parallelism`. Reads then widen by themselves, from where earlier plans left them. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { InputValue } from "../engine/config/inputs.js";
 import { type LoadOptions, loadConfiguration } from "../engine/config/load.js";
 import { requirementsOfAll } from "../engine/config/requirements.js";
-import { apply, plan, validate } from "../engine/engine.js";
+import { apply, plan, query, validate } from "../engine/engine.js";
 import type { Environment } from "../engine/environment.js";
 import { decodePlan, encodePlan } from "../engine/plan/codec.js";
 import type { Plan } from "../engine/plan/plan.js";
@@ -71,7 +71,9 @@ export class ConfigurationPhase {
     const { mode, refresh, targets, excludes, replace, forget } = request;
     const adoptions = new Map(request.adoptions);
     const options = { state, inputs: prepared.inputs, mode, refresh, targets, excludes, replace, forget, adoptions };
-    const result = await plan(prepared.environment, { ...options, deferral: request.defer ? "allowed" : undefined });
+    const result = request.query
+      ? await query(prepared.environment, { ...options, generateConfig: request.generateConfig ?? false })
+      : await plan(prepared.environment, { ...options, deferral: request.defer ? "allowed" : undefined });
     appendDiagnostics(this.tools.diagnostics, result.diagnostics);
     this.tools.lap("engine");
     if (!result.plan) return undefined;
@@ -115,6 +117,7 @@ export class ConfigurationPhase {
       dialect: assignment.dialect,
       workspace,
       inputs: inputSources(assignment, saved?.variables),
+      ...(assignment.phase === "plan" && { query: assignment.query, generateConfig: assignment.generateConfig }),
       storedSecrets: sensitiveVariables(assignment),
       resolveModule: (call) => modules.install(call),
       prefetchModule: (call) => modules.prefetch(call),
@@ -137,8 +140,9 @@ export class ConfigurationPhase {
     const requirements = requirementsOfAll([configuration, ...helpers.map((helper) => helper.configuration)]);
     const equipment = await tools.equip(directory, { requirements, state }, saved);
     if (!equipment) return undefined;
+    const holdsSecret = (text: string): boolean => redactor.text(text) !== text;
     return {
-      environment: { ...equipment, configuration, workspace, providerInputs },
+      environment: { ...equipment, configuration, workspace, providerInputs, holdsSecret },
       inputs: maskStoredSecrets(assignment, variables, inputs),
       modules: modules.installed,
       helpers,

@@ -4,7 +4,7 @@ import { items } from "./harness.js";
 
 /** The queries that show more of a route than its defaults do. */
 const QUERIES: Readonly<Record<string, readonly string[]>> = {
-  getPlan: ["format=json", "format=text", "format=markdown"],
+  getPlan: ["format=json", "format=text", "format=markdown", "format=config", "format=query"],
   listChanges: ["diff=true"],
   listStateChanges: ["diff=true", "diff=true&from=0"],
   getStateDiff: ["", "from=0"],

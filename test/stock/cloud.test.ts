@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { addresses, applied, holding, items, outputValues, useService } from "../service/harness.js";
 import type { Run } from "../support/client.js";
@@ -312,10 +314,21 @@ describe.concurrent.each(CLIS)("%s", (cli) => {
     expect(await project.run("init", { code: 1 })).toContain("project web");
   });
 
-  test("refuses to generate configuration", async () => {
-    const project = await initialized(holding("a"));
-    expect(await project.run("plan -generate-config-out new.tf", { code: 1 })).toContain(
-      "does not support -generate-config-out",
+  test("writes generated configuration, but saves no plan with it", async () => {
+    const project = new Project(cli, service.client).withCloud();
+    await project.write({ "main.tf": 'import {\nto = random_integer.a\nid = "3,1,9"\n}' }).run("init");
+    expect(await project.run("plan -generate-config-out new.tf -out saved", { code: 1 })).toContain("cannot be saved");
+    await project.run("plan -generate-config-out new.tf");
+    expect(readFileSync(join(project.directory, "new.tf"), "utf8")).toContain(
+      'resource "random_integer" "a" {\n  max = 9\n  min = 1\n}\n',
     );
+    expect(await project.run("plan")).toContain("1 to import, 0 to add, 0 to change");
   });
+});
+
+test("terraform query is refused by name", async () => {
+  const files = { "a.tfquery.hcl": 'list "terraform_data" "a" {\nprovider = terraform\n}' };
+  const project = new Project("terraform", service.client).withCloud().write(files);
+  await project.run("init");
+  expect(await project.run("query", { code: 1 })).toContain('Use "plinth query"');
 });

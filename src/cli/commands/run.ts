@@ -9,6 +9,7 @@ import { type ClientFlags, withApplyFlags, withInputFlag, workspaceCommand, work
 import { connect } from "../client/connection.js";
 import { CommandError } from "../command-error.js";
 import { readNamedFile, writeNamedFile } from "../files.js";
+import { checkFileIsNew, type GenerationFlags, withGenerationFlag, writeGeneratedConfig } from "../generated-config.js";
 import { checkFlagsFitPlan, checkPlanFlagsAreGiven } from "../plan-flags.js";
 import { checkApprovable } from "../questions.js";
 import { jsonReport, type Report, reportFor } from "../report.js";
@@ -22,7 +23,7 @@ export interface RunFlags extends SubmissionFlags, ClientFlags {
   readonly testDirectory?: string;
 }
 
-interface PlanFlags extends RunFlags {
+interface PlanFlags extends RunFlags, GenerationFlags {
   readonly detailedExitcode?: boolean;
   readonly save?: boolean;
   readonly out?: string;
@@ -30,7 +31,10 @@ interface PlanFlags extends RunFlags {
 }
 
 export function addRunCommands(program: Command): void {
-  withInputFlag(runCommand(program, "plan", "show what an apply would change"))
+  withGenerationFlag(
+    withInputFlag(runCommand(program, "plan", "show what an apply would change")),
+    "resource blocks for the imports that have none",
+  )
     .option("--detailed-exitcode", "exit with 2 when there are changes")
     .option("--save", "keep the plan, for `plinth runs apply ID`")
     .option("--out <file>", "keep the plan, and write its run's id there, for `plinth apply FILE`")
@@ -71,14 +75,17 @@ async function listFiles(directory: string, flags: RunFlags, command: Command): 
 }
 
 async function plan(directory: string, flags: PlanFlags): Promise<void> {
-  const { out, markdown } = flags;
+  const { out, markdown, generateConfigOut } = flags;
+  if (generateConfigOut !== undefined) checkFileIsNew(generateConfigOut);
+  const generateConfig = generateConfigOut === undefined ? undefined : true;
   // Emptied first, so that no failure leaves an earlier plan there to be taken for this one.
   for (const path of [out, markdown]) if (path !== undefined) writeNamedFile(path, "", "The plan");
   const speculative = !flags.save && out === undefined;
   // A deployment's rules would apply a plan that they approve.
   const hold = !speculative && flags.deployment !== undefined ? true : undefined;
-  const run = await carryOut(directory, flags, { speculative, hold });
+  const run = await carryOut(directory, flags, { speculative, hold, generateConfig });
   const planned = run.status === "planned";
+  if (generateConfigOut !== undefined) await writeGeneratedConfig(run, generateConfigOut);
   if (out !== undefined && planned) writeNamedFile(out, `${run.id}\n`, "The plan");
   if (markdown !== undefined) writeNamedFile(markdown, await planComment(connect(), run, { planned }), "The plan");
   process.exitCode = !planned || failuresOf(run).length > 0 ? 1 : flags.detailedExitcode && run.hasChanges ? 2 : 0;

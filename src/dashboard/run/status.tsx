@@ -7,7 +7,17 @@ import { formatNumber } from "../format.js";
 /** What a workspace tells of a run, too. */
 export type RunDigest = Pick<
   Run,
-  "id" | "status" | "held" | "operation" | "mode" | "speculative" | "hasChanges" | "summary" | "message" | "trigger"
+  | "id"
+  | "status"
+  | "held"
+  | "operation"
+  | "mode"
+  | "speculative"
+  | "hasChanges"
+  | "summary"
+  | "message"
+  | "trigger"
+  | "query"
 >;
 
 export const statusLooks: Readonly<Record<Run["status"], Look>> = {
@@ -59,7 +69,8 @@ export function RunStatus({ run }: { run: RunDigest }): VNode {
   return <Badge {...runLook(run)} />;
 }
 
-export function runKind({ operation, mode, speculative, trigger }: RunDigest): string {
+export function runKind({ operation, mode, speculative, trigger, query }: RunDigest): string {
+  if (query) return "Query";
   if (trigger?.kind === "drift") return "Drift check";
   if (operation !== "plan") return operation === "test" ? "Test" : "Validation";
   const kind = { normal: "Plan", destroy: "Destroy plan", "refresh-only": "Refresh-only plan" }[mode];

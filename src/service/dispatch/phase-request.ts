@@ -107,6 +107,8 @@ export async function buildRequest(
         forget,
         adoptions: await listAdoptions(store, state.id),
         defer: run.options.defer,
+        generateConfig: run.options.generateConfig,
+        query: run.options.query,
         readWidths: run.options.widensReads ? await readWidthsOf(store, state.id) : undefined,
         withheld: applyOnlyInputs(stored),
       };

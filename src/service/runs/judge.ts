@@ -57,10 +57,12 @@ export async function judgeNewPlan<Saved>(
     const changes = adoptions.length === 0 ? [] : await (await plan()).call("changesAt", new Set(adoptions));
     const createsAdopted = changes.some(({ action, imported }) => action === "create" && !imported);
     const subject: Subject = { store, settings, run, hasChanges, backend, plan };
-    const verdicts = await askGates(subject);
+    // A query proposes no change, so there is nothing to judge.
+    const { query } = run.options;
+    const verdicts = query ? [] : await askGates(subject);
     // Nobody reads a drift check's verdicts, and it can never be applied.
     const { rules, stamp } =
-      run.origin.kind === "drift" ? { rules: [], stamp: null } : await rulesOf(store, run.workspace);
+      query || run.origin.kind === "drift" ? { rules: [], stamp: null } : await rulesOf(store, run.workspace);
     const rulings = await examineAll(rules, subject);
     const judgement = { verdicts, rulings, rulesStamp: stamp, adoptions, createsAdopted };
     result = await save({

@@ -64,6 +64,9 @@ export interface RunOptions {
   readonly message: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly defer?: boolean;
+  /** A run with either is speculative. */
+  readonly generateConfig?: boolean | undefined;
+  readonly query?: boolean | undefined;
   readonly deployment?: string;
   readonly inheritance?: Inheritance | undefined;
   /** Set by `insertRun`. */

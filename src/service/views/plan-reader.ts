@@ -1,6 +1,7 @@
 import type { Durations } from "../../engine/pace/durations.js";
 import { type Estimate, estimateApply, operationKinds } from "../../engine/pace/longest-path.js";
 import { excerptOf, type PlanExcerpt, uncovered } from "../../engine/plan/coverage.js";
+import { writeGeneratedFile } from "../../engine/plan/generate/write.js";
 import {
   abandonedObjects,
   deletedForBlockedMove,
@@ -17,6 +18,7 @@ import { type ApplyStage, type NumberedEvent, ResourceGraph } from "../../engine
 import { writePlanJson } from "../../engine/render/plan-json.js";
 import { writePlanMarkdown } from "../../engine/render/plan-markdown.js";
 import { writePlanText } from "../../engine/render/plan-text.js";
+import { writeQueryJson } from "../../engine/render/query-results.js";
 import { summarizePlan } from "../../engine/render/summary.js";
 import { formatInstance } from "../../engine/state/address.js";
 import { inChunks, jsonArray } from "../../engine/state/chunks.js";
@@ -34,7 +36,13 @@ import { Refusal } from "../refusal.js";
 import { basisOf, type PlanBasis } from "../review/plan-basis.js";
 import { type PlanFacts, planFacts } from "../review/plan-facts.js";
 
-const writers = { json: writePlanJson, text: writePlanText, markdown: writePlanMarkdown };
+const writers = {
+  json: writePlanJson,
+  text: writePlanText,
+  markdown: writePlanMarkdown,
+  config: ({ generated = [] }: Plan) => inChunks(writeGeneratedFile(generated)),
+  query: writeQueryJson,
+};
 
 export type PlanFormat = keyof typeof writers;
 

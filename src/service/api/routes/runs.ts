@@ -23,6 +23,8 @@ const planFormats = [
   { name: "json", type: "application/json" },
   { name: "text", type: "text/plain" },
   { name: "markdown", type: "text/markdown" },
+  { name: "config", type: "text/plain" },
+  { name: "query", type: "application/json" },
 ] as const;
 
 const AwaitingMe = Type.Boolean({
@@ -120,7 +122,7 @@ function readRoutes(app: App, { services, stopping }: RouteContext): void {
     },
   );
 
-  const types = planFormats.map(({ type }) => type);
+  const types = [...new Set(planFormats.map(({ type }) => type))];
   app.get(
     "/runs/:runId/plan",
     {
@@ -132,7 +134,10 @@ function readRoutes(app: App, { services, stopping }: RouteContext): void {
         params,
         querystring: Strict({ format: Type.Optional(Choice(planFormats.map(({ name }) => name))), reveal: Reveal }),
         response: {
-          200: Document("The JSON of `tofu show -json`, or text or Markdown by `format` or `Accept`.", types),
+          200: Document(
+            "The JSON of `tofu show -json`, or text or Markdown by `format` or `Accept`. `config` is the file that was generated, and `query` the results of a query.",
+            types,
+          ),
         },
       },
     },

@@ -92,7 +92,7 @@ function toSubmission(
     bundleId: bundle,
     operation,
     autoApply,
-    speculative,
+    speculative: speculative || body.generateConfig === true || body.query === true,
     options,
     inputs,
     author,

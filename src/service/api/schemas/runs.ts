@@ -108,6 +108,12 @@ export const RunRequest = Strict({
     }),
   ),
   speculative: Optional(Type.Boolean({ description: "A plan that waits for no other run and is never applied." })),
+  generateConfig: Optional(
+    Type.Boolean({
+      description: "Writes blocks for imports that have none, or for what a query finds. The run is speculative.",
+    }),
+  ),
+  query: Optional(Type.Boolean({ description: "Runs the `list` blocks instead of planning. The run is speculative." })),
   defer: Optional(
     Type.Boolean({ description: "Leaves what cannot be planned yet to a later round. A stack always does." }),
   ),
@@ -233,6 +239,8 @@ export const Run = Type.Object(
     forget: Type.Boolean(),
     autoApply: Type.Boolean(),
     speculative: Type.Boolean(),
+    generateConfig: Optional(Type.Boolean()),
+    query: Optional(Type.Boolean()),
     defer: Type.Boolean(),
     deployment: Nullable(Type.String()),
     complete: Type.Boolean({ description: "False if the plan leaves work for another round." }),

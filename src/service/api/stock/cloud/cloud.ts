@@ -86,5 +86,11 @@ function openRoutes(app: App, { services }: RouteContext): void {
 
 /** Not a 404: the CLI would drop its text, or go on without what it asked for. */
 function refuseRoute({ method, url }: FastifyRequest): never {
+  if (url.startsWith(`${apiRoot}/queries`)) {
+    throw new Refusal(
+      "unsupported",
+      'Plinth does not support "terraform query" under a cloud block. Use "plinth query".',
+    );
+  }
   throw new Refusal("unsupported", `Plinth does not support ${method} ${url.split("?")[0]}. Its own API is under /v1.`);
 }

@@ -47,9 +47,13 @@ export function phaseRoutes(app: App, { services }: RouteContext): void {
 
   app.get(
     "/plans/:runId/json-output-redacted",
-    { config, schema: { operationId: "cloudUnsupported", params } },
-    (request) => {
-      const remedy = `Use "show -json", or GET /v1/runs/${request.params.runId}/plan?format=text.`;
+    { config, schema: { operationId: "cloudGetGeneratedConfig", params } },
+    async (request, reply) => {
+      const { id, options } = await getRun(store, request.params.runId);
+      // The CLI reads only the generated blocks then. To show a plan, it would need the providers' schemas in it.
+      if (options.generateConfig)
+        return documentBody(reply, planDocument(store, askerOf(reply), id, "json", { reveal: false }));
+      const remedy = `Use "show -json", or GET /v1/runs/${id}/plan?format=text.`;
       throw new Refusal("unsupported", `Plinth does not support "show" of a saved plan as text. ${remedy}`);
     },
   );

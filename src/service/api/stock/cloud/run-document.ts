@@ -53,7 +53,9 @@ export function runDocument(run: RunRecord, { waitsItsTurn, mayApply }: Standing
 export function phaseResource(run: RunRecord, phase: Phase, logUrl?: string): Resource {
   const succeeded = phase === "plan" ? run.outcome.planEnd !== undefined : run.status === "applied";
   const status = !isLogComplete(run, phase) ? "running" : succeeded ? "finished" : "errored";
-  const attributes = { status, "has-changes": run.outcome.hasChanges, "log-read-url": logUrl };
+  // This makes the CLI fetch the plan's JSON, and write the blocks in it to its file.
+  const generated = phase === "plan" && succeeded && run.options.generateConfig && { "generated-configuration": true };
+  const attributes = { status, "has-changes": run.outcome.hasChanges, "log-read-url": logUrl, ...generated };
   return { type: phase === "plan" ? "plans" : "applies", id: run.id, attributes };
 }
 

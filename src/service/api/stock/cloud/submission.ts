@@ -79,12 +79,6 @@ function toSubmission(
   principal: Principal,
 ): Submission {
   const { "is-destroy": destroys, "refresh-only": refreshesOnly, variables = [] } = attributes;
-  if (attributes["allow-config-generation"]) {
-    throw new Refusal(
-      "unsupported",
-      "Plinth does not support -generate-config-out. Run it with TF_FORCE_LOCAL_BACKEND=1.",
-    );
-  }
   if (version.bundleId === null) throw new Refusal("bundle_required", "The configuration has not been uploaded yet.");
   return {
     bundleId: version.bundleId,
@@ -100,6 +94,7 @@ function toSubmission(
       replace: attributes["replace-addrs"] ?? [],
       refresh: attributes.refresh ?? true,
       message: attributes.message ?? "",
+      ...(attributes["allow-config-generation"] && { generateConfig: true }),
     },
     inputs: { variables: variables.map(({ key, value }) => ({ name: key, format: "hcl", text: value })), env: [] },
     author: authorOf(principal),
