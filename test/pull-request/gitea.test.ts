@@ -72,6 +72,8 @@ test("posts the minimal plan and then the full one, and a squash applies the pre
   const [, approved = ""] = previewsIn(comment?.body);
   const approver = await tokenFor(service.client, "approver");
   await approver.expectOk("POST", `/v1/changesets/${approved}/approve`, {});
+  const { runs } = await settledChangeset(ci, approved);
+  expect(runs.flatMap(({ gates }) => gates.flatMap(({ approvals }) => approvals?.given ?? []))).toEqual([1]);
   expect(await inJob(job)).toMatchObject({ code: 0 });
   const [again] = await repository.comments(number);
   expect([again?.id, previewsIn(again?.body).length]).toEqual([comment?.id, 3]);

@@ -225,6 +225,18 @@ describe.each(HOST_KINDS)("%s", (kind) => {
       expect([writer.job.commit, host.statuses]).toMatchObject([HEAD, [{ commit: MERGED }]]);
     });
 
+    test("does without a status that is refused only because the branch is protected", async () => {
+      host.fault = () => ({ status: 403 });
+      async function setStatus(isProtected: boolean): Promise<void> {
+        const writer = publisher({ CI_COMMIT_REF_PROTECTED: String(isProtected) });
+        await writer.setStatus({ state: "success", description: "", url: "" });
+        writer.finish("");
+      }
+      await expect(setStatus(false)).rejects.toThrow("The commit status could not be written.");
+      await setStatus(true);
+      expect(printed).toContain("no status on a protected branch");
+    });
+
     test("says why CI_JOB_TOKEN will not do", async () => {
       const reader = publisher({ GITLAB_TOKEN: undefined });
       const failure = await reader.read(() => reader.readComment(7)).catch((error: unknown) => error);

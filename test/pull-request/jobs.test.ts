@@ -158,6 +158,16 @@ test("neither a comment that was edited to name another commit's preview counts,
   expect((await changesets()).filter(({ operation }) => operation === "apply")).toEqual([]);
 });
 
+test("-markdown lists every destructive change, also those beyond the diffs that it reads", async () => {
+  const many = (count: number): string => `resource "terraform_data" "a" { count = ${count} }`;
+  await service.client.run(workspace, { "root/main.tf": many(206) }, { directory: "root", autoApply: true });
+  const directory = temporaryDirectory({ ...files, "root/main.tf": many(1) });
+  expect(await plinth(["plan", "--all", "-markdown", "plan.md"], {}, directory)).toMatchObject({ code: 0 });
+  const text = readFileSync(join(directory, "plan.md"), "utf8");
+  expect(text.match(/\*\*destroy\*\* `terraform_data/g)).toHaveLength(205);
+  expect(text).toMatch(/more not shown here.*This is cut to fit/s);
+});
+
 test.each([
   {
     name: "one workspace",

@@ -1,4 +1,5 @@
 import type { Variables } from "../../base/setting-reader.js";
+import { printNote } from "../terminal.js";
 import type { Host, PullRequest } from "./host.js";
 import { HostApi, HostError } from "./host-api.js";
 
@@ -25,7 +26,7 @@ export interface GitLabPlace {
   readonly url: URL;
   readonly project: number;
   /** With merged results, its commit is a trial merge and not the merge request's head. */
-  readonly pipeline: { readonly id: number; readonly commit: string };
+  readonly pipeline: { readonly id: number; readonly commit: string; readonly isProtected: boolean };
 }
 
 const STATES = { opened: "open", locked: "closed", merged: "merged", closed: "closed" } as const;
@@ -40,7 +41,7 @@ export function gitLab({ url, project, pipeline }: GitLabPlace, env: Variables):
     commentBytes: 1_000_000,
     tokenAdvice:
       "CI_JOB_TOKEN can write neither notes nor statuses, so set GITLAB_TOKEN to an access token with the scope `api` " +
-      "and the role Developer, or Maintainer for a protected branch.",
+      "and the role Developer.",
     pullRequest: async (number) => fromMergeRequest(await api.get(`projects/${project}/merge_requests/${number}`)),
     async mergedAs(commit) {
       const path = `projects/${project}/repository/commits/${commit}/merge_requests?per_page=100`;
@@ -74,9 +75,13 @@ export function gitLab({ url, project, pipeline }: GitLabPlace, env: Variables):
         pipeline_id: pipeline.id,
       };
       await api.send("POST", `projects/${project}/statuses/${pipeline.commit}`, status).catch((error: unknown) => {
+        const refusal = error instanceof HostError ? error.status : undefined;
         // GitLab refuses to go from running to running.
-        const isRepeat = error instanceof HostError && error.status === 400 && state === "running";
-        if (!isRepeat) throw error;
+        if (refusal === 400 && state === "running") return;
+        // Only who may merge can set one there. Every branch's job can read the token, so it should not be that strong.
+        if (refusal !== 403 || !pipeline.isProtected) throw error;
+        if (state !== "running")
+          printNote("The token may set no status on a protected branch. This job's result stands for it.");
       });
     },
   };

@@ -69,7 +69,11 @@ function gitLabJob(env: Variables): Job {
   const prefix = isForMergeRequest ? "CI_MERGE_REQUEST_PROJECT" : "CI_PROJECT";
   const project = number(`${prefix}_ID`);
   const path = required(env, `${prefix}_PATH`);
-  const pipeline = { id: number("CI_PIPELINE_ID"), commit: required(env, "CI_COMMIT_SHA", COMMIT) };
+  const pipeline = {
+    id: number("CI_PIPELINE_ID"),
+    commit: required(env, "CI_COMMIT_SHA", COMMIT),
+    isProtected: env.CI_COMMIT_REF_PROTECTED === "true",
+  };
   const hasTrialMerge = readText(env, "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") !== undefined;
   return {
     host: gitLab({ url: requiredUrl(env, "CI_API_V4_URL"), project, pipeline }, env),

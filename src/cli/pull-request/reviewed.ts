@@ -46,7 +46,17 @@ export function approvalsOf({ runs }: Changeset): number {
   return runs.reduce((sum, { approvals }) => sum + approvals.length, 0);
 }
 
+/** Those that a rule asks for. Any number of approvals in `dev` must not outweigh the one that `prod` needs. */
+function demandedApprovalsOf({ runs }: Changeset): number {
+  const counts = runs
+    .filter(({ role }) => role !== "outside")
+    .flatMap(({ gates }) => gates.flatMap(({ approvals }) => approvals ?? []));
+  return counts.reduce((sum, { given, required }) => sum + Math.min(given, required), 0);
+}
+
 /** `previews` are in the order in which they were shown. The reviewed one comes last. */
 export function byStanding(previews: readonly Changeset[]): Changeset[] {
-  return previews.toSorted((a, b) => approvalsOf(a) - approvalsOf(b));
+  return previews.toSorted(
+    (a, b) => demandedApprovalsOf(a) - demandedApprovalsOf(b) || approvalsOf(a) - approvalsOf(b),
+  );
 }
