@@ -210,6 +210,7 @@ describe("what a root uses", () => {
       "src2/b.js": "",
       "charts/a/b/c.yaml": "app",
       "charts/c.tpl": "app",
+      "charts/a/notes.txt": "",
       "odd[1": "app",
       "v[1]": "app",
       "other/c.yaml": "",

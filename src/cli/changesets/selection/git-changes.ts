@@ -1,5 +1,8 @@
 // Asks git what differs between the files on disk and the point where the branch left another.
+
 import { spawnSync } from "node:child_process";
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { isLeftover } from "../../../sources/bundles/read.js";
 import { CommandError } from "../../command-error.js";
 
@@ -26,10 +29,13 @@ export function changesSince(directory: string, ref: string): GitChanges {
   // The user's settings could hide a submodule's changes, or list files that were only touched.
   const diff = ["-c", "diff.autoRefreshIndex=true", "diff", "--raw", "-z", "--no-renames", "--ignore-submodules=none"];
   const tracked = bases.flatMap((base) => readRawDiff(git(directory, [...diff, "--relative", base, "--"])));
+  // Git ends a repository inside this one with a slash, and does not look into it.
+  const isOpaque = (path: string): boolean =>
+    path.endsWith("/") || (lstatSync(join(directory, path), { throwIfNoEntry: false })?.isSymbolicLink() ?? false);
   const untracked = git(directory, ["ls-files", "--others", "--exclude-standard", "-z"])
     .split("\0")
     .filter((path) => path !== "")
-    .map((path): Change => ({ path: path.replace(/\/$/, ""), status: "added", isOpaque: true }));
+    .map((path): Change => ({ path: path.replace(/\/$/, ""), status: "added", isOpaque: isOpaque(path) }));
   const isSent = ({ path }: Change): boolean => !path.split("/").some((name) => name === ".plinth" || isLeftover(name));
   const byPath = new Map([...untracked, ...tracked].filter(isSent).map((change) => [change.path, change]));
   return { bases, changes: [...byPath.values()].sort((a, b) => (a.path < b.path ? -1 : 1)) };
