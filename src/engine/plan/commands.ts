@@ -129,8 +129,10 @@ export async function listCommands(
   }
   for (const command of due) commands.push(await writer.writeDue(command));
   for (const command of deferred) commands.push({ ...(await writer.writeDue(command)), deferred: true });
+  // A process's first collator takes milliseconds to make, and most plans have no commands.
+  if (commands.length < 2) return commands;
   const order = new Intl.Collator("en", { numeric: true });
-  return commands.length > 1 ? commands.sort((a, b) => order.compare(a.address, b.address)) : commands;
+  return commands.sort((a, b) => order.compare(a.address, b.address));
 }
 
 class CommandWriter {
