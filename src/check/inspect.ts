@@ -30,7 +30,9 @@ export async function inspectRoot(root: Root, top: string, dialect: Dialect): Pr
   const findings = [loadingFindings(loaded), lockFileProblems(root, top).flatMap(classify)];
   const refused = new Set(loaded.diagnostics.map(({ subject }) => placeOf(subject)));
   for (const tree of loaded.trees)
-    findings.push(await inspectTree(tree, dialect, options, (at) => refused.has(placeOf(at))));
+    findings.push(
+      await inspectTree(tree, dialect, { ...options, stateKeys: tree.encryption }, (at) => refused.has(placeOf(at))),
+    );
   for (const stack of loaded.stacks) findings.push(inspectStack(stack, options));
   if (root.kind === "module") findings.push(await testLimits(loaded.options));
   return distinctFindings(findings.flat());

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import type { Configuration, ModuleNode } from "../engine/config/configuration.js";
+import type { Encryption } from "../engine/config/encryption.js";
 import { configurationFiles, FileError, Package, relativePath } from "../engine/config/files.js";
 import type { InputSources, InputValue } from "../engine/config/inputs.js";
 import { type LoadOptions, loadConfiguration, type ParsedDirectories } from "../engine/config/load.js";
@@ -23,6 +24,7 @@ export interface Tree {
   readonly modules: readonly ModuleNode[];
   readonly inputs: ReadonlyMap<string, InputValue>;
   readonly backend?: Configuration["backend"];
+  readonly encryption?: Encryption | undefined;
 }
 
 export interface LoadedRoot {

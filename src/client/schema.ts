@@ -2735,6 +2735,10 @@ export interface Operations {
         readonly component?: string;
         readonly force?: boolean;
       };
+      readonly headers?: {
+        /** Opens a state that OpenTofu has encrypted with `pbkdf2`. Never stored or logged. */
+        readonly "state-passphrase"?: string;
+      };
       readonly file: Blob | string;
     };
     readonly reply: StateVersion;

@@ -14,6 +14,8 @@ export const conflicts = {
   bareRemovedDestroys: { opentofu: false, terraform: true },
   /** Whether `log(0, 10)` and `pow(10, 999)` are errors, which `try` then catches, or infinities. */
   refusesInfiniteResults: { opentofu: false, terraform: true },
+  /** Whose entry gives the version, where a lock file has a provider under both public registries. */
+  decidingLockEntry: { opentofu: "registry.opentofu.org", terraform: "registry.terraform.io" },
   /** Whether a plan knows the computed values of a mocked resource, where `override_during` does not say. */
   mocksAreKnownInPlan: { opentofu: true, terraform: false },
   /** Whether each mocked object gets strings of its own and keeps them, or its values follow from its type in each run. */

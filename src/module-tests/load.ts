@@ -3,6 +3,7 @@ import { join, posix, resolve } from "node:path";
 import { leftOutLinkOn } from "../base/left-out-link.js";
 import { messageOf } from "../base/thrown.js";
 import type { Configuration } from "../engine/config/configuration.js";
+import type { Encryption } from "../engine/config/encryption.js";
 import { Package, relativePath, unreadableFile } from "../engine/config/files.js";
 import { automaticVariableFiles, gatherInputs, type InputSources, type InputValue } from "../engine/config/inputs.js";
 import { fetchModule, type LoadOptions, loadConfiguration } from "../engine/config/load.js";
@@ -31,6 +32,7 @@ export interface Subject {
   /** `.` for the root module; otherwise the helper's directory or its remote source. */
   readonly name: string;
   readonly configuration: Configuration;
+  readonly encryption: Encryption | undefined;
   /** What the environment, the variable files and the caller give. Test files' own variables win over them. */
   readonly inputs: ReadonlyMap<string, InputValue>;
 }
@@ -236,7 +238,12 @@ class TestLoader {
       directory: posix.join(directory, node.directory),
     }));
     // Problems with the values are reported once, when every module is known.
-    return { name, configuration, inputs: this.gather(configuration, this.mentioned, []) };
+    return {
+      name,
+      configuration,
+      encryption: loaded.encryption,
+      inputs: this.gather(configuration, this.mentioned, []),
+    };
   }
 
   private gather(

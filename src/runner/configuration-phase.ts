@@ -138,7 +138,7 @@ export class ConfigurationPhase {
     appendDiagnostics(diagnostics, tests?.diagnostics ?? []);
     const helpers = tests?.helpers ?? [];
     const requirements = requirementsOfAll([configuration, ...helpers.map((helper) => helper.configuration)]);
-    const equipment = await tools.equip(directory, { requirements, state }, saved);
+    const equipment = await tools.equip(directory, { requirements, state, encryption: loaded.encryption }, saved);
     if (!equipment) return undefined;
     const holdsSecret = (text: string): boolean => redactor.text(text) !== text;
     return {

@@ -1,3 +1,4 @@
+import type { Encryption } from "../engine/config/encryption.js";
 import type { ProviderRequirement } from "../engine/config/requirements.js";
 import type { Environment } from "../engine/environment.js";
 import type { State } from "../engine/state/state.js";
@@ -22,7 +23,11 @@ export interface PhaseTools {
   /** Obtains the providers. Nothing if there is an error. Without `state`, it takes that of `readState`. */
   equip(
     directory: string,
-    needs: { readonly requirements: ReadonlyMap<string, ProviderRequirement>; readonly state: State | undefined },
+    needs: {
+      readonly requirements: ReadonlyMap<string, ProviderRequirement>;
+      readonly state: State | undefined;
+      readonly encryption?: Encryption | undefined;
+    },
     saved: Pick<SavedPlan, "providers"> | undefined,
   ): Promise<Equipment | undefined>;
   /** Call it before planning. The result packs a plan with the providers and the files written since. */

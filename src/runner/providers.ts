@@ -1,5 +1,6 @@
 import { messageOf } from "../base/thrown.js";
 import { remember } from "../engine/collections.js";
+import type { Encryption } from "../engine/config/encryption.js";
 import type { ProviderRequirement } from "../engine/config/requirements.js";
 import type { State } from "../engine/state/state.js";
 import { diagnosticCodeOf } from "../language/syntax/coded-error.js";
@@ -82,11 +83,17 @@ export class ProviderSupply {
   }
 
   /** One that cannot be had is left out, with a diagnostic. */
-  async obtain(needs: readonly Need[], redactor: Redactor, diagnostics: Diagnostic[]): Promise<Providers> {
+  async obtain(
+    needs: readonly Need[],
+    redactor: Redactor,
+    diagnostics: Diagnostic[],
+    stateKeys?: Encryption,
+  ): Promise<Providers> {
     const { plugins, surroundings } = this;
     const conceal = (secret: Value, kind: "credential" | "output"): void =>
       addStrings(redactor, secret, kind === "output" ? shortestDeclaredSecret : 0);
-    const builtin = builtinProvider({ ...surroundings, ...workspaceReads(plugins.agent), conceal });
+    for (const passphrase of stateKeys?.passphrases ?? []) redactor.add(passphrase);
+    const builtin = builtinProvider({ ...surroundings, ...workspaceReads(plugins.agent), stateKeys, conceal });
     const factories = new Map([[BUILTIN_PROVIDER, builtin]]);
     const pins: PinnedProvider[] = [];
     const replies = await this.start(needs.map(({ wish }) => wish));

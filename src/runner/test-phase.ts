@@ -73,7 +73,11 @@ export async function runTestPhase(
     addSecrets(redactor, request, configuration.root.module.variables, inputs);
   const equipment = await tools.equip(
     directory,
-    { requirements: requirementsOfAll(subjects.map(({ configuration }) => configuration)), state: emptyState },
+    {
+      requirements: requirementsOfAll(subjects.map(({ configuration }) => configuration)),
+      state: emptyState,
+      encryption: suite.root.encryption,
+    },
     undefined,
   );
   if (!equipment) return undefined;

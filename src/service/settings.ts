@@ -44,6 +44,8 @@ export interface Settings extends ProcessSettings {
   /** As `countJsonValues` counts them. */
   readonly maxRequestValues: number;
   readonly maxStateValues: number;
+  /** Of PBKDF2, for one import of an encrypted state. */
+  readonly maxPassphraseIterations: number;
   /** For all the bodies that this process holds at once. */
   readonly maxBodiesBytes: number;
   readonly requestTimeoutSeconds: number;
@@ -115,6 +117,7 @@ export function readSettings(env: Variables = process.env): Settings {
     maxRequestBytes: requestMegabytes * megabyte,
     maxRequestValues: readInteger(env, "PLINTH_MAX_REQUEST_VALUES", 1_000_000),
     maxStateValues: readInteger(env, "PLINTH_MAX_STATE_VALUES", 6_000_000),
+    maxPassphraseIterations: readInteger(env, "PLINTH_MAX_PASSPHRASE_ITERATIONS", 5_000_000),
     maxBodiesBytes: readInteger(env, "PLINTH_MAX_BODIES_MB", 4 * largestBody, 2 * largestBody) * megabyte,
     requestTimeoutSeconds: readInteger(env, "PLINTH_REQUEST_TIMEOUT_SECONDS", 60, 1, 86_400),
     maxVariablesBytes: readInteger(env, "PLINTH_MAX_VARIABLES_MB", 32) * megabyte,
@@ -155,6 +158,7 @@ export function limitsOf({ runner, ...settings }: Settings): Record<string, numb
     PLINTH_MAX_REQUEST_MB: settings.maxRequestBytes / megabyte,
     PLINTH_MAX_REQUEST_VALUES: settings.maxRequestValues,
     PLINTH_MAX_STATE_VALUES: settings.maxStateValues,
+    PLINTH_MAX_PASSPHRASE_ITERATIONS: settings.maxPassphraseIterations,
     PLINTH_MAX_BODIES_MB: settings.maxBodiesBytes / megabyte,
     PLINTH_REQUEST_TIMEOUT_SECONDS: settings.requestTimeoutSeconds,
     PLINTH_MAX_VARIABLES_MB: settings.maxVariablesBytes / megabyte,

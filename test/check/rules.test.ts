@@ -38,7 +38,7 @@ test.each<Row>([
     files: resource("lifecycle {\naction_trigger {}\n}"),
     want: feature(3, '"action_trigger" blocks'),
   },
-  { name: "encryption", files: terraform("encryption {}"), want: feature(2, '"encryption" blocks') },
+  { name: "encryption", files: terraform("encryption {}"), want: ["note main.tf:2 The encryption block is ignored"] },
   { name: "a state store", files: terraform('state_store "s" {}'), want: feature(2, '"state_store" blocks') },
   { name: "experiments", files: terraform("experiments = [x]"), want: feature(2, "language experiments") },
   {
@@ -168,9 +168,9 @@ test.each<Row>([
   },
   {
     name: "what lies beside another refusal and a remote module",
-    files: `${terraform("encryption {}")}\n${call("acme/net/aws")}\n${remoteState("consul", "{}")}`,
+    files: `${terraform('state_store "s" {}')}\n${call("acme/net/aws")}\n${remoteState("consul", "{}")}`,
     want: [
-      ...feature(2, '"encryption" blocks'),
+      ...feature(2, '"state_store" blocks'),
       ...refused(8, "Unsupported backend"),
       "unchecked main.tf:4 Remote module",
     ],

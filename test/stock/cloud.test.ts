@@ -40,6 +40,15 @@ describe.concurrent.each(CLIS)("%s", (cli) => {
     expect(await project.run("apply", { input: "yes\n" })).toMatch(/Held by the gate.*1 destroyed/);
   });
 
+  test("a run has the dialect of the CLI, unless the workspace has chosen one", async () => {
+    const project = await initialized({ "main.tf": "" });
+    await project.run("plan");
+    const [own, other] = cli === "tofu" ? ["opentofu", "terraform"] : ["terraform", "opentofu"];
+    await service.client.expectOk("PUT", project.path, { dialect: other });
+    await project.run("plan");
+    expect((await runsOf(project)).map(({ dialect }) => dialect)).toEqual([other, own]);
+  });
+
   test("plans, asks, applies and reads", async () => {
     const { client } = service;
     const project = await initialized({

@@ -13,7 +13,7 @@ import {
 import { connect } from "../client/connection.js";
 import { readNamedFile } from "../files.js";
 import { wholeNumber } from "../flags.js";
-import { checkApprovable, confirm } from "../questions.js";
+import { checkApprovable, confirm, mayAsk, readSecretInput } from "../questions.js";
 import { printResult } from "../show/records.js";
 import { print, printJson, printLines } from "../terminal.js";
 import { currentVersion, diff, selectResources } from "./state-reads.js";
@@ -55,7 +55,10 @@ function printChange(flags: ClientFlags, version: StateVersion, sentence: string
 async function push(path: string, flags: PushFlags): Promise<void> {
   const { force, component, lockId } = flags;
   const input = stateInput(flags, { force, component, lockId });
-  const file = new Blob([path === "-" ? await buffer(process.stdin) : readNamedFile(path, "The state file")]);
+  const bytes = path === "-" ? await buffer(process.stdin) : readNamedFile(path, "The state file");
+  const { decryptedState, encryptionAt } = await import("../checkout/encrypted-state.js");
+  const ask = path !== "-" && mayAsk(flags) ? () => readSecretInput("The state's passphrase: ") : undefined;
+  const file = new Blob([await decryptedState(bytes, { encryption: () => encryptionAt("."), ask })]);
   const version = await connect().call("importState", { ...input, file });
   printChange(flags, version, `Imported. The state holds ${counted(version.objects, "object")}.`);
 }

@@ -82,6 +82,7 @@ async function prepare(client: Client, repository: Repository, entry: Entry): Pr
   if (state !== "pushed" && !(state === "up to date" && backend.keepsDigest)) {
     return { entry, backend, cliWorkspace, state, step: undefined };
   }
+  backend.refuseIfEncrypted(file);
   const addresses = wholeAddresses(backend.addresses(cliWorkspace));
   const [target] = addresses.map(formatAddress);
   const [origin] = replacedBy(workspace);

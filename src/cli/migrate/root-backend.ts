@@ -1,5 +1,7 @@
 // The backend of one root, with its settings complete and the credentials of whoever runs the command.
+
 import { messageOf } from "../../base/thrown.js";
+import type { Encryption } from "../../engine/config/encryption.js";
 import { types } from "../../language/values/type.js";
 import { isMapping, objectValue, stringValue, type Value } from "../../language/values/value.js";
 import { Arguments, Refusal } from "../../providers/arguments.js";
@@ -14,6 +16,7 @@ import {
 import { BACKENDS, checkedConfig } from "../../providers/builtin/remote-state/data-source.js";
 import { addressesToRead } from "../../providers/builtin/remote-state/moved-states.js";
 import { workspaceBackend } from "../../providers/builtin/remote-state/workspace.js";
+import { decryptedState } from "../checkout/encrypted-state.js";
 import { CommandError } from "../command-error.js";
 import { backendSettings, type SettingSources } from "./backend-settings.js";
 import { hostedName } from "./backends/hosted-name.js";
@@ -60,6 +63,7 @@ export class RootBackend {
     /** The root module, from the top of the repository. */
     private readonly directory: string,
     private readonly backend: OldBackend,
+    private readonly encryption: Encryption | undefined,
   ) {}
 
   /** Without `sources`, the root has no block. Throws CommandError, and contacts nothing. */
@@ -68,6 +72,7 @@ export class RootBackend {
     options: RemoteStateOptions,
     directory: string,
     cliWorkspace: string | undefined,
+    encryption?: Encryption,
   ): Promise<RootBackend> {
     const kind = sources ? (sources.block.labels[0] ?? sources.block.type) : "local";
     const load = OLD_BACKENDS.get(kind);
@@ -92,7 +97,7 @@ export class RootBackend {
     );
     if (unsupported)
       throw new UnsupportedBackend(`Plinth does not support "${unsupported}" for the "${kind}" backend.`);
-    return new RootBackend(kind, settings, config, options, directory, (await load()).oldBackend);
+    return new RootBackend(kind, settings, config, options, directory, (await load()).oldBackend, encryption);
   }
 
   /** The one CLI workspace of a hosted backend that names its workspace. */
@@ -130,7 +135,17 @@ export class RootBackend {
   }
 
   async read(cliWorkspace: string): Promise<StateFile | undefined> {
-    return this.open(await this.ask(cliWorkspace, (request) => this.backend.read(request)));
+    const bytes = await this.ask(cliWorkspace, (request) => this.backend.read(request));
+    const plain = bytes && (await decryptedState(bytes, { encryption: async () => this.encryption }));
+    return plain && { ...openStateFile(plain), wasEncrypted: plain !== bytes };
+  }
+
+  /** A push would put the secrets of the state in the clear, where their owner has them encrypted. */
+  refuseIfEncrypted(file: StateFile | undefined): void {
+    if (!file?.wasEncrypted && !this.encryption?.coversState) return;
+    throw new CommandError(
+      "OpenTofu encrypts this root's state, and Plinth would write it unencrypted. Run `plinth state pull | tofu state push -` in its directory.",
+    );
   }
 
   update(cliWorkspace: string, update: (current: StateFile | undefined) => ReturnType<Update>): Promise<void> {

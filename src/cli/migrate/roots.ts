@@ -1,13 +1,18 @@
 // A root of the repository, loaded for one of its workspaces.
+
+import { existsSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { earlyEvaluator } from "../../check/static-values.js";
 import { loadRoot, type Tree } from "../../check/trees.js";
 import { ApiError } from "../../client/errors.js";
 import type { ModuleNode } from "../../engine/config/configuration.js";
+import type { Dialect } from "../../engine/dialect.js";
 import { formatRange } from "../../language/syntax/source.js";
 import { DEFAULT_WORKSPACE } from "../../providers/backends/kinds.js";
 import type { RemoteStateOptions } from "../../providers/builtin/remote-state/backend.js";
+import { dialectOfLockFile, lockFileName } from "../../sources/providers/lock-file.js";
 import { CommandError } from "../command-error.js";
+import { readNamedFile } from "../files.js";
 import type { Manifest, ManifestEntry } from "../repository/manifest.js";
 import { RootBackend } from "./root-backend.js";
 
@@ -24,6 +29,8 @@ export interface Repository {
 export interface LoadedEntry {
   readonly tree: Tree;
   readonly node: ModuleNode;
+  /** That of the CLI which wrote the root's lock file. */
+  readonly dialect: Dialect | undefined;
   readonly options: RemoteStateOptions;
 }
 
@@ -47,11 +54,15 @@ export async function loadEntry({ manifest, env }: Repository, entry: Entry): Pr
     env: new Map(Object.entries(env)),
     varFiles: entry.varFiles.map((file) => resolve(directory, file)),
   };
-  const { trees, diagnostics } = await loadRoot({ kind: "module", directory }, parse(directory).root, inputs);
+  const lockFile = join(directory, lockFileName);
+  const dialect = existsSync(lockFile)
+    ? dialectOfLockFile(readNamedFile(lockFile, "The lock file").toString())
+    : undefined;
+  const { trees, diagnostics } = await loadRoot({ kind: "module", directory }, parse(directory).root, inputs, dialect);
   const [tree] = trees;
   const node = tree?.modules[0];
   if (tree && node) {
-    return { tree, node, options: { env, workingDirectory: directory, readableDirectories: [manifest.root] } };
+    return { tree, node, dialect, options: { env, workingDirectory: directory, readableDirectories: [manifest.root] } };
   }
   const { subject, summary, detail } = diagnostics.find(({ severity }) => severity === "error") ?? {};
   const place = subject ? `${`/${formatRange(subject)}`.replace(join(manifest.root, "/"), "")}: ` : "";
@@ -75,5 +86,6 @@ export function backendOf(
     options,
     entry.directory,
     entry.terraformWorkspace,
+    tree.encryption,
   );
 }

@@ -52,6 +52,7 @@ export interface Module {
   readonly providerMetas: ReadonlyMap<string, ProviderMeta>;
   /** Its `backend` or `cloud` block. */
   readonly backend: Block | undefined;
+  readonly encryption: readonly Block[];
   readonly checks: ReadonlyMap<string, Check>;
   readonly moved: readonly Moved[];
   readonly removed: readonly Removed[];

@@ -30,7 +30,7 @@ export type GivenInput =
 
 /** From the lowest precedence to the highest. The root module's own variable files come after `env`. */
 export interface InputSources {
-  /** Only the `TF_VAR_` entries are read. */
+  /** Only `TF_ENCRYPTION` and the `TF_VAR_` entries are read. */
   readonly env?: ReadonlyMap<string, string> | undefined;
   /** Relative to the root module. */
   readonly varFiles?: readonly string[] | undefined;

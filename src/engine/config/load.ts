@@ -14,6 +14,7 @@ import type { Configuration, ModuleCall, ModuleNode } from "./configuration.js";
 import { type LoadedDirectory, loadDirectory } from "./directory.js";
 import { EarlyEvaluator } from "./early.js";
 import { checkConstArguments, withRequirements } from "./early-values.js";
+import { type Encryption, encryptionOf } from "./encryption.js";
 import { extensionsOf, FileError, fileErrorMessage, Package, relativePath } from "./files.js";
 import { invalidRepetition, repetitionProblem } from "./for-each.js";
 import { withImportTargets } from "./import-targets.js";
@@ -72,6 +73,8 @@ export interface LoadResult {
   readonly modules: readonly ModuleNode[];
   /** As in the configuration, but even after an error in a module that the root calls. */
   readonly backend?: Configuration["backend"];
+  /** Absent if the root module did not load. It holds secrets. */
+  readonly encryption?: Encryption | undefined;
   /** The root variables that were given a value. */
   readonly inputs: ReadonlyMap<string, InputValue>;
   readonly diagnostics: readonly Diagnostic[];
@@ -189,7 +192,11 @@ class Loader {
     await this.expand(root, place, early);
     const backend = this.backend(root, inputs);
     const configuration = hasErrors(diagnostics) ? undefined : { root, dialect: this.dialect, modules, backend };
-    return { configuration, modules, backend, inputs, diagnostics: distinct(diagnostics) };
+    const secrets = this.earlyEvaluator(inputs);
+    const encryption = encryptionOf(root.module.encryption, options.inputs?.env?.get("TF_ENCRYPTION"), (expression) =>
+      secrets.evaluate(expression, root, []),
+    );
+    return { configuration, modules, backend, encryption, inputs, diagnostics: distinct(diagnostics) };
   }
 
   private backend(root: ModuleNode, inputs: ReadonlyMap<string, InputValue>): Configuration["backend"] {

@@ -115,7 +115,7 @@ function parseDocument(text: string): Json {
 function requireVersion4(root: Fields): void {
   if (root.json("encrypted_data") !== undefined) {
     throw new StateError(
-      "The state is encrypted by OpenTofu. Send the output of `tofu state pull`, which is decrypted.",
+      "The state is encrypted by OpenTofu. Import it with `plinth state push` or the header State-Passphrase, or send the output of `tofu state pull`.",
     );
   }
   if (root.json("version") === undefined) {

@@ -166,6 +166,7 @@ export const diagnosticCodes = {
   bundle_too_large: "limit",
   cannot_be_packed: "limit",
   cloud_block_ignored: "limit",
+  encryption_block_ignored: "limit",
   // The CLIs plan a module without files. Plinth does not, since that plan deletes all that the module made.
   empty_module: "limit",
   file_needs_secrets: "limit",

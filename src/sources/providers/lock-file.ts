@@ -1,5 +1,5 @@
 import { parseVersion } from "../../engine/config/version-constraint.js";
-import type { Dialect } from "../../engine/dialect.js";
+import { conflicts, type Dialect, defaultDialect } from "../../engine/dialect.js";
 import { normalizeProviderSource, OPENTOFU_REGISTRY, TERRAFORM_REGISTRY } from "../../engine/state/address.js";
 import type { Block, Expression } from "../../language/syntax/ast.js";
 import { bodyShape, readBody } from "../../language/syntax/body.js";
@@ -13,8 +13,12 @@ export const lockFileName = ".terraform.lock.hcl";
 const fileShape = bodyShape({ blocks: { provider: 1, module: 1 } });
 const providerShape = bodyShape({ required: ["version"], optional: ["constraints", "hashes"] });
 
-/** By source address. Where both public registries have an entry for a provider, OpenTofu's decides the version. */
-export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): ReadonlyMap<string, ProviderPin> {
+/** By source address. Where both public registries have an entry for a provider, the dialect's decides the version. */
+export function readLockFile(
+  file: SourceFile,
+  diagnostics: Diagnostic[],
+  dialect: Dialect = defaultDialect,
+): ReadonlyMap<string, ProviderPin> {
   const locked = new Map<string, ProviderPin>();
   const parsed = parseFile(file);
   appendDiagnostics(diagnostics, parsed.diagnostics);
@@ -27,7 +31,7 @@ export function readLockFile(file: SourceFile, diagnostics: Diagnostic[]): Reado
     seen.add(address);
     const entry = readEntry(block, address, diagnostics);
     const source = normalizeProviderSource(address);
-    if (entry) locked.set(source, merge(locked.get(source), entry));
+    if (entry) locked.set(source, merge(locked.get(source), entry, conflicts.decidingLockEntry[dialect]));
   }
   return locked;
 }
@@ -67,9 +71,9 @@ function readChecksums(list: Expression, diagnostics: Diagnostic[]): string[] {
   return checksums;
 }
 
-function merge(earlier: ProviderPin | undefined, entry: ProviderPin): ProviderPin {
+function merge(earlier: ProviderPin | undefined, entry: ProviderPin, deciding: string): ProviderPin {
   if (!earlier) return entry;
-  const [first, second] = entry.host === OPENTOFU_REGISTRY ? [entry, earlier] : [earlier, entry];
+  const [first, second] = entry.host === deciding ? [entry, earlier] : [earlier, entry];
   if (first.version !== second.version) return first;
   return { ...first, checksums: first.checksums.concat(second.checksums) };
 }

@@ -116,7 +116,6 @@ test.each<{ name: string; files: Files; want: string }>([
   { name: "endless calls", files: { "main.tf": call("./", "a") + call("./", "b") }, want: "calls itself" },
   { name: "actions", files: { "main.tf": 'action "a" "b" {}' }, want: 'not support "action" blocks' },
   { name: "list queries", files: { "main.tf": 'list "a" "b" {}' }, want: "belongs in a .tfquery.hcl file" },
-  { name: "encryption", files: { "main.tf": "terraform {\nencryption {}\n}" }, want: 'not support "encryption"' },
   {
     name: "WinRM",
     files: { "main.tf": 'resource "a_b" "c" {\nconnection { type = "winrm" }\n}' },

@@ -7,6 +7,8 @@ import { CommandError } from "../../command-error.js";
 
 export interface StateFile {
   readonly bytes: Buffer;
+  /** In the backend. `bytes` never are. */
+  readonly wasEncrypted?: boolean;
   readonly lineage: string;
   readonly serial: number;
 }

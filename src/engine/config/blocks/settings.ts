@@ -4,6 +4,7 @@ import { type Diagnostic, errorAt, warningAt } from "../../../language/syntax/di
 import { formatRange } from "../../../language/syntax/source.js";
 import { staticKeyword } from "../../../language/syntax/static.js";
 import type { Module, ProviderMeta, RequiredProvider } from "../configuration.js";
+import { encryptionIgnored } from "../encryption.js";
 import { providerSource } from "../provider-source.js";
 import { blocksOf, constantValue, onlyBlock, unsupportedFeature } from "./arguments.js";
 import { checkProviderName } from "./provider.js";
@@ -15,7 +16,7 @@ const SETTINGS = bodyShape({
   blocks: { required_providers: 0, provider_meta: 1, backend: 1, cloud: 0, encryption: 0, state_store: 1 },
 });
 
-type Settings = Pick<Module, "requiredProviders" | "providerMetas" | "backend">;
+type Settings = Pick<Module, "requiredProviders" | "providerMetas" | "backend" | "encryption">;
 
 /** Reads the `terraform` blocks of the ordinary files and then of the override files. */
 export function decodeSettings(
@@ -32,6 +33,8 @@ export function decodeSettings(
   const nested = { blocks: base.flatMap((content) => content.blocks) };
   const nestedOverrides = { blocks: overriding.flatMap((content) => content.blocks) };
   const backend = chooseBackend(nested, nestedOverrides, diagnostics);
+  const encryption = [nested, nestedOverrides].flatMap((each) => blocksOf(each, "encryption"));
+  for (const block of encryption) diagnostics.push(encryptionIgnored(block));
 
   const requiredProviders = new Map<string, RequiredProvider>();
   const required = onlyBlock(nested, "required_providers", diagnostics);
@@ -40,7 +43,12 @@ export function decodeSettings(
       requiredProviders.set(entry.name, decodeRequiredProvider(entry, diagnostics));
     }
   }
-  return { requiredProviders, backend, providerMetas: decodeProviderMetas(nested, { requiredProviders }, diagnostics) };
+  return {
+    requiredProviders,
+    backend,
+    encryption,
+    providerMetas: decodeProviderMetas(nested, { requiredProviders }, diagnostics),
+  };
 }
 
 /** Those of the last override file that has any replace all others. */
@@ -66,11 +74,6 @@ function checkLanguage(content: BodyContent, diagnostics: Diagnostic[]): void {
   const experiments = content.attributes.get("experiments");
   if (experiments) {
     diagnostics.push(unsupportedFeature(experiments.range, "language experiments", "Remove this argument."));
-  }
-  for (const { range } of blocksOf(content, "encryption")) {
-    diagnostics.push(
-      unsupportedFeature(range, '"encryption" blocks', "It encrypts every state and plan itself; remove this block."),
-    );
   }
   for (const { range } of blocksOf(content, "state_store")) {
     diagnostics.push(

@@ -8,6 +8,7 @@ import type { Type } from "../../../language/values/type.js";
 import type { Value } from "../../../language/values/value.js";
 import { type Arguments, argumentPath, Refusal } from "../../arguments.js";
 import type { BackendAddress } from "../../backends/address.js";
+import type { EncryptedState, StateKeys } from "../../backends/encrypted-state.js";
 import { localPath, type RunContext } from "../../run-context.js";
 
 export interface WorkspaceOutput {
@@ -44,6 +45,8 @@ export interface RemoteStateOptions extends RunContext {
   readWorkspaceOutputs?(name: string): Promise<WorkspaceOutputs | undefined>;
   /** Absent where there is no service to ask, as in `plinth check`. */
   readonly movedStates?: MovedStates;
+  /** From the configuration's `encryption` block and from `TF_ENCRYPTION`. */
+  readonly stateKeys?: StateKeys | undefined;
   /** Is told the credentials of a backend and the secret outputs of its state, so that no message repeats them. */
   conceal?(secret: Value, kind: "credential" | "output"): void;
 }
@@ -78,7 +81,7 @@ export interface Backend {
   /** The settings that name the state, and that the run's environment can give in place of `config`. */
   environmentSettings?(options: RemoteStateOptions): Readonly<Record<string, string | undefined>>;
   /** Undefined if there is no state. */
-  read(request: BackendRequest): Promise<RemoteState | undefined>;
+  read(request: BackendRequest): Promise<RemoteState | EncryptedState | undefined>;
 }
 
 export function invalidConfig(detail: string, code: DiagnosticCode = "invalid_backend_configuration"): Refusal {

@@ -17,6 +17,7 @@ import { httpBackend } from "./http.js";
 import { localBackend } from "./local.js";
 import { addressesToRead, namesStateBySecret, readUnlessMoved } from "./moved-states.js";
 import { s3Backend } from "./s3.js";
+import { decryptOutputs } from "./state-outputs.js";
 import { workspaceBackend } from "./workspace.js";
 
 export const remoteStateSchema: ResourceSchema = {
@@ -69,11 +70,12 @@ export async function readRemoteState(
   const name = source.string("backend") ?? "";
   const workspace = source.setting("workspace") ?? DEFAULT_WORKSPACE;
   const addresses = addressesToRead(name, BACKENDS.get(name), source.value("config"), workspace, options);
-  const read = (): Promise<RemoteState | undefined> => {
+  const read = async (): Promise<RemoteState | undefined> => {
     const backend = findBackend(name);
     const config = readConfig(source, backend, options);
     refuseUnsupported(name, backend, config);
-    return backend.read({ config, workspace, options, signal });
+    const found = await backend.read({ config, workspace, options, signal });
+    return found && ("outputs" in found ? found : decryptOutputs(found, options.stateKeys));
   };
   const quotable = marked && !namesStateBySecret(name, marked) ? addresses.at(-1) : undefined;
   const state = await readUnlessMoved(addresses, quotable, options, read, warnings).catch((error: Error) => {

@@ -3,6 +3,13 @@ import { typeFromJson, valueFromJson } from "../../../language/values/json-value
 import { maskedMark, withMarks } from "../../../language/values/marks.js";
 import { ValueError } from "../../../language/values/path.js";
 import type { Value } from "../../../language/values/value.js";
+import {
+  asEncryptedState,
+  DecryptionError,
+  decryptState,
+  type EncryptedState,
+  type StateKeys,
+} from "../../backends/encrypted-state.js";
 import { type RemoteState, type StateHeader, unreadableState } from "./backend.js";
 
 const LARGEST_STATE = 256 * 1024 * 1024;
@@ -26,9 +33,31 @@ export async function readStateBytes(file: AsyncIterable<Uint8Array>): Promise<B
  * The outputs in a state file, or undefined if the file is empty. The CLIs drop the mark of a sensitive one, and
  * configurations that pass it on in a plain output rely on that. So it is masked instead.
  */
-export async function readStateOutputs(file: AsyncIterable<Uint8Array>): Promise<RemoteState | undefined> {
+export async function readStateOutputs(
+  file: AsyncIterable<Uint8Array>,
+): Promise<RemoteState | EncryptedState | undefined> {
   const bytes = await readStateBytes(file);
-  if (bytes === undefined) return undefined;
+  return bytes && (asEncryptedState(bytes) ?? parseState(bytes));
+}
+
+export async function decryptOutputs(
+  state: EncryptedState,
+  keys: StateKeys = { passphrases: [] },
+): Promise<RemoteState> {
+  try {
+    return parseState(await decryptState(state, keys));
+  } catch (error) {
+    if (!(error instanceof DecryptionError)) throw error;
+    const remedy =
+      error.reason === "no passphrase" ? ` Give it in an "encryption" block, or in the run's TF_ENCRYPTION.` : "";
+    throw unreadableState(
+      error.message + remedy,
+      error.reason === "unsupported" ? "unsupported_remote_state" : undefined,
+    );
+  }
+}
+
+function parseState(bytes: Buffer): RemoteState {
   try {
     const state = parseJson(bytes.toString());
     return { outputs: outputsOf(state), header: headerOf(state) };
@@ -47,8 +76,6 @@ function headerOf(state: Json): StateHeader | undefined {
 
 function outputsOf(state: Json): Map<string, Value> {
   if (!isJsonObject(state)) throw unreadableState("The state is not a JSON object.");
-  if (state.has("encrypted_data"))
-    throw unreadableState("The state is encrypted, which Plinth does not support.", "unsupported_remote_state");
   const version = state.get("version");
   if (!(version instanceof JsonNumber && version.text === "4")) {
     throw unreadableState("Only states of format version 4 are supported.", "unsupported_remote_state");

@@ -4,6 +4,7 @@ import { Refusal } from "../../refusal.js";
 import type { Services } from "../../services.js";
 import { type Editor, editState, importState, rollBack } from "../../state/changes.js";
 import { importComponent, requestedComponent } from "../../state/components.js";
+import { decryptImport } from "../../state/encrypted-import.js";
 import { addressedWorkspace } from "../../store/deployments.js";
 import { writerOf } from "../../views/line.js";
 import { auditOf, type Details } from "../audit.js";
@@ -136,17 +137,25 @@ function importRoute(app: App, { services }: RouteContext): void {
         description:
           "Without `force`, it refuses another lineage, an older serial, or the same serial with other content.",
         querystring: Strict({ ...changeQuery, ...componentQuery, force: Type.Boolean({ default: false }) }),
+        headers: Type.Object({
+          "state-passphrase": Type.Optional(
+            Type.String({
+              description: "Opens a state that OpenTofu has encrypted with `pbkdf2`. Never stored or logged.",
+            }),
+          ),
+        }),
       },
     },
     async (request) => {
       const component = requestedComponent(request.query);
+      const file = await decryptImport(services.settings, fileOf(request), request.headers["state-passphrase"]);
       const workspace = await addressedWorkspace(services.store, request, { create: true });
       return component
-        ? await importComponent(services, workspace, editorOf(services, request), fileOf(request), {
+        ? await importComponent(services, workspace, editorOf(services, request), file, {
             ...request.query,
             component,
           })
-        : await importState(services, workspace, editorOf(services, request), fileOf(request), request.query);
+        : await importState(services, workspace, editorOf(services, request), file, request.query);
     },
   );
 }
