@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { dialects } from "../engine/dialect.js";
+import { dialects } from "../base/dialects.js";
 
 export function dialectFlag(byDefault: string): Option {
   return new Option("--dialect <name>", `whose meaning holds where the CLIs conflict (default: ${byDefault})`).choices(

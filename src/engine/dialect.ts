@@ -1,10 +1,9 @@
 // Plinth accepts what either CLI accepts. A dialect decides only where both accept a configuration, and it means
 // something else to each. Code never compares dialects: it asks for the row of this table that it needs.
 
-export const dialects = ["opentofu", "terraform"] as const;
-export type Dialect = (typeof dialects)[number];
+import type { Dialect } from "../base/dialects.js";
 
-export const defaultDialect: Dialect = "opentofu";
+export { type Dialect, defaultDialect, dialects } from "../base/dialects.js";
 
 /** docs/compatibility.md has a row for each. */
 export const conflicts = {
@@ -14,6 +13,10 @@ export const conflicts = {
   bareRemovedDestroys: { opentofu: false, terraform: true },
   /** Whether `log(0, 10)` and `pow(10, 999)` are errors, which `try` then catches, or infinities. */
   refusesInfiniteResults: { opentofu: false, terraform: true },
+  /** Whether a plan knows that `issensitive` is true of a sensitive value that is itself unknown. */
+  knowsSensitiveUnknowns: { opentofu: false, terraform: true },
+  /** Whether a backslash before the first wildcard of a `fileset` pattern escapes any character, or only a special one. */
+  escapesAnyCharacter: { opentofu: false, terraform: true },
   /** Whose entry gives the version, where a lock file has a provider under both public registries. */
   decidingLockEntry: { opentofu: "registry.opentofu.org", terraform: "registry.terraform.io" },
   /** Whether a plan knows the computed values of a mocked resource, where `override_during` does not say. */

@@ -68,7 +68,10 @@ export class Session extends BaseSession {
   /** Set in an apply whose plan lists its commands. */
   readonly commands: ListedCommands | undefined;
   readonly gzips: StoredGzips;
-  readonly functionOptions: Pick<FunctionContext, "refusesInfiniteResults" | "chooseGzip">;
+  readonly functionOptions: Pick<
+    FunctionContext,
+    "refusesInfiniteResults" | "knowsSensitiveUnknowns" | "escapesAnyCharacter" | "chooseGzip"
+  >;
 
   constructor(
     readonly environment: Environment,
@@ -79,6 +82,8 @@ export class Session extends BaseSession {
     this.gzips = new StoredGzips(plan?.keptGzips);
     this.functionOptions = {
       refusesInfiniteResults: conflicts.refusesInfiniteResults[environment.configuration.dialect],
+      knowsSensitiveUnknowns: conflicts.knowsSensitiveUnknowns[environment.configuration.dialect],
+      escapesAnyCharacter: conflicts.escapesAnyCharacter[environment.configuration.dialect],
       chooseGzip: (own) => this.gzips.choose(own),
     };
     this.graph = compileGraph(environment);

@@ -16,7 +16,10 @@ export interface FunctionSurroundings {
     readonly environment: Pick<Environment, "workingDirectory" | "homeDirectory" | "readableDirectories">;
     readonly functions: ProviderFunctions;
     /** What only a module's session adds to the functions' context. A stack's own expressions go without. */
-    readonly functionOptions?: Pick<FunctionContext, "refusesInfiniteResults" | "chooseGzip">;
+    readonly functionOptions?: Pick<
+      FunctionContext,
+      "refusesInfiniteResults" | "knowsSensitiveUnknowns" | "escapesAnyCharacter" | "chooseGzip"
+    >;
   };
   readonly pass: Pick<Pass, "name" | "planTimestamp">;
 }
@@ -60,6 +63,8 @@ export abstract class SettlingScope implements Scope {
         planTimestamp: pass.planTimestamp,
         impureIsUnknown: pass.name !== "apply",
         refusesInfiniteResults: session.functionOptions?.refusesInfiniteResults,
+        knowsSensitiveUnknowns: session.functionOptions?.knowsSensitiveUnknowns,
+        escapesAnyCharacter: session.functionOptions?.escapesAnyCharacter,
         chooseGzip: session.functionOptions?.chooseGzip,
         impure: (compute) => {
           const position = this.impureCalls++;

@@ -18,6 +18,8 @@ export function functionContext(functions: ScopeFunctions): FunctionContext {
     planTimestamp: context.planTimestamp,
     impureIsUnknown: context.impureIsUnknown,
     refusesInfiniteResults: context.refusesInfiniteResults,
+    knowsSensitiveUnknowns: context.knowsSensitiveUnknowns,
+    escapesAnyCharacter: context.escapesAnyCharacter,
     chooseGzip: context.chooseGzip,
     impure: (compute) => context.impure(compute),
     renderTemplate: (source, variables) => render(source, variables, functions),

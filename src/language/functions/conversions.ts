@@ -52,6 +52,9 @@ export const conversionFunctions = {
   issensitive: defineFunction({
     params: { value: param.any(everything) },
     returns: types.bool,
-    run: ({ value }) => (value.kind === "unknown" ? unknownValue(types.bool) : value.marks.sensitive),
+    run({ value }, { context }) {
+      const isKnown = value.kind !== "unknown" || (value.marks.sensitive && context.knowsSensitiveUnknowns);
+      return isKnown ? value.marks.sensitive : unknownValue(types.bool);
+    },
   }),
 } satisfies FunctionTable;

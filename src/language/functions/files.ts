@@ -24,7 +24,7 @@ function withoutTrailingSlash(path: string): string {
 
 /** The regular files that match a pattern without braces, as paths from the pattern's own starting point. */
 function findFiles(pattern: string, context: FunctionContext): Set<string> {
-  const segments = compileGlob(pattern);
+  const segments = compileGlob(pattern, context.escapesAnyCharacter);
   if (segments.at(-1) === "**") segments.push(() => true);
   const found = new Set<string>();
 

@@ -23,6 +23,10 @@ export interface FunctionContext {
   readonly impureIsUnknown: boolean;
   /** Whether `log` and `pow` fail where they would give an infinity. */
   readonly refusesInfiniteResults?: boolean | undefined;
+  /** Whether `issensitive` is true, and not unknown, for a sensitive value that is unknown. */
+  readonly knowsSensitiveUnknowns?: boolean | undefined;
+  /** Whether `\.` is a dot anywhere in a pattern of `fileset`. */
+  readonly escapesAnyCharacter?: boolean | undefined;
   /** Is given the result of `base64gzip`, and may answer with other bytes for the same text. */
   readonly chooseGzip?: ((own: string) => string) | undefined;
   /** Wraps each result that differs from call to call, so that a repeated evaluation can be given the same one. */

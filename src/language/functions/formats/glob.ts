@@ -59,12 +59,13 @@ function classTest(body: string, negated: boolean): CharacterTest {
 /** A name to take as it is, `**`, or a test of names. */
 export type Segment = string | ((name: string) => boolean);
 
-/** Splits a pattern without braces. Before the first wildcard, a backslash escapes only the special characters. */
-export function compileGlob(pattern: string): Segment[] {
+/** Splits a pattern without braces. Before the first wildcard, a backslash escapes only the special characters, unless told otherwise. */
+export function compileGlob(pattern: string, escapesAnyCharacter = false): Segment[] {
+  const escaped = escapesAnyCharacter ? /\\(.)/gsu : /\\([*?[\]{}])/g;
   const segments = pattern.split("/");
   const firstWild = segments.findIndex((segment) => /[*?[]/.test(segment.replace(/\\./gs, "")));
   return segments.map((segment, position) => {
-    if (firstWild < 0 || position < firstWild) return segment.replace(/\\([*?[\]{}])/g, "$1");
+    if (firstWild < 0 || position < firstWild) return segment.replace(escaped, "$1");
     return segment === "**" || !/[*?[\\]/.test(segment) ? segment : compileSegment(segment);
   });
 }
