@@ -42,6 +42,10 @@ test("leaves out what conflicts, what is refused and what is the default, and ke
   expect(await generateFor({ enabled: true, weight: 3 })).toContain('{\n  name   = "a"\n  weight = 3\n}\n');
 });
 
+test("starts from the provider's own suggestion", async () => {
+  expect(await generateFor({ kind: "modern", zone: "west", zone_id: "z1" })).toMatch(/"a"\n {2}zone_id = "z1"/);
+});
+
 test("strings stay text, and OpenTofu finds nothing to format", async () => {
   const texts = ["${a}", "$${a}", "$$${a}", "%{ if a }", "%%{a}", 'a\n"b"\\n\r\t', "\u0000\u2028\u{1F600}", "$", ""];
   const keys = ["for", "null", "odd key", "a.b", "1", "${a}", "__proto__", ""];

@@ -50,7 +50,7 @@ test("lists read variables, locals and each other, and are repeated and limited"
     locals { notes = toset([for found in list.picky_server.db.data : found.state.note]) }
     ${list("db", "include_resource = true", prefixed("local.db"))}
     ${list("noted", "for_each = local.notes", prefixed("each.key"))}
-    ${list("first", "count = 2", "limit = count.index * var.most")}`,
+    ${list("first", "count = 2", 'limit = list.picky_server.noted["web"].data[0].state == null ? count.index * var.most : 3')}`,
     { main: `${header}locals { db = "db" }\nvariable "unused" {}\nresource "terraform_data" "new" {}` },
   );
   expect(namesOf(outcome)).toEqual({

@@ -7,7 +7,14 @@ import { emptyValue, impliedType } from "../../../src/language/expressions/schem
 import { parseJson } from "../../../src/language/values/json.js";
 import { valueFromJson } from "../../../src/language/values/json-value.js";
 import { types } from "../../../src/language/values/type.js";
-import { integerValue, objectValue, stringValue, trueValue, type Value } from "../../../src/language/values/value.js";
+import {
+  integerValue,
+  nullValue,
+  objectValue,
+  stringValue,
+  trueValue,
+  type Value,
+} from "../../../src/language/values/value.js";
 import type { Fields, Message } from "../../../src/providers/plugin/protobuf.js";
 import { attribute, block } from "../../../src/providers/schema-builder.js";
 import { withAttribute } from "./resources.js";
@@ -114,6 +121,7 @@ serve({
   GetProviderSchema: () => ({
     1: schemaMessage(config),
     2: { 1: "picky_server", 2: schemaMessage(server) },
+    6: { 4: true },
     9: { 1: "picky_server", 2: schemaMessage(filter) },
   }),
   GetResourceIdentitySchemas: () => ({
@@ -130,6 +138,12 @@ serve({
     return { 1: prefix === "" ? error("A prefix cannot be empty", "prefix") : undefined };
   },
   ListResource: list,
+  /** It has a suggestion only for a "modern" server, which is to leave out `zone`. */
+  GenerateResourceConfig(request) {
+    const object = decode(request.message(2), server);
+    if (settingsOf(object).kind !== "modern") return { 2: error("There is no suggestion") };
+    return { 1: encode(withAttribute(object, "zone", nullValue(types.string)), server) };
+  },
   UpgradeResourceState: (request) => ({
     1: encode(valueFromJson(parseJson(request.message(3).string(1)), impliedType(server)), server),
   }),

@@ -20,7 +20,7 @@ import type { Served } from "../../evaluate/provider-instances.js";
 import { InstanceScope } from "../../evaluate/scope.js";
 import { Work } from "../../evaluate/work.js";
 import { engineLimits } from "../../limits.js";
-import { markSensitive } from "../../objects/stored.js";
+import { markSensitive, noObject } from "../../objects/stored.js";
 import { formatKey, type InstanceKey } from "../../state/address.js";
 
 const DEFAULT_LIMIT = 100;
@@ -134,12 +134,12 @@ async function readArgument(
   return conversion.ok ? conversion.value : refuse(`It must be a ${type.kind}.`);
 }
 
-function valueOfListing({ config, found }: Pick<Listing, "config" | "found">): Value {
+function valueOfListing({ served, config, found }: Pick<Listing, "served" | "config" | "found">): Value {
   const data = found.map(({ displayName, identity, value }) =>
     objectValue([
       ["display_name", stringValue(displayName)],
       ...(identity ? [["identity", identity] as const] : []),
-      ...(value ? [["state", value] as const] : []),
+      ["state", value ?? noObject(served.schema).value],
     ]),
   );
   return objectValue([
