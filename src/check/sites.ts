@@ -36,6 +36,14 @@ export function* moduleSites(module: Module): Generator<Site> {
     yield* bodySites(body, [repetition]);
     yield* sites(conditions([...preconditions, ...postconditions]), [repetition]);
     yield* provisionerSites(resource, [repetition]);
+    yield* sites(
+      resource.actionTriggers.map(({ condition }) => condition),
+      [repetition],
+    );
+  }
+  for (const { repetition, body } of module.actions.values()) {
+    yield* repetitionSites(repetition);
+    yield* bodySites(body, [repetition]);
   }
 }
 

@@ -85,6 +85,8 @@ export interface PlanOptions {
   readonly targets: readonly string[];
   readonly excludes: readonly string[];
   readonly replace: readonly string[];
+  /** Addresses of actions to invoke. The mode must be "refresh-only". */
+  readonly invoke?: readonly string[] | undefined;
   /** With the destroy mode: drop every object from the state and delete none. */
   readonly forget: boolean;
   /** Import ids by instance address, which count as import blocks for instances that have none. */

@@ -14,6 +14,7 @@ export interface AskedOptions {
   readonly targets?: readonly unknown[];
   readonly excludes?: readonly unknown[];
   readonly replace?: readonly unknown[];
+  readonly invoke?: readonly unknown[] | undefined;
   readonly forget?: boolean;
   readonly defer?: boolean;
   readonly autoApply?: boolean;
@@ -50,6 +51,7 @@ export function optionConflicts(asked: AskedOptions): string[] {
     targets: Boolean(asked.targets?.length),
     excludes: Boolean(asked.excludes?.length),
     replace: Boolean(asked.replace?.length),
+    invoke: Boolean(asked.invoke?.length),
     defer: asked.defer,
     deployment: asked.deployment !== undefined,
   };
@@ -57,6 +59,7 @@ export function optionConflicts(asked: AskedOptions): string[] {
     targets: given.targets,
     excludes: given.excludes,
     replace: given.replace,
+    invoke: given.invoke,
     providerInputs: asked.providerInputs !== undefined,
     generateConfig: asked.generateConfig,
     query: asked.query,
@@ -98,12 +101,22 @@ export function optionConflicts(asked: AskedOptions): string[] {
       ([name, isGiven]): Row => [asked.query && isGiven && name !== "speculative", `A query takes no "${name}".`],
     ),
     [
-      asked.generateConfig && (given.mode || given.replace || given.defer),
-      '"generateConfig" needs the mode "normal", and takes no "replace" or "defer".',
+      asked.generateConfig && (given.mode || given.replace || given.invoke || given.defer),
+      '"generateConfig" needs the mode "normal", and takes no "replace", "invoke" or "defer".',
+    ],
+    [operation === "validate" && given.invoke, 'A validation invokes nothing. Leave out "invoke".'],
+    [
+      given.invoke && given.targets,
+      'Plinth does not support "targets" with "invoke", which in Terraform 1.16 chooses the action\'s "caller".',
+    ],
+    [
+      given.invoke &&
+        (mode === "destroy" || given.replace || given.excludes || given.defer || asked.refresh === "minimal"),
+      '"invoke" plans no change of an object. Leave out "destroy", "replace", "excludes", "defer" and a minimal refresh.',
     ],
     [given.forget && mode !== "destroy", '"forget" needs "mode": "destroy".'],
     [
-      mode === "refresh-only" && given.refresh,
+      mode === "refresh-only" && given.refresh && !given.invoke,
       `The mode "refresh-only" cannot go with "refresh": ${JSON.stringify(asked.refresh)}.`,
     ],
     [given.mode && given.replace, `"replace" needs the mode "normal", not "${mode}".`],

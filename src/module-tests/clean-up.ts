@@ -1,3 +1,4 @@
+import { operationOf } from "../engine/config/actions.js";
 import type { Configuration } from "../engine/config/configuration.js";
 import { apply, plan } from "../engine/engine.js";
 import { appendDiagnostics, type Diagnostic } from "../language/syntax/diagnostic.js";
@@ -34,7 +35,11 @@ export async function cleanUp(applied: readonly AppliedRun[]): Promise<Diagnosti
 
 function provisionsOnDestroy({ modules }: Configuration): boolean {
   return modules.some(({ module }) =>
-    [...module.resources.values()].some(({ provisioners }) => provisioners.some(({ when }) => when === "destroy")),
+    [...module.resources.values()].some(
+      ({ provisioners, actionTriggers }) =>
+        provisioners.some(({ when }) => when === "destroy") ||
+        actionTriggers.some(({ events }) => events.map(operationOf).includes("delete")),
+    ),
   );
 }
 

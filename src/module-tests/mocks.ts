@@ -58,6 +58,11 @@ export class Mocks {
   /** Whether a mock answers for this object, or for this change. */
   serves({ address, provider }: { readonly address: InstanceAddress; readonly provider: ProviderAddress }): boolean {
     if (this.standIn(address)) return true;
+    return this.replaces(provider);
+  }
+
+  /** Whether a mock stands in for the whole provider configuration. */
+  replaces(provider: ProviderAddress): boolean {
     return provider.module.length === 0 && this.providers.has(providerKey(provider));
   }
 

@@ -123,6 +123,7 @@ function hollowModule(
     locals: new Map(),
     calls: new Map(),
     resources: new Map(),
+    actions: new Map(),
     providers: new Map(),
     checks: new Map(),
     moved: [],

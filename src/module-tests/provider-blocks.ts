@@ -26,7 +26,9 @@ export function chooseProviders(
       ? run.providers
       : Array.from(file.providers.values(), ({ block }) => ({ inChild: block, inParent: block }));
   const sources = new Set(
-    configuration.modules.flatMap((node) => Array.from(node.module.resources.values(), (each) => each.providerSource)),
+    configuration.modules.flatMap(({ module: { resources, actions } }) =>
+      [...resources.values(), ...actions.values()].map((each) => each.providerSource),
+    ),
   );
   const named = new Set([...module.providers.keys(), ...referencesIn(module).map(({ name }) => name)]);
   return pairs.flatMap(({ inChild: { localName, alias, name }, inParent }) => {
@@ -45,9 +47,9 @@ export function chooseProviders(
   });
 }
 
-function referencesIn({ resources, calls }: Module): ProviderReference[] {
+function referencesIn({ resources, actions, calls }: Module): ProviderReference[] {
   return [
-    ...Array.from(resources.values(), ({ provider }) => provider),
+    ...[...resources.values(), ...actions.values()].map(({ provider }) => provider),
     ...[...calls.values()].flatMap(({ providers }) => providers.map(({ inParent }) => inParent)),
   ];
 }
@@ -83,6 +85,7 @@ export function withProviders(
     providers,
     variables,
     resources: mapValues(module.resources, (resource) => ({ ...resource, provider: unkeyed(resource.provider) })),
+    actions: mapValues(module.actions, (action) => ({ ...action, provider: unkeyed(action.provider) })),
     calls: mapValues(module.calls, (call) => ({
       ...call,
       providers: call.providers.map((passed) => ({ ...passed, inParent: unkeyed(passed.inParent) })),

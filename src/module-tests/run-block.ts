@@ -1,7 +1,8 @@
 import { apply, plan } from "../engine/engine.js";
 import type { Environment, RootView } from "../engine/environment.js";
+import { compileGraph } from "../engine/evaluate/graph.js";
 import type { Plan } from "../engine/plan/plan.js";
-import { formatInstance } from "../engine/state/address.js";
+import { configAddress, formatInstance } from "../engine/state/address.js";
 import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
 import { objectValue, type Value } from "../language/values/value.js";
 import { BUILTIN_PROVIDER } from "../providers/provider.js";
@@ -103,7 +104,22 @@ function firstRealChange({ changes }: Plan, prepared: PreparedRun): string | und
   const change = changes.find(
     (each) => provisioned(each) || (isReal(each, prepared.mocks) && each.provider.source !== BUILTIN_PROVIDER),
   );
-  if (!change) return undefined;
+  if (!change) return firstRealAction(changes, prepared);
   const what = provisioned(change) ? "has a provisioner" : "is neither mocked nor overridden";
   return `${formatInstance(change.address)} ${what}`;
+}
+
+/** A trigger counts whatever its events are, since the clean-up destroys the object. */
+function firstRealAction(changes: Plan["changes"], { environment, mocks }: PreparedRun): string | undefined {
+  if (environment.configuration.modules.every(({ module }) => module.actions.size === 0)) return undefined;
+  const { resources } = compileGraph(environment);
+  for (const node of new Set(changes.flatMap(({ address }) => resources.get(configAddress(address)) ?? []))) {
+    for (const { action } of node.resource.actionTriggers.flatMap(({ actions }) => actions)) {
+      const provider = node.namespace.actions.get(action)?.provider?.node;
+      if (provider && !mocks.replaces({ ...provider, module: provider.namespace.tree.path })) {
+        return `${node.address} triggers ${action}, whose provider is not mocked`;
+      }
+    }
+  }
+  return undefined;
 }

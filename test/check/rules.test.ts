@@ -30,14 +30,8 @@ const feature = (line: number, what: string): string[] => [`refused main.tf:${li
 const refused = (line: number, summary: string): string[] => [`refused main.tf:${line} ${summary}`];
 
 test.each<Row>([
-  { name: "an action", files: 'action "a_b" "c" {}', want: feature(1, '"action" blocks') },
   { name: "a query file", files: { "main.tf": "", "a.tfquery.hcl": 'list "a_b" "c" { provider = a }' }, want: [] },
   { name: "an import whose block can be generated", files: 'import {\nto = a_b.c\nid = "1"\n}', want: [] },
-  {
-    name: "an action trigger",
-    files: resource("lifecycle {\naction_trigger {}\n}"),
-    want: feature(3, '"action_trigger" blocks'),
-  },
   { name: "encryption", files: terraform("encryption {}"), want: ["note main.tf:2 The encryption block is ignored"] },
   { name: "a state store", files: terraform('state_store "s" {}'), want: feature(2, '"state_store" blocks') },
   { name: "experiments", files: terraform("experiments = [x]"), want: feature(2, "language experiments") },
@@ -264,7 +258,11 @@ test.each<Omit<Row, "want">>([
     name: "a file that an override replaces",
     files: { "main.tf": resource('a = file("/srv/a")'), "override.tf": resource('a = "b"') },
   },
-  { name: "a file that a .tofu file hides", files: { "main.tf": 'action "a_b" "c" {}', "main.tofu": "" } },
+  {
+    name: "an action and its trigger",
+    files: `action "a_b" "c" {}\n${resource("lifecycle {\naction_trigger {\nevents = [after_create]\nactions = [action.a_b.c]\n}\n}")}`,
+  },
+  { name: "a file that a .tofu file hides", files: { "main.tf": 'list "a_b" "c" {}', "main.tofu": "" } },
   { name: "a provider's function", files: output("provider::aws::arn_parse(1)") },
   {
     name: "an iterator named local",

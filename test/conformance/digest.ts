@@ -3,6 +3,7 @@ import type {
   ChangeJson,
   InstanceJson,
   Phase,
+  PlanJson,
   ResourceChangeJson,
   StateJson,
   StepOptions,
@@ -31,6 +32,7 @@ export function digest(result: StepResult, { dependencies = false, deployment }:
     failed,
     errors: errorPlaces(result),
     changes: resourceChanges(plan?.resource_changes),
+    invocations: invocations(plan?.action_invocations),
     drift: mapValues(resourceChanges(plan?.resource_drift), ({ actions }) => actions),
     outputChanges: mapValues(plan?.output_changes, change),
     checks: Object.fromEntries(checks.map(({ address, status }) => [address.to_display, status])),
@@ -46,6 +48,15 @@ export function digest(result: StepResult, { dependencies = false, deployment }:
       ...(sensitive && { sensitive }),
     })),
   });
+}
+
+/** By the place that triggers each, since the order of those of different objects means nothing. */
+function invocations(listed: PlanJson["action_invocations"] = []): Fields {
+  const entries = listed.map(({ address, lifecycle_action_trigger: trigger = {}, ...config }): [string, Fields] => {
+    const { config_values, config_sensitive, config_unknown } = config;
+    return [[...Object.values(trigger), address].join(" "), { config_values, config_sensitive, config_unknown }];
+  });
+  return Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b)));
 }
 
 /** Root outputs are left out after an incomplete round, where the reference's are unreliable. */
@@ -109,8 +120,11 @@ export function brokenPromises({ order = [], message, absent = [] }: StepOptions
   const broken: string[] = [];
   for (const chain of order) {
     for (let index = 1; index < chain.length; index++) {
-      const ended = position(["apply_complete", "apply_errored"], chain[index - 1]);
-      if (ended < 0 || position(["apply_start"], chain[index]) < ended) {
+      const ended = position(
+        ["apply_complete", "apply_errored", "action_complete", "action_errored"],
+        chain[index - 1],
+      );
+      if (ended < 0 || position(["apply_start", "action_start"], chain[index]) < ended) {
         broken.push(`"${chain[index - 1]}" must end before "${chain[index]}" starts`);
       }
     }
@@ -120,6 +134,7 @@ export function brokenPromises({ order = [], message, absent = [] }: StepOptions
   }
   const kept = JSON.stringify([
     plan?.resource_changes,
+    plan?.action_invocations,
     plan?.output_changes,
     plan?.prior_state,
     state,

@@ -20,7 +20,10 @@ import {
 interface Message {
   readonly type: string;
   readonly diagnostic?: DiagnosticDocument;
-  readonly hook?: { readonly resource?: { readonly addr: string }; readonly action?: string };
+  readonly hook?: {
+    readonly resource?: { readonly addr: string };
+    readonly action?: string | { readonly addr: string };
+  };
 }
 
 export async function referenceVersion(reference: Reference): Promise<string> {
@@ -63,11 +66,11 @@ export function referenceWorkspace(reference: Reference, { graph = false } = {})
       state: parseExactJson(stateText || "{}"),
       stateText,
       graph: drawing && readGraph(drawing.stdout),
-      events: messagesOf(applied).map(({ type, hook }) => ({
-        type,
-        address: hook?.resource?.addr,
-        action: hook?.action,
-      })),
+      events: messagesOf(applied).map(({ type, hook }) =>
+        typeof hook?.action === "object"
+          ? { type, address: hook.action.addr, action: "invoke" }
+          : { type, address: hook?.resource?.addr, action: hook?.action },
+      ),
     };
   }
 
@@ -91,12 +94,14 @@ function planFlags({
   targets = [],
   excludes = [],
   replace = [],
+  invoke = [],
 }: StepOptions): string[] {
   return [
     ...(mode === "normal" ? [] : [`-${mode}`]),
     `-refresh=${refresh}`,
     ...targets.map((address) => `-target=${address}`),
     ...excludes.map((address) => `-exclude=${address}`),
+    ...invoke.map((address) => `-invoke=${address}`),
     ...replace.map((address) => `-replace=${address}`),
   ];
 }

@@ -12,6 +12,7 @@ export interface StepOptions {
   readonly targets?: readonly string[];
   readonly excludes?: readonly string[];
   readonly replace?: readonly string[];
+  readonly invoke?: readonly string[];
   readonly refresh?: boolean;
   readonly directory?: string;
   readonly deployment?: string;
@@ -80,6 +81,13 @@ export interface PlanJson {
   readonly resource_changes?: readonly ResourceChangeJson[];
   readonly resource_drift?: readonly ResourceChangeJson[];
   readonly output_changes?: Readonly<Record<string, ChangeJson>>;
+  readonly action_invocations?: readonly {
+    readonly address: string;
+    readonly config_values: unknown;
+    readonly config_sensitive: unknown;
+    readonly config_unknown: unknown;
+    readonly lifecycle_action_trigger?: object;
+  }[];
   readonly prior_state?: unknown;
   readonly complete?: boolean;
   readonly checks?: readonly {

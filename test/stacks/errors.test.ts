@@ -67,6 +67,7 @@ rejects("load", [
   { name: "a missing stack directory", main: call(), at: 2, says: "does not exist" },
   { name: "a directory without a module", main: echo("a", "", "./m"), files: { "m/README": "" }, at: 2, says: "no .tf" },
   { name: "a provider block in a module", main: echo("a", "", "./m"), files: module('provider "terraform" {}'), at: "m/main.tf:1", says: "from the stack" },
+  { name: "an action in a module", main: echo("a", "", "./m"), files: module('action "terraform_a" "b" {}'), at: "m/main.tf:1", says: "not support actions in a stack" },
   { name: "removing a declared component", main: removed("component.a") + echo("a", "for_each = {}"), at: 1, says: "still declared" },
   { name: "removing from an undeclared stack", main: removed("stack.s.component.a"), at: 1, says: 'no stack "s"' },
   { name: "removing a resource", main: removed("component.a.terraform_data.x"), at: 2, says: "Invalid removed address" },

@@ -80,11 +80,18 @@ async function takeStep(
     return verdict("plan", [...diagnostics, ...tests.diagnostics, ...(await validate(environment))]);
   }
 
-  const { mode = "normal", refresh = true, targets = [], excludes = [], replace = [] } = options;
+  const {
+    invoke,
+    mode = invoke ? "refresh-only" : "normal",
+    refresh = true,
+    targets = [],
+    excludes = [],
+    replace = [],
+  } = options;
   const planned = await planBothWays(
     planner,
     environment,
-    { state, inputs, mode, refresh, targets, excludes, replace, forget: false },
+    { state, inputs, mode, refresh, targets, excludes, replace, invoke, forget: false },
     options.env,
   );
   if (!planned.plan) return verdict("plan", [...diagnostics, ...planned.diagnostics]);

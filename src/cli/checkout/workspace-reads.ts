@@ -43,6 +43,7 @@ function expressionsOf(module: Module): Expression[] {
       provider.key,
       ...replaceTriggeredBy.map(({ expression }) => expression),
     ]),
+    ...[...module.actions.values()].map(({ provider }) => provider.key),
     ...module.imports.flatMap(({ to, provider }) => [to.key, ...to.module.map(({ key }) => key), provider?.key]),
   ];
   return [

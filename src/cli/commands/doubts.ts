@@ -54,7 +54,10 @@ async function adopt(doubtId: string, flags: ClientFlags & { readonly id?: strin
 }
 
 async function dismiss(doubtId: string, flags: ClientFlags): Promise<void> {
-  await confirm(flags, `Dismiss the doubt ${doubtId} in ${placeOf(flags)}? An object that it made stays untracked.`);
+  await confirm(
+    flags,
+    `Dismiss the doubt ${doubtId} in ${placeOf(flags)}? An object that it made stays untracked, and an action is not run again.`,
+  );
   const { params, query } = stateInput(flags, {});
   const doubt = await connect().call("dismissDoubt", { params: { ...params, doubtId }, query });
   printResult(flags, doubt, `Dismissed the ${doubt.action} of ${doubt.address}.`);

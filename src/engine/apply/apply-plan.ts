@@ -10,11 +10,13 @@ import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import type { Session } from "../evaluate/session.js";
 import { dueCommands } from "../plan/commands.js";
+import { invokeRequests } from "../plan/invocation-planner.js";
 import { storedOutput } from "../plan/output-changes.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
 import { configAddress, formatInstance, objectKey } from "../state/address.js";
 import type { State, StateEdit, StoredOutput } from "../state/state.js";
 import { Applier } from "./applier.js";
+import { Invoker } from "./invoker.js";
 import { Journal } from "./journal.js";
 import { evaluatePartialOutputs } from "./partial-outputs.js";
 import { runGraph } from "./schedule.js";
@@ -34,11 +36,18 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
   if (priorEdits.length > 0) journal.write({ kind: "edit", edits: priorEdits });
 
   const applier = new Applier(session, journal, options);
+  const invoker = new Invoker(applier.evaluator, journal, applier.applied, plan);
+  const succeeded = new Set<number>();
   await runGraph(plan.graph, async (step, index) => {
-    if (step.kind !== "operation") return false;
+    if (step.kind === "invocation") {
+      const invocation = plan.invocations?.[step.invocation];
+      return invocation !== undefined && invoker.run(invocation, index);
+    }
     const change = plan.changes[step.change];
-    return change !== undefined && applier.run(step.action, change, index);
+    if (change !== undefined && (await applier.run(step.action, change, index))) succeeded.add(index);
+    return succeeded.has(index);
   });
+  invoker.reportLeftOut(succeeded);
 
   const { evaluator } = applier;
   const selection = new Selection(
@@ -46,6 +55,7 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
     parseTargets(plan.targets, "targets", []),
     parseTargets(plan.excludes, "excludes", []),
     plan.priorState.objects.values(),
+    invokeRequests(graph, plan.invoke ?? [], []).map(({ node }) => node),
   );
   const postponed = postponedNodes(graph, plan);
   // The plan may have taken in an output for the sake of an object that it then found gone.

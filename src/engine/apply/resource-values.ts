@@ -77,6 +77,10 @@ export class ResourceValues implements AppliedResources {
     this.results.set(instance.text, result);
   }
 
+  resultOf(address: InstanceAddress): Value | undefined {
+    return this.results.get(formatInstance(address));
+  }
+
   hasResult(address: InstanceAddress): boolean {
     return this.results.has(formatInstance(address));
   }

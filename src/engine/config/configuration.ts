@@ -7,6 +7,7 @@ import type { BackendAddress } from "../../providers/backends/address.js";
 import type { ResourceMode } from "../../providers/provider.js";
 import type { Dialect } from "../dialect.js";
 import type { InstanceKey, ModuleAddress } from "../state/address.js";
+import type { ActionBlock, ActionTrigger } from "./actions.js";
 import type { List } from "./blocks/list.js";
 
 /** A loaded module tree that has passed every check that needs no provider and no evaluation. */
@@ -44,6 +45,8 @@ export interface Module {
   readonly calls: ReadonlyMap<string, ModuleCall>;
   /** By `Resource.key`, with the data sources of check blocks. */
   readonly resources: ReadonlyMap<string, Resource>;
+  /** By `ActionBlock.key`. */
+  readonly actions: ReadonlyMap<string, ActionBlock>;
   /** By `aws` or `aws.alias`. */
   readonly providers: ReadonlyMap<string, ProviderBlock>;
   /** By local name; only those in `required_providers`. `providerSource` knows the implied ones too. */
@@ -162,6 +165,7 @@ export interface Resource {
   readonly replaceTriggeredBy: readonly ReplaceTrigger[];
   readonly connection: Connection | undefined;
   readonly provisioners: readonly ProvisionerBlock[];
+  readonly actionTriggers: readonly ActionTrigger[];
   /** The name of the check block that a data source is scoped to. */
   readonly check: string | undefined;
   /** Only an import block declares it. Its body is empty, and the plan generates the arguments. */

@@ -3,6 +3,7 @@ import { type JsonInput, stringifyJson } from "../../language/values/json.js";
 import { typeToJson } from "../../language/values/json-value.js";
 import { compareText, sortedByKey } from "../../language/values/text.js";
 import type { ResourceMode } from "../../providers/provider.js";
+import type { ActionBlock } from "./actions.js";
 import type { Configuration, ModuleCall, ModuleNode, Output, Resource, Variable } from "./configuration.js";
 import { constantJson, ExpressionWriter, formatTraversal, unlessEmpty } from "./describe/expressions.js";
 import { moduleAddress, ProviderKeys } from "./describe/provider-keys.js";
@@ -14,6 +15,7 @@ export interface SchemaLookup {
   provider(source: string): BlockSchema | undefined;
   resource(source: string, mode: ResourceMode, type: string): BlockSchema | undefined;
   resourceVersion?(source: string, mode: ResourceMode, type: string): number | undefined;
+  action?(source: string, type: string): BlockSchema | undefined;
   provisioner(type: string): BlockSchema | undefined;
 }
 
@@ -82,6 +84,9 @@ class Describer {
     return {
       outputs: describeEach(outputs, (output) => this.output(output, node)),
       resources: unlessEmpty(ordered.map((resource) => this.resource(resource, node))),
+      actions: unlessEmpty(
+        Array.from(sortedByKey(node.module.actions).values(), (action) => this.action(action, node)),
+      ),
       module_calls: describeEach(node.children, (child) => (child.call ? this.call(child.call, child) : null)),
       variables: describeEach(variables, (variable) => this.variable(variable, node)),
     };
@@ -122,6 +127,18 @@ class Describer {
     };
   }
 
+  /** Terraform leaves out `expressions`. They are how a review learns which constants in the source are secret. */
+  private action(action: ActionBlock, node: ModuleNode): JsonInput {
+    return {
+      address: action.key,
+      type: action.type,
+      name: action.name,
+      provider_config_key: this.providerKeys.key(node, action.provider.name),
+      expressions: this.writer.body(action.body, this.schemas.action?.(action.providerSource, action.type)),
+      ...this.metaArguments({ repetition: action.repetition, dependsOn: [] }),
+    };
+  }
+
   private call(call: ModuleCall, child: ModuleNode): JsonInput {
     return {
       source: child.source !== undefined && this.writer.hides(hasCredentials(child.source)) ? undefined : child.source,
@@ -134,7 +151,10 @@ class Describer {
     };
   }
 
-  private metaArguments({ repetition, dependsOn }: Resource | ModuleCall): Record<string, JsonInput | undefined> {
+  private metaArguments({
+    repetition,
+    dependsOn,
+  }: Pick<Resource, "repetition" | "dependsOn">): Record<string, JsonInput | undefined> {
     return {
       count_expression: repetition.kind === "count" ? this.writer.expression(repetition.expression) : undefined,
       for_each_expression: repetition.kind === "for_each" ? this.writer.expression(repetition.expression) : undefined,

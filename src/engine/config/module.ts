@@ -4,7 +4,8 @@ import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { formatRange, type Range } from "../../language/syntax/source.js";
 import { appendTo } from "../collections.js";
 import type { Dialect } from "../dialect.js";
-import { checkName, unsupportedFeature } from "./blocks/arguments.js";
+import { decodeAction } from "./blocks/action.js";
+import { checkName } from "./blocks/arguments.js";
 import { decodeCheck } from "./blocks/check.js";
 import { checkOverride, type Declaration, notOverridable } from "./blocks/declaration.js";
 import { decodeImport } from "./blocks/import.js";
@@ -90,6 +91,7 @@ export function decodeModule(
     calls: declare(["module"], (each) => decodeModuleCall(each, diagnostics)),
     providers: declare(["provider"], (each) => decodeProvider(each, settings, diagnostics)),
     resources,
+    actions: declare(["action"], (each) => decodeAction(each, settings, diagnostics)),
     checks,
     moved: blocks("moved").flatMap((block) => decodeMoved(block, diagnostics) ?? []),
     removed: blocks("removed").flatMap((block) => decodeRemoved(block, dialect, diagnostics) ?? []),
@@ -101,9 +103,6 @@ function blocksByType(files: readonly Body[], diagnostics: Diagnostic[]): Map<st
   const byType = new Map<string, Block[]>();
   for (const file of files) {
     for (const block of readBody(file, FILE, diagnostics).blocks) appendTo(byType, block.type, block);
-  }
-  for (const { range } of byType.get("action") ?? []) {
-    diagnostics.push(unsupportedFeature(range, '"action" blocks', "A provisioner can often do the same work."));
   }
   for (const { range } of byType.get("list") ?? []) {
     const detail = 'A "list" block belongs in a .tfquery.hcl file of the root module.';

@@ -24,6 +24,7 @@ export function providerRequirements({ modules: nodes }: Configuration): Map<str
     for (const { source, range, version } of module.providers.values()) require(source, range, version);
     for (const { providerSource, range } of module.resources.values()) require(providerSource, range);
     for (const { providerSource, range } of module.lists?.values() ?? []) require(providerSource, range);
+    for (const { providerSource, range } of module.actions.values()) require(providerSource, range);
   }
   return requirements;
 }

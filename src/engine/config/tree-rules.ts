@@ -99,7 +99,7 @@ function checkProviderKeys(module: Module, diagnostics: Diagnostic[]): void {
       errorAt(range, "invalid_provider_key", `${repeated ? "Missing" : "Unexpected"} provider instance key`, detail),
     );
   };
-  for (const { provider } of module.resources.values()) check(provider);
+  for (const { provider } of [...module.resources.values(), ...module.actions.values()]) check(provider);
   for (const { providers } of module.calls.values()) for (const { inParent } of providers) check(inParent);
 }
 

@@ -17,6 +17,8 @@ export interface Place {
   readonly self?: ResourceNode | "untyped" | undefined;
   /** A provisioner may also call its own resource by name. */
   readonly provisioning?: boolean;
+  /** In an action's `config`, `caller` is the object whose trigger invokes it. */
+  readonly hasCaller?: boolean;
   readonly check?: Check | undefined;
 }
 
@@ -37,6 +39,7 @@ const CONTEXT_NAMES = new Map<string, ContextName>([
 export function bind(traversal: Traversal, place: Place, nextAttribute?: string): Binding | Diagnostic {
   const { root, range } = traversal;
   if (root === "self") return bindSelf(traversal, place);
+  if (root === "caller" && place.hasCaller) return { kind: "context", name: "self", steps: 0 };
   const name = nameAt(traversal, 0);
   if (name === undefined) {
     const detail = `"${root}" is not a value by itself: a reference needs a dot and a name after it, as in ${root}.name.`;
@@ -63,6 +66,10 @@ export function bind(traversal: Traversal, place: Place, nextAttribute?: string)
     case "data":
     case "ephemeral":
       return bindResource(traversal, place, root, name, 2);
+    case "action": {
+      const detail = 'An action has no value. Only the "actions" of an action_trigger block can name one.';
+      return errorAt(range, "invalid_reference", "Invalid reference", detail);
+    }
     case "resource":
       return bindResource(traversal, place, "managed", name, 2);
     default:

@@ -5,6 +5,7 @@ import { dynamicValue, type Value } from "../../language/values/value.js";
 import { remember } from "../collections.js";
 import type { Repetition } from "../config/configuration.js";
 import { Demands } from "../demand.js";
+import { evaluateAction, inspectTriggers } from "./action-instance.js";
 import { CheckLog, conditionsOf } from "./check-log.js";
 import { evaluateConditions } from "./conditions.js";
 import { openEphemeral } from "./ephemeral.js";
@@ -233,6 +234,12 @@ export class Evaluator {
         return this.expandCall(node, module, diagnostics);
       case "provider":
         return this.providers.evaluate(node, module, diagnostics);
+      case "action":
+        return evaluateAction(this, node, module, diagnostics);
+      case "triggers":
+        // The planner reads them once it knows the changes.
+        if (this.pass.name === "validate") await inspectTriggers(this, node, module);
+        return;
       case "check":
         return this.evaluateCheck(node, module, diagnostics);
       case "import":
@@ -253,7 +260,7 @@ export class Evaluator {
     module: ModuleInstance,
     diagnostics: Diagnostic[],
   ): Promise<Expansion> {
-    const counted = node.kind === "resource" || node.kind === "list" || node.kind === "call";
+    const counted = ["resource", "list", "action", "call"].includes(node.kind);
     const validating = this.pass.name === "validate";
     // A validation looks at one placeholder, however many instances there will be.
     const admits = (count: number): boolean =>

@@ -5,7 +5,15 @@ import type { Environment } from "../environment.js";
 import { addYieldingEdges, components, cycles } from "../order.js";
 import { formatProvider } from "../state/address.js";
 import { Linker } from "./linker.js";
-import { type CallNode, type Graph, Namespace, type Node, type NodeBase, type ResourceNode } from "./nodes.js";
+import {
+  type ActionNode,
+  type CallNode,
+  type Graph,
+  Namespace,
+  type Node,
+  type NodeBase,
+  type ResourceNode,
+} from "./nodes.js";
 
 /**
  * Turns the module tree into the nodes that the `Evaluator` works on: one for each block or local of each module call,
@@ -99,6 +107,14 @@ function declare(tree: ModuleNode, nodes: Node[], environment: Environment): Nam
       key,
       add<ResourceNode>({ ...base(key, resource.range), kind: "resource", resource, ...unbound }),
     );
+  }
+  for (const [key, action] of module.actions) {
+    const unbound = { schema: undefined, provider: undefined, callerReads: [] };
+    namespace.actions.set(key, add<ActionNode>({ ...base(key, action.range), kind: "action", action, ...unbound }));
+  }
+  for (const [key, owner] of namespace.resources) {
+    const [first] = owner.resource.actionTriggers;
+    if (first) owner.triggers = add({ ...base(`${key} (action_trigger)`, first.range), kind: "triggers", owner });
   }
   for (const [name, call] of module.calls) {
     const childTree = tree.children.get(name);

@@ -9,7 +9,8 @@ import {
 } from "../../language/values/value.js";
 import type { Repetition } from "../config/configuration.js";
 import { formatModule, type InstanceKey, type ModuleAddress } from "../state/address.js";
-import type { CallNode, Namespace, Node, ResourceNode } from "./nodes.js";
+import type { ActionInstance } from "./action-instance.js";
+import type { ActionNode, CallNode, Namespace, Node, ResourceNode } from "./nodes.js";
 
 /** One instance of a block. `key` and `value` are what `count.index` or `each.key`, and `each.value`, give. */
 export interface Member {
@@ -42,6 +43,8 @@ export class ModuleInstance {
   readonly values = new Map<Node, Value>();
   /** In the apply, the instances that are read by key, as in `a[0]`, while others of their resource may still run. */
   instanceValues: Map<Node, Map<InstanceKey, Value>> | undefined;
+  /** An action is missing here while its instances are not known. */
+  actions: Map<ActionNode, ReadonlyMap<InstanceKey, ActionInstance>> | undefined;
   readonly calls = new Map<CallNode, CallInstances>();
 
   constructor(

@@ -7,6 +7,7 @@ import { type Diagnostic, errorAt } from "../../language/syntax/diagnostic.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
 import { connectionSchema } from "../../providers/provisioners/connection.js";
 import { remember } from "../collections.js";
+import { isBefore, operationOf } from "../config/actions.js";
 import type { Condition, Removed, Repetition, Resource } from "../config/configuration.js";
 import { canGenerateFor } from "../config/import-targets.js";
 import type { Environment } from "../environment.js";
@@ -17,7 +18,17 @@ import { deprecatedAttribute } from "./deprecations.js";
 import { dormantWarning, type Waking } from "./dormant.js";
 import { findListProvider } from "./link-list.js";
 import { schemaForBody } from "./newer-blocks.js";
-import type { CallNode, ImportNode, ListNode, Namespace, Node, ResourceNode, VariableNode } from "./nodes.js";
+import type {
+  ActionNode,
+  CallNode,
+  ImportNode,
+  ListNode,
+  Namespace,
+  Node,
+  ResourceNode,
+  TriggersNode,
+  VariableNode,
+} from "./nodes.js";
 import { bindProvider } from "./provider-binding.js";
 
 const KIND_NAMES = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource type" } as const;
@@ -84,6 +95,12 @@ export class Linker {
         break;
       case "resource":
         this.linkResource(node);
+        break;
+      case "action":
+        this.linkAction(node);
+        break;
+      case "triggers":
+        this.linkTriggers(node);
         break;
       case "provider":
         this.expression(node, node.block?.forEach, place);
@@ -186,6 +203,49 @@ export class Linker {
       const first = { kind: "attribute", name: traversal.root, range: traversal.range } as const;
       const problem = schema && attributeProblem(schema.block, [first, ...traversal.steps]);
       if (problem) problems.push(problem);
+    }
+  }
+
+  private linkAction(node: ActionNode): void {
+    const { namespace, action } = node;
+    const schema = this.environment.providers.get(action.providerSource)?.schema;
+    node.schema = schema?.action(action.type);
+    const inside: Place = { namespace, repetition: action.repetition.kind };
+    this.repetition(node, action.repetition, { namespace });
+    this.expression(node, action.provider.key, inside);
+    if (node.schema) {
+      this.body(node, action.body, node.schema, { ...inside, hasCaller: true });
+      for (const { traversal } of bodyReferences(action.body, node.schema).traversals) {
+        if (traversal.root === "caller") node.callerReads.push(traversal);
+      }
+    } else {
+      const detail = `The provider ${action.providerSource} has no action type "${action.type}".${didYouMean(action.type, schema?.actionTypes() ?? [])}`;
+      node.problems.push(errorAt(action.typeRange, "unknown_resource_type", "Invalid action type", detail));
+    }
+    const binding = bindProvider(namespace, action.provider);
+    if ("severity" in binding) node.problems.push(binding);
+    else {
+      node.provider = binding;
+      node.dependencies.push(binding.node);
+    }
+  }
+
+  private linkTriggers(node: TriggersNode): void {
+    const { namespace, owner } = node;
+    const inside: Place = { namespace, repetition: owner.resource.repetition.kind };
+    node.dependencies.push(owner);
+    for (const { events, actions, condition } of owner.resource.actionTriggers) {
+      // A create or an update waits for the actions before it, so its resource depends on all that those need.
+      const comesFirst = events.some((event) => isBefore(event) && operationOf(event) !== "delete");
+      const dependent = comesFirst ? owner : node;
+      this.expression(dependent, condition, inside);
+      for (const { action, key, range } of actions) {
+        this.expression(node, key, inside);
+        const target = namespace.actions.get(action);
+        const detail = `This module declares no action "${action}".${didYouMean(action, namespace.actions.keys())}`;
+        if (target) dependent.dependencies.push(target);
+        else node.problems.push(errorAt(range, "undeclared_reference", "Reference to undeclared action", detail));
+      }
     }
   }
 

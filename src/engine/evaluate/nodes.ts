@@ -4,6 +4,7 @@ import type { Expression, Traversal } from "../../language/syntax/ast.js";
 import type { Diagnostic } from "../../language/syntax/diagnostic.js";
 import type { Range } from "../../language/syntax/source.js";
 import type { ProviderFactory, ResourceSchema } from "../../providers/provider.js";
+import type { ActionBlock } from "../config/actions.js";
 import type { List } from "../config/blocks/list.js";
 import type {
   Check,
@@ -28,6 +29,8 @@ export type Node =
   | CallNode
   | ContentsNode
   | ResourceNode
+  | ActionNode
+  | TriggersNode
   | ProviderNode
   | CheckNode
   | ImportNode
@@ -88,8 +91,29 @@ export interface ResourceNode extends NodeBase {
   readonly dependsOn: Node[];
   readonly reads: Node[];
   readonly imports: ImportNode[];
+  triggers?: TriggersNode;
   /** Dormant mistakes that are errors once a plan has `from` or more instances of the block in one module instance. */
   readonly instanceProblems: { readonly problem: Diagnostic; readonly from: number }[];
+}
+
+/** It has instances, and no value: no expression can refer to an action. */
+export interface ActionNode extends NodeBase {
+  readonly kind: "action";
+  readonly action: ActionBlock;
+  /** Either is absent only if the node has a problem. */
+  schema: BlockSchema | undefined;
+  provider: ProviderBinding | undefined;
+  /** Its references to `caller`. */
+  readonly callerReads: Traversal[];
+}
+
+/**
+ * The `action_trigger` blocks of a resource. It depends on the resource, on the actions and on what the conditions
+ * refer to. Being a node of its own, it lets an action that runs after a create refer to the new object.
+ */
+export interface TriggersNode extends NodeBase {
+  readonly kind: "triggers";
+  readonly owner: ResourceNode;
 }
 
 export interface ProviderNode extends NodeBase {
@@ -169,6 +193,7 @@ export class Namespace {
   readonly outputs = new Map<string, OutputNode>();
   readonly calls = new Map<string, CallNode>();
   readonly resources = new Map<string, ResourceNode>();
+  readonly actions = new Map<string, ActionNode>();
   readonly checks = new Map<string, CheckNode>();
   readonly lists = new Map<string, ListNode>();
   readonly providers: ProviderNode[] = [];

@@ -12,6 +12,7 @@ import type { Repetition } from "../config/configuration.js";
 import { providerSource } from "../config/provider-source.js";
 import type { ReadLane } from "../pace/read-lanes.js";
 import { formatProvider, type InstanceKey, type ProviderAddress, type ResourceAddress } from "../state/address.js";
+import type { ActionInstance } from "./action-instance.js";
 import { useDeprecated } from "./deprecations.js";
 import type { Evaluator } from "./evaluator.js";
 import type { ModuleInstance } from "./instances.js";
@@ -88,8 +89,11 @@ export class ProviderInstances {
     }
   }
 
-  /** The instance that a resource instance selects. Nothing while validating, when keys are not known. */
-  async select({ node, module, scope }: ResourceInstance, work: Work): Promise<ProviderInstance | undefined> {
+  /** The instance that an instance of a resource or an action selects. Nothing while validating, when keys are not known. */
+  async select(
+    { node, module, scope }: ResourceInstance | ActionInstance,
+    work: Work,
+  ): Promise<ProviderInstance | undefined> {
     const binding = node.provider ?? work.skip();
     if (!binding.key) return this.instances.get(binding.node)?.get(undefined);
     const { expression, call } = binding.key;
@@ -128,6 +132,14 @@ export class ProviderInstances {
     return this.serveBy(instance, address, work, () => this.connect(instance, address, work));
   }
 
+  /** As `serve`, for an action. */
+  connectFor(instance: ProviderInstance | undefined, work: Work): Promise<Connected> {
+    if (!instance) return work.skip();
+    work.provider = instance.address.source;
+    work.protect(instance.config);
+    return this.connect(instance, undefined, work);
+  }
+
   /** As `serve`, with a provider that is known to be configured. */
   serveWith(connected: Connected, address: ResourceAddress, work: Work): Promise<Served> {
     return this.serveBy(connected, address, work, () => connected);
@@ -160,9 +172,13 @@ export class ProviderInstances {
     return namespace.call ? undefined : this.evaluator.session.environment.embedder?.provider?.(source, alias);
   }
 
-  private async connect(instance: ProviderInstance, address: ResourceAddress, work: Work): Promise<Connected> {
+  private async connect(
+    instance: ProviderInstance,
+    address: ResourceAddress | undefined,
+    work: Work,
+  ): Promise<Connected> {
     const { session, pass } = this.evaluator;
-    const given = session.environment.embedder?.standIn?.(address) ?? this.given(instance.node);
+    const given = (address && session.environment.embedder?.standIn?.(address)) ?? this.given(instance.node);
     if (given === "unknown" || (!given && pass.defers && !isWhollyKnown(instance.config))) {
       work.defer("provider_config_unknown");
     }

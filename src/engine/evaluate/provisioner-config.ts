@@ -4,8 +4,9 @@ import type { Provisioner } from "../../providers/provisioner.js";
 import { connectionSchema } from "../../providers/provisioners/connection.js";
 import type { Connection, ProvisionerBlock } from "../config/configuration.js";
 import type { ResourceChange } from "../plan/plan.js";
+import type { InstanceKey } from "../state/address.js";
 import type { Evaluator } from "./evaluator.js";
-import { ModuleInstance } from "./instances.js";
+import { type Member, ModuleInstance } from "./instances.js";
 import type { RemovedNode, ResourceNode } from "./nodes.js";
 import { InstanceScope } from "./scope.js";
 import type { Session } from "./session.js";
@@ -50,17 +51,16 @@ export function destroyTimeScope(
   { namespace }: ResourceNode | RemovedNode,
   change: ResourceChange,
 ): InstanceScope {
-  const instanceKey = change.address.key;
+  return new InstanceScope(evaluator, new ModuleInstance(namespace), keyOnlyMember(change.address.key), change.before);
+}
+
+/** For an instance that the configuration may no longer declare. Its `each.value` is unknown. */
+export function keyOnlyMember(instanceKey: InstanceKey): Member {
   const key =
     typeof instanceKey === "number"
       ? integerValue(instanceKey)
       : instanceKey === undefined
         ? dynamicValue
         : stringValue(instanceKey);
-  return new InstanceScope(
-    evaluator,
-    new ModuleInstance(namespace),
-    { instanceKey, key, value: dynamicValue },
-    change.before,
-  );
+  return { instanceKey, key, value: dynamicValue };
 }

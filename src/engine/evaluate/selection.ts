@@ -4,7 +4,7 @@ import { reachable } from "../order.js";
 import { hasTargetsOrExcludes } from "../run-options.js";
 import { configAddress, type InstanceAddress, type ModuleAddress, parseAddress } from "../state/address.js";
 import type { StoredObject } from "../state/state.js";
-import type { Graph, Node, ResourceNode } from "./nodes.js";
+import type { ActionNode, Graph, Node, ResourceNode } from "./nodes.js";
 import { contentsAround, orphansByModule } from "./orphans.js";
 
 /** A module or a resource. A last step without a key stands for all its instances. */
@@ -60,7 +60,7 @@ function hasKeys({ module, resource }: Target): boolean {
 
 type ObjectName = Pick<StoredObject, "address" | "deposed">;
 
-/** The part of the configuration that a run's targets or excludes leave. */
+/** The part of the configuration that a run's targets or excludes leave, or that the actions which it invokes need. */
 export class Selection {
   readonly nodes: ReadonlySet<Node>;
   readonly partial: boolean;
@@ -77,18 +77,20 @@ export class Selection {
     readonly excludes: readonly Target[],
     /** The objects that exist, some of which may have no block any more. */
     objects: Iterable<ObjectName> = [],
+    private readonly invoked: readonly ActionNode[] = [],
   ) {
-    this.partial = hasTargetsOrExcludes({ targets, excludes });
+    this.partial = invoked.length > 0 || hasTargetsOrExcludes({ targets, excludes });
     // A provider configuration takes part only when a resource uses it.
     const roots = this.partial
       ? this.roots(graph, [...objects])
       : graph.nodes.filter((node) => node.kind !== "provider");
-    this.nodes = reachable<Node>(roots, (node) => node.dependencies);
+    this.nodes = reachable<Node>(roots, (node) => this.needs(node));
   }
 
   /** `node` is the address's block, if it still has one. */
   includes(address: InstanceAddress, node: ResourceNode | undefined): boolean {
     if (!this.partial) return true;
+    if (this.invoked.length > 0) return node !== undefined && this.nodes.has(node);
     if (!node) return this.includesOrphan(address);
     if (!this.nodes.has(node)) return false;
     if (this.targets.length > 0 && !this.named.has(node)) return true;
@@ -97,6 +99,7 @@ export class Selection {
 
   /** Whether the options themselves let the address in, whatever depends on what. */
   names(address: InstanceAddress): boolean {
+    if (this.invoked.length > 0) return false;
     if (this.excludes.some((target) => targetContains(target, address))) return false;
     return this.targets.length === 0 || this.targets.some((target) => targetContains(target, address));
   }
@@ -107,6 +110,12 @@ export class Selection {
     if (call && this.excluded.has(call)) return false;
     const contents = contentsAround(this.graph, address);
     return this.names(address) || (this.targets.length > 0 && contents !== undefined && this.needed.has(contents));
+  }
+
+  /** A resource that may change cannot take part without its triggers, though it is evaluated before them. */
+  private needs(node: Node): readonly Node[] {
+    const triggers = node.kind === "resource" && this.invoked.length === 0 && node.triggers;
+    return triggers ? [...node.dependencies, triggers] : node.dependencies;
   }
 
   private callOf({ module }: InstanceAddress): Node | undefined {
@@ -124,9 +133,10 @@ export class Selection {
       addresses.some((address) => this.excludes.some((target) => targetContains(target, address))) ? contents : [],
     );
     this.excluded = this.excludedThrough(resources, withExcludedOrphan);
-    const wanted: Node[] = resources.filter(
-      (node) => (this.targets.length === 0 || this.named.has(node)) && !this.excluded.has(node),
-    );
+    const wanted: Node[] =
+      this.invoked.length > 0
+        ? [...this.invoked]
+        : resources.filter((node) => (this.targets.length === 0 || this.named.has(node)) && !this.excluded.has(node));
     // An object without a block still needs its module's instances, and so all that the module call depends on.
     if (this.targets.length > 0) {
       for (const { address } of objects) {
@@ -135,7 +145,7 @@ export class Selection {
         if (call) wanted.push(call);
       }
     }
-    this.needed = reachable<Node>(wanted, (node) => node.dependencies);
+    this.needed = reachable<Node>(wanted, (node) => this.needs(node));
 
     // An output is brought up to date if it rests on resources, and only on those that take part.
     const restsOnResources = new Set<Node>();
@@ -159,11 +169,11 @@ export class Selection {
   excludedThrough(resources: readonly ResourceNode[], others: readonly Node[] = []): ReadonlySet<Node> {
     const { graph } = this;
     const dependents = new Map<Node, Node[]>();
-    for (const node of graph.nodes) for (const dependency of node.dependencies) appendTo(dependents, dependency, node);
+    for (const node of graph.nodes) for (const dependency of this.needs(node)) appendTo(dependents, dependency, node);
     const start = resources.flatMap((node) => {
       const touching = this.excludes.filter((target) => touches(target, node));
       if (touching.length === 0) return [];
-      return touching.every(hasKeys) ? (dependents.get(node) ?? []) : [node];
+      return touching.every(hasKeys) ? (dependents.get(node) ?? []).filter((other) => other !== node.triggers) : [node];
     });
     return reachable<Node>([...start, ...others], (node) => dependents.get(node) ?? []);
   }

@@ -34,16 +34,19 @@ export interface DueCommand {
   readonly block: CommandBlock;
 }
 
-type Operation = readonly [OperationAction, ResourceChange];
+export type Operation = readonly [OperationAction, ResourceChange];
 
 /** The commands of the operations in a plan's graph. */
 export function dueCommands(session: Session, plan: Pick<Plan, "graph" | "changes" | "priorState">): DueCommand[] {
   if (!session.graph.nodes.some(hasCommands)) return [];
-  const operations = plan.graph.flatMap((step): Operation[] => {
-    const change = step.kind === "operation" ? plan.changes[step.change] : undefined;
+  return commandsOf(session, plan.priorState, operationsOf(plan));
+}
+
+export function operationsOf({ graph, changes }: Pick<Plan, "graph" | "changes">): Operation[] {
+  return graph.flatMap((step): Operation[] => {
+    const change = step.kind === "operation" ? changes[step.change] : undefined;
     return step.kind === "operation" && change ? [[step.action, change]] : [];
   });
-  return commandsOf(session, plan.priorState, operations);
 }
 
 function hasCommands(node: Node): boolean {
@@ -83,7 +86,7 @@ function commandsOf(
 }
 
 /** Unless its provider has been asked, the preview of a stored object may still turn into a replacement or a delete. */
-function deferredOperations(draft: Draft): Operation[] {
+export function deferredOperations(draft: Draft): Operation[] {
   const stored = new Set(Array.from(draft.objects.values(), ({ address }) => configAddress(address)));
   return draft.deferred.flatMap(({ reason, change }) => {
     const { action } = change;
@@ -92,7 +95,7 @@ function deferredOperations(draft: Draft): Operation[] {
       reason === "instance_count_unknown"
         ? stored.has(configAddress(change.address))
         : reason !== "deferred_prereq" && action === "update";
-    return (["delete", "create"] as const)
+    return (["delete", "create", "update"] as const)
       .filter((half) => undecided || action.includes(half))
       .map((half): Operation => [half, change]);
   });

@@ -17,6 +17,7 @@ import { dynamicNull, isWhollyKnown, stringValue, type Value } from "../../langu
 import { valueAtPath } from "../../language/values/walk.js";
 import { valueProblems } from "../objects/compatibility.js";
 import { formatInstance, formatProvider, objectKey } from "../state/address.js";
+import { type Invocation, invocationSubject } from "./invocation.js";
 import type { CommandPart, OutputChange, Plan, PlannedCommand, ResourceChange } from "./plan.js";
 import { decodeValues, encodeValues } from "./value-text.js";
 
@@ -76,6 +77,7 @@ export function* uncovered(plan: Plan, excerpt: PlanExcerpt): Generator<string> 
 function itemsOf(plan: Plan): Item[] {
   return [
     ...plan.changes.flatMap(itemOfChange),
+    ...(plan.invocations ?? []).filter(({ deferred }) => !deferred).map(itemOfInvocation),
     ...(plan.skipDestroyChanges ?? []).map(({ object, skipDestroy }) => ({
       name: `${object}, in its lifecycle`,
       action: `set destroy = ${!skipDestroy}`,
@@ -124,6 +126,21 @@ function itemOfChange(change: ResourceChange): Item[] {
       ],
     },
   ];
+}
+
+/** A resource can trigger one action from several places, and each must have been reviewed. */
+function itemOfInvocation(invocation: Invocation): Item {
+  const { cause, provider, config, writeOnly } = invocation;
+  const place = cause ? `, action ${cause.position + 1} of trigger ${cause.block + 1}` : "";
+  return {
+    name: invocationSubject(invocation) + place,
+    action: cause?.onFailure ? `invoke it, with on_failure = ${cause.onFailure}` : "invoke it",
+    values: [
+      [", its provider", stringValue(formatProvider(provider))],
+      [", its write-only arguments", stringValue(writeOnly.join(", "))],
+      ["", config],
+    ],
+  };
 }
 
 function itemOfOutput({ name, action, after, afterSensitive }: OutputChange): Item {

@@ -9,13 +9,15 @@ import { showRoot } from "../evaluate/root-view.js";
 import { parseTargets, Selection } from "../evaluate/selection.js";
 import { Session } from "../evaluate/session.js";
 import { validation } from "../evaluate/validate.js";
-import { optionConflicts } from "../run-options.js";
+import { hasTargetsOrExcludes, optionConflicts } from "../run-options.js";
 import { compareInstances, formatInstance } from "../state/address.js";
 import { applyMoves } from "./apply-moves.js";
 import { listCommands } from "./commands.js";
 import { Draft } from "./draft.js";
 import { buildExecutionGraph } from "./execution-graph.js";
 import { byTypeAndName } from "./generate/generate-block.js";
+import { invokeRequests, planInvocations } from "./invocation-planner.js";
+import { withInvocationSteps } from "./invocation-steps.js";
 import {
   movesAmbiguousAcrossModules,
   movesOfMode,
@@ -55,13 +57,20 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
   const excludes = parseTargets(options.excludes, "excludes", diagnostics);
   const replace = replaceRequests(options, diagnostics);
   session.gzips.lookIn(state);
+  const requests = invokeRequests(graph, options.invoke ?? [], diagnostics);
   const contradictions: Diagnostic[] = [];
   const moves = declaredMoves(environment.configuration, contradictions);
   await validateBlocks(session);
   if (contradictions.length > 0 && !session.failed) session.report(await movesStillDeclared(session, options, moves));
   session.report(contradictions);
   const moved = applyMoves(environment.configuration, state, moves, diagnostics);
-  const selection = new Selection(graph, targets, excludes, moved.objects.values());
+  const selection = new Selection(
+    graph,
+    targets,
+    excludes,
+    moved.objects.values(),
+    requests.map(({ node }) => node),
+  );
   session.report([...diagnostics, ...movesOfMode(moved), ...movesOutsideSelection(moved, selection)]);
   if (session.failed) return undefined;
 
@@ -81,6 +90,8 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
   const priorState = { ...state, objects: draft.objects };
   const notices = planNotices(changes, replace, selection);
   const steps = buildExecutionGraph(graph, ordered, { state: priorState, destroying: mode === "destroy" }, notices);
+  const invocations = await planInvocations(evaluator, draft, { graph: steps, changes }, requests);
+  const allSteps = withInvocationSteps(graph, { graph: steps, changes, mode }, invocations, notices);
   session.report(notices);
   const blockedMoves = moved.blocked.filter(({ object }) => priorState.objects.has(object));
   const skipDestroyChanges = changesOfSkipDestroy(draft);
@@ -104,6 +115,8 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
     ...(environment.configuration.backend && { backend: environment.configuration.backend }),
     commands,
     ...(draft.generated.length > 0 && { generated: draft.generated.sort(byTypeAndName) }),
+    ...(invocations.length > 0 && { invocations }),
+    ...(requests.length > 0 && { invoke: options.invoke }),
     ...(options.refresh === "minimal" && { unread: draft.unread }),
     ...(session.gzips.kept.length > 0 && { keptGzips: session.gzips.kept }),
     functionResults: session.functions.digests,
@@ -115,9 +128,10 @@ export async function makePlan(session: Session, options: PlanOptions): Promise<
       },
       resourceVersion: (source, resourceMode, type) =>
         environment.providers.get(source)?.schema.resource(resourceMode, type)?.version,
+      action: (source, type) => environment.providers.get(source)?.schema.action(type),
       provisioner: (type) => environment.provisioners.get(type)?.schema,
     }),
-    graph: steps,
+    graph: allSteps,
   };
 }
 
@@ -214,7 +228,7 @@ function planNotices(
     const detail = `The plan has no instance ${address}, so nothing is replaced for it. A block with count or for_each needs an instance's key.`;
     notices.push(warningAt(undefined, "nothing_to_replace", "Nothing to replace", detail));
   }
-  if (selection.partial) {
+  if (hasTargetsOrExcludes(selection)) {
     const detail =
       "The run has targets or excludes, so the plan may leave out changes that the configuration asks for.";
     notices.push(warningAt(undefined, "partial_plan", "The plan is partial", detail));

@@ -15,6 +15,7 @@ import { type PlannedOutputs, plannedOutputs } from "../../engine/plan/planned-o
 import { maskQuotedSecrets } from "../../engine/plan/quoted-secrets.js";
 import { ChangeList, type ChangePage, type ChangeQuery } from "../../engine/render/change-list.js";
 import { type ApplyStage, type NumberedEvent, ResourceGraph } from "../../engine/render/graph-picture.js";
+import { allCommands } from "../../engine/render/invocations.js";
 import { writePlanJson } from "../../engine/render/plan-json.js";
 import { writePlanMarkdown } from "../../engine/render/plan-markdown.js";
 import { writePlanText } from "../../engine/render/plan-text.js";
@@ -171,7 +172,7 @@ export class SavedPlanReader {
 
   /** Undefined if an earlier release saved the plan. */
   commands(): Pick<PlannedCommand, "kind" | "address">[] | undefined {
-    return this.#plan.commands?.map(({ kind, address }) => ({ kind, address }));
+    return allCommands(this.#plan)?.map(({ kind, address }) => ({ kind, address }));
   }
 
   countDeletes(): number {

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { unsupportedFeature } from "../../engine/config/blocks/arguments.js";
 import type { Configuration } from "../../engine/config/configuration.js";
 import { configurationFiles, extensionsOf, FileError, fileErrorMessage, Package } from "../../engine/config/files.js";
 import { fetchModule, type LoadOptions, loadConfiguration } from "../../engine/config/load.js";
@@ -154,6 +155,11 @@ class StackLoader {
     for (const { range } of configuration?.modules.flatMap(({ module }) => [...module.providers.values()]) ?? []) {
       const detail = 'A component gets its providers from the stack. Configure it there, and pass it in "providers".';
       this.diagnostics.push(errorAt(range, "provider_configured_in_module", "Provider block in a component", detail));
+    }
+    for (const { range } of configuration?.modules.flatMap(({ module }) => [...module.actions.values()]) ?? []) {
+      this.diagnostics.push(
+        unsupportedFeature(range, "actions in a stack", "A provisioner can often do the same work."),
+      );
     }
     return configuration;
   }

@@ -114,7 +114,6 @@ test.each<{ name: string; files: Files; want: string }>([
   { name: "a missing directory", files: { "main.tf": call("./nope") }, want: '"nope" does not exist' },
   { name: "a source above the bundle", files: { "main.tf": call("../m") }, want: "outside the bundle" },
   { name: "endless calls", files: { "main.tf": call("./", "a") + call("./", "b") }, want: "calls itself" },
-  { name: "actions", files: { "main.tf": 'action "a" "b" {}' }, want: 'not support "action" blocks' },
   { name: "list queries", files: { "main.tf": 'list "a" "b" {}' }, want: "belongs in a .tfquery.hcl file" },
   {
     name: "WinRM",

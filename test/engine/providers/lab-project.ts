@@ -10,6 +10,17 @@ export async function labProject(): Promise<{ readonly lab: Lab; readonly projec
   return { lab: new Lab(), project: new Project(new Map([[LAB_ADDRESS, await factory]])) };
 }
 
+/** A `lab_call` action that is named after its label. */
+export function call(label: string, ...args: readonly string[]): string {
+  return `action "lab_call" "${label}" {\nconfig {\n${[`name = "${label}"`, ...args].join("\n")}\n}\n}\n`;
+}
+
+/** A `lifecycle` block with one trigger. `labels` are those of `lab_call` actions, with spaces between them. */
+export function on(events: string, labels: string, more = ""): string {
+  const actions = labels.split(" ").map((label) => `action.lab_call.${label}`);
+  return `lifecycle {\naction_trigger {\nevents = [${events}]\nactions = [${actions}]\n${more}\n}\n}`;
+}
+
 /** A `lab_thing` that is named after its label, unless the arguments name it. */
 export function thing(label: string, ...args: readonly string[]): string {
   const name = args.some((argument) => argument.startsWith("name")) ? [] : [`name = "${label}"`];

@@ -16,7 +16,7 @@ import type { RememberingPlanner } from "../../support/plan-comparison.js";
 import { temporaryDirectory } from "../../support/temporary.js";
 
 export interface RunOptions
-  extends Partial<Pick<PlanOptions, "mode" | "refresh" | "deferral" | "targets" | "excludes">> {
+  extends Partial<Pick<PlanOptions, "mode" | "refresh" | "deferral" | "targets" | "excludes" | "invoke">> {
   /** More files, such as modules. */
   readonly files?: Readonly<Record<string, string>>;
   /** Plans with what its earlier plans have found out, given this as the providers' environment. */
@@ -91,6 +91,7 @@ export class Project {
       targets: options.targets ?? [],
       excludes: options.excludes ?? [],
       replace: [],
+      invoke: options.invoke,
       forget: false,
       deferral: options.deferral,
     };

@@ -8,8 +8,10 @@ import { Arguments } from "../../../src/providers/arguments.js";
 import { decodeValue } from "../../../src/providers/plugin/decode-value.js";
 import { encodeValue } from "../../../src/providers/plugin/encode-value.js";
 import type { Fields, Message } from "../../../src/providers/plugin/protobuf.js";
+import { actionHandlers } from "./actions.js";
 import { decided, nameOf, resourceHandlers, undecided, withAttribute } from "./resources.js";
 import {
+  callSchema,
   configSchema,
   configSchemaWithDefault,
   dataSchema,
@@ -46,6 +48,7 @@ const defaultDirectory = process.env.LAB_DIRECTORY;
 
 serve({
   ...resourceHandlers,
+  ...actionHandlers,
 
   GetProviderSchema: () => ({
     1: schemaMessage(defaultDirectory === undefined ? configSchema : configSchemaWithDefault),
@@ -66,6 +69,7 @@ serve({
       },
     ],
     8: { 1: "lab_lease", 2: schemaMessage(leaseSchema) },
+    11: { 1: "lab_call", 2: { 1: schemaMessage(callSchema) } },
   }),
 
   GetResourceIdentitySchemas: () => ({

@@ -113,6 +113,21 @@ export const dataSchema = block(
 /** It asks to be renewed every `renew_ms`. */
 export const leaseSchema = block({ name: required, renew_ms: attribute(types.number, "optional"), token: computed });
 
+/** The action `lab_call`. It reports its name, and then each of its secrets backwards. */
+export const callSchema = block(
+  {
+    name: required,
+    value: optional,
+    secret,
+    password: writeOnly,
+    /** "error", "timeout", "crash", "silent" (it never says how it ended) or "deferred". */
+    fault: optional,
+    /** It blocks until this file exists. */
+    wait_for: optional,
+  },
+  { step: blocks("list", block({ command: required })) },
+);
+
 export type Fault =
   | "invalid_plan"
   | "plan_changes_at_apply"

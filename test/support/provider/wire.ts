@@ -16,7 +16,7 @@ import { encodeMessage, type Fields, Message } from "../../../src/providers/plug
 import { frameMessage } from "../../../src/providers/plugin/transport.js";
 
 /** By the last part of a call's path. A list of replies is sent as a stream. */
-export type Handlers = Readonly<Record<string, (request: Message) => Fields | Fields[] | Promise<Fields>>>;
+export type Handlers = Readonly<Record<string, (request: Message) => Fields | Fields[] | Promise<Fields | Fields[]>>>;
 
 const NESTINGS = { single: 1, list: 2, set: 3, map: 4, group: 5 } as const;
 

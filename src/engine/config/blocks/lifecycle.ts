@@ -7,6 +7,7 @@ import { attributeStep, indexStep, keyStep, type PathStep } from "../../../langu
 import { normalizeText } from "../../../language/values/text.js";
 import type { ResourceMode } from "../../../providers/provider.js";
 import type { IgnoredPath, ReplaceTrigger, Resource } from "../configuration.js";
+import { decodeActionTrigger } from "./action.js";
 import {
   blocksOf,
   constantBool,
@@ -15,8 +16,8 @@ import {
   readConditions,
   readList,
   readTraversalList,
+  refuseBlocks,
   spanning,
-  unsupportedFeature,
 } from "./arguments.js";
 import { readChain, splitManagedResource } from "./chain.js";
 import { type Declaration, overrideIgnored } from "./declaration.js";
@@ -30,6 +31,7 @@ export interface Lifecycle
     | "skipDestroy"
     | "ignoreChanges"
     | "replaceTriggeredBy"
+    | "actionTriggers"
     | "preconditions"
     | "postconditions"
   > {
@@ -50,6 +52,7 @@ const NO_LIFECYCLE: Lifecycle = {
   skipDestroy: false,
   ignoreChanges: [],
   replaceTriggeredBy: [],
+  actionTriggers: [],
   preconditions: [],
   postconditions: [],
 };
@@ -77,6 +80,7 @@ export function decodeLifecycle(
         ),
       );
     }
+    if (mode !== "managed") refuseBlocks(content, ["action_trigger"], `"${block.type}" blocks`, diagnostics);
     lifecycle = applyLayer(lifecycle, content, diagnostics);
     const triggers = content.attributes.get("replace_triggered_by");
     const enabled = content.attributes.get("enabled");
@@ -94,9 +98,7 @@ export function decodeLifecycle(
 
 function applyLayer(base: Lifecycle, content: BodyContent, diagnostics: Diagnostic[]): Lifecycle {
   const { attributes } = content;
-  for (const { range } of blocksOf(content, "action_trigger")) {
-    diagnostics.push(unsupportedFeature(range, '"action_trigger" blocks', "A provisioner can often do the same work."));
-  }
+  const actionTriggers = blocksOf(content, "action_trigger").map((block) => decodeActionTrigger(block, diagnostics));
   const ignored = readIgnoreChanges(attributes.get("ignore_changes"), diagnostics);
   return {
     enabled: base.enabled,
@@ -105,6 +107,7 @@ function applyLayer(base: Lifecycle, content: BodyContent, diagnostics: Diagnost
     skipDestroy: !(constantBool(attributes.get("destroy"), diagnostics) ?? !base.skipDestroy),
     ignoreChanges: base.ignoreChanges === "all" || ignored.length === 0 ? base.ignoreChanges : ignored,
     replaceTriggeredBy: base.replaceTriggeredBy,
+    actionTriggers: actionTriggers.length > 0 ? actionTriggers : base.actionTriggers,
     preconditions: base.preconditions.concat(readConditions(content, "precondition", diagnostics)),
     postconditions: base.postconditions.concat(readConditions(content, "postcondition", diagnostics)),
   };

@@ -79,6 +79,14 @@ export function decodeProvider(
   };
 }
 
+/** That of a resource or an action that names none: its type's first word. */
+export function impliedProvider({ labels: [type = ""], range }: Block, diagnostics: Diagnostic[]): ProviderReference {
+  const underscore = type.indexOf("_");
+  const localName = (underscore < 0 ? type : type.slice(0, underscore)).toLowerCase();
+  checkProviderName(localName, range, diagnostics);
+  return { localName, alias: undefined, name: localName, key: undefined, range };
+}
+
 export function checkProviderName(name: string, range: Range, diagnostics: Diagnostic[]): void {
   if (isProviderName(name)) return;
   const detail = `"${name}" cannot name a provider. Use lower-case letters and digits, with single dashes between them.`;

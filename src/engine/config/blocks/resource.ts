@@ -2,12 +2,12 @@ import type { Block } from "../../../language/syntax/ast.js";
 import { type BodyContent, type BodyShape, bodyShape, readBody } from "../../../language/syntax/body.js";
 import { type Diagnostic, errorAt } from "../../../language/syntax/diagnostic.js";
 import type { ResourceMode } from "../../../providers/provider.js";
-import type { Module, ProviderReference, Resource } from "../configuration.js";
+import type { Module, Resource } from "../configuration.js";
 import { providerSource } from "../provider-source.js";
 import { checkName, readRepetition, readTraversalList, refuseBlocks, remainderWithEscapes } from "./arguments.js";
 import { type Declaration, mergedBody } from "./declaration.js";
 import { decodeLifecycle } from "./lifecycle.js";
-import { checkProviderName, readProviderReference } from "./provider.js";
+import { impliedProvider, readProviderReference } from "./provider.js";
 import { decodeProvisioning } from "./provisioner.js";
 
 const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on"];
@@ -64,18 +64,11 @@ export function decodeResource(
     replaceTriggeredBy: lifecycle.replaceTriggeredBy,
     connection,
     provisioners,
+    actionTriggers: lifecycle.actionTriggers,
     check,
     range: block.range,
     typeRange,
   };
-}
-
-/** The type's first word. */
-function impliedProvider({ labels: [type = ""], range }: Block, diagnostics: Diagnostic[]): ProviderReference {
-  const underscore = type.indexOf("_");
-  const localName = (underscore < 0 ? type : type.slice(0, underscore)).toLowerCase();
-  checkProviderName(localName, range, diagnostics);
-  return { localName, alias: undefined, name: localName, key: undefined, range };
 }
 
 function checkScoped(content: BodyContent, diagnostics: Diagnostic[]): void {

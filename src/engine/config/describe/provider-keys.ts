@@ -16,7 +16,7 @@ export class ProviderKeys {
     return remember(this.mentions, module, () => {
       const names = new Set([...module.providers.keys(), ...module.requiredProviders.keys()]);
       for (const { aliases } of module.requiredProviders.values()) for (const { name } of aliases) names.add(name);
-      for (const { provider } of module.resources.values()) names.add(provider.name);
+      for (const { provider } of [...module.resources.values(), ...module.actions.values()]) names.add(provider.name);
       return names;
     });
   }

@@ -93,6 +93,8 @@ export function findSecrets({ modules }: Configuration, schemas: SchemaLookup): 
 
 function* bodiesOf({ module }: ModuleNode, schemas: SchemaLookup): Generator<readonly [Body, BlockSchema | undefined]> {
   for (const { body, source } of module.providers.values()) yield [body, schemas.provider(source)];
+  for (const { body, providerSource, type } of module.actions.values())
+    yield [body, schemas.action?.(providerSource, type)];
   for (const { body, providerSource, mode, type, provisioners } of module.resources.values()) {
     yield [body, schemas.resource(providerSource, mode, type)];
     for (const provisioner of provisioners) yield [provisioner.body, schemas.provisioner(provisioner.type)];
