@@ -30,8 +30,6 @@ const feature = (line: number, what: string): string[] => [`refused main.tf:${li
 const refused = (line: number, summary: string): string[] => [`refused main.tf:${line} ${summary}`];
 
 test.each<Row>([
-  { name: "a query file", files: { "main.tf": "", "a.tfquery.hcl": 'list "a_b" "c" { provider = a }' }, want: [] },
-  { name: "an import whose block can be generated", files: 'import {\nto = a_b.c\nid = "1"\n}', want: [] },
   { name: "encryption", files: terraform("encryption {}"), want: ["note main.tf:2 The encryption block is ignored"] },
   { name: "a state store", files: terraform('state_store "s" {}'), want: feature(2, '"state_store" blocks') },
   { name: "experiments", files: terraform("experiments = [x]"), want: feature(2, "language experiments") },
@@ -44,11 +42,6 @@ test.each<Row>([
     name: "a legacy provider",
     files: terraform('required_providers {\na = { source = "-/a" }\n}'),
     want: feature(3, 'the provider namespace "-"'),
-  },
-  {
-    name: "an import of an instance without a resource",
-    files: 'import {\nto = a_b.c[0]\nid = "1"\n}',
-    want: refused(1, "Import target is not declared"),
   },
   {
     name: "a move from a data source",
@@ -206,6 +199,11 @@ test.each<Row>([
     files: { "main.tf": "", ".terraform.lock.hcl": 'provider "a.b/c/d" {\nversion = "x"\n}' },
     want: ["invalid .terraform.lock.hcl:2 Invalid lock file"],
   },
+  {
+    name: "an import of an instance without a resource",
+    files: 'import {\nto = a_b.c[0]\nid = "1"\n}',
+    want: ["invalid main.tf:1 Import target is not declared"],
+  },
 ])("calls $name invalid", check);
 
 test.each<Row>([
@@ -281,6 +279,8 @@ test.each<Omit<Row, "want">>([
   { name: "an http state whose address is in the environment", files: remoteState("http", "{}") },
   { name: "a local state that is not there yet", files: remoteState("local", '{ path = "a.tfstate" }') },
   { name: "a version that only Terraform meets", files: terraform('required_version = ">= 1.14"') },
+  { name: "a query file", files: { "main.tf": "", "a.tfquery.hcl": 'list "a_b" "c" { provider = a }' } },
+  { name: "an import whose block can be generated", files: 'import {\nto = a_b.c\nid = "1"\n}' },
 ])("accepts $name", (row) => check({ ...row, want: [] }));
 
 test.each<{ name: string; files: Files; want: string[] }>([
