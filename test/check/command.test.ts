@@ -40,6 +40,20 @@ test("prints the report that the docs show, and writes nothing", async () => {
   expect(readdirSync(directory, { recursive: true })).toEqual(before);
 });
 
+test("refuses Terragrunt by name, and does not take its shared modules for roots", async () => {
+  const directory = temporaryDirectory({
+    "live/prod/terragrunt.hcl": 'terraform { source = "../../modules//web" }',
+    "live/prod/extra.tf": 'terraform {\n  backend "s3" { key = "a" }\n}',
+    "modules/web/main.tf": 'terraform {\n  backend "s3" {}\n}',
+    "plain/main.tf": 'terraform {\n  backend "s3" { key = "plain" }\n}',
+  });
+  expect(await outline(directory)).toEqual(["module live/prod refused null", "module plain ready null"]);
+  expect(await check(directory)).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("refused: live/prod/terragrunt.hcl:1: Unsupported feature: Terragrunt"),
+  });
+});
+
 test.each([
   { name: "ready", args: ["ready"], code: 0, stderr: "" },
   { name: "checked in part", args: ["partial"], code: 0, stderr: "" },

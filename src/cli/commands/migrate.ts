@@ -22,6 +22,8 @@ export function addMigrateCommand(program: Command): void {
 }
 
 async function migrate(directory: string, flags: MigrateFlags): Promise<void> {
+  // On Node 20, the AWS SDK would advise an upgrade in the middle of the report.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
   const { findScope } = await import("../migrate/repository.js");
   const scope = await findScope(directory, flags.backendConfig ?? []);
   const move = flags.out

@@ -1,56 +1,86 @@
 // Plans each moved root, to show whether Plinth finds what the stock CLI left. Nothing is applied.
-import { join } from "node:path";
+import { join, posix, relative, resolve } from "node:path";
 import { Limiter } from "../../base/limiter.js";
 import type { Client } from "../../client/client.js";
 import type { Run } from "../../client/schema.js";
+import { placeOf } from "../../providers/backends/address.js";
 import { ArchiveError } from "../../sources/bundles/archive.js";
+import { listDirectory } from "../../sources/bundles/pack.js";
+import { Upload } from "../checkout/upload.js";
+import { readNamedFile } from "../files.js";
 import { diagnosticLine } from "../show/run.js";
-import { prepareSubmission } from "../submission.js";
+import { prepareSubmission, type Submission } from "../submission.js";
 import type { Result } from "./results.js";
-import { type Entry, failureOf } from "./roots.js";
+import { failureOf } from "./roots.js";
+import type { Source } from "./sources.js";
 
-/** Each holds a packed copy of the repository until it is sent. */
 const PLANS_AT_ONCE = 4;
 
 type Outcome = Pick<Result, "plan" | "error">;
 
-/** `env` is as for the flag `--env`. */
-export function planAll(
+/** `env` is as for the flag `--env`. The outcomes are by workspace. */
+export async function planAll(
   client: Client,
   root: string,
-  entries: readonly Entry[],
+  moved: readonly Source[],
   env: string[] | undefined,
-): Promise<Outcome[]> {
-  const limiter = new Limiter(PLANS_AT_ONCE);
-  let notesPrinted = false;
-
-  async function plan({ name, directory, varFiles }: Entry): Promise<Run> {
+): Promise<Map<string, Outcome>> {
+  const outcomes = new Map<string, Outcome>();
+  const fail = (name: string, error: unknown): void => {
+    const message = error instanceof ArchiveError ? error.message : failureOf(name, "", error).error;
+    outcomes.set(name, { plan: null, error: message });
+  };
+  const submissions = new Map<string, Omit<Submission, "upload">>();
+  for (const { name, directory, varFiles } of moved.map(({ entry }) => entry)) {
     const files = varFiles.map((file) => ({ file: join(root, directory, file) }));
-    const flags = { root, env, var: files, message: "plinth migrate" };
-    const { configuration, upload, request } = await prepareSubmission(join(root, directory), flags, process.env);
-    await upload.check(configuration, { withTests: false });
-    const bundle = new Blob([await upload.pack()]);
-    // They are about the repository, and so the same for every root.
-    if (!notesPrinted) upload.printNotes({ inFull: false });
-    notesPrinted = true;
-    const { id } = await client.call("createRun", {
-      params: { name },
-      headers: { "idempotency-key": crypto.randomUUID() },
-      form: { options: { ...request, speculative: true }, bundle },
-    });
-    for await (const update of client.follow(id)) if ("settled" in update) return update.settled;
-    throw new Error("The events ended without the settled run.");
+    await prepareSubmission(
+      join(root, directory),
+      { root, env, var: files, message: "plinth migrate" },
+      process.env,
+    ).then(
+      ({ configuration, request }) => submissions.set(name, { configuration, request }),
+      (error: unknown) => fail(name, error),
+    );
   }
+  if (submissions.size === 0) return outcomes;
+  const upload = await uploadWithoutStates(root, moved, [...submissions.values()]);
+  upload.printNotes({ inFull: false });
+  let packed: Promise<Blob> | undefined;
 
-  return Promise.all(
-    entries.map((entry) =>
-      limiter
-        .run(() => plan(entry))
-        .then(outcomeOf, (error: unknown) => ({
-          plan: null,
-          error: error instanceof ArchiveError ? error.message : failureOf(entry.name, entry.directory, error).error,
-        })),
-    ),
+  await new Limiter(PLANS_AT_ONCE).each([...submissions], async ([name, { configuration, request }]) => {
+    try {
+      await upload.check(configuration, { withTests: false });
+      packed ??= upload.pack().then((bytes) => new Blob([bytes]));
+      const { id } = await client.call("createRun", {
+        params: { name },
+        headers: { "idempotency-key": crypto.randomUUID() },
+        form: { options: { ...request, speculative: true }, bundle: await packed },
+      });
+      for await (const update of client.follow(id))
+        if ("settled" in update) outcomes.set(name, outcomeOf(update.settled));
+    } catch (error) {
+      fail(name, error);
+    }
+  });
+  return outcomes;
+}
+
+/** The whole repository goes to every workspace, which must not get the other roots' local states and their secrets. */
+function uploadWithoutStates(
+  root: string,
+  moved: readonly Source[],
+  submissions: readonly Pick<Submission, "configuration">[],
+): Promise<Upload> {
+  const states = moved
+    .flatMap(({ addresses }) => addresses.filter(({ backend }) => backend === "local"))
+    .map((address) => relative(root, resolve(root, placeOf(address).path ?? "")));
+  const listing = listDirectory(root);
+  const entries = [...listing.entries].filter(([path]) => !states.includes(path.replace(/(\.\d+)?\.backup$/, "")));
+  const paths = moved.flatMap(({ entry }) => entry.varFiles.map((file) => posix.join(entry.directory, file)));
+  return Upload.of(
+    { ...listing, entries: new Map(entries) },
+    submissions.map(({ configuration }) => configuration),
+    new Map(paths.map((path) => [path, readNamedFile(join(root, path), "The variable file")])),
   );
 }
 

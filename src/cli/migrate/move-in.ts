@@ -94,13 +94,10 @@ export async function moveIn(client: Client, scope: Scope, flags: MigrateFlags):
     });
   }
 
-  const moved = entries.filter(({ name }) => isWell(name));
+  const moved = moves.filter(({ entry }) => isWell(entry.name));
   if (!flags.json && moved.length > 0) print(`\nPlanning ${counted(moved.length, "workspace")}. Nothing is applied.`);
   const outcomes = await planAll(client, manifest.root, moved, flags.env);
-  const withPlans = [...results.values()].map((result) => ({
-    ...result,
-    ...outcomes[moved.findIndex(({ name }) => name === result.workspace)],
-  }));
+  const withPlans = Array.from(results, ([name, result]) => ({ ...result, ...outcomes.get(name) }));
   printResults(flags, [...withPlans, ...failures.map(failed)]);
 }
 
