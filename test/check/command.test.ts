@@ -28,7 +28,7 @@ async function outline(directory: string, ...args: string[]): Promise<string[]> 
 test("prints the report that the docs show, and writes nothing", async () => {
   const directory = temporaryDirectory({
     "envs/prod/main.tf": call("../../modules/web"),
-    "legacy/main.tf": 'terraform {\n  encryption {}\n}\nmodule "vpc" { source = "acme/vpc/aws" }',
+    "legacy/main.tf": 'terraform {\n  state_store "s" {}\n}\nmodule "vpc" { source = "acme/vpc/aws" }',
     "modules/web/main.tf": 'variable "size" { default = 1 }',
   });
   const before = readdirSync(directory, { recursive: true });

@@ -1,8 +1,10 @@
 // `plinth migrate`: looks at everything, shows what it would do, asks, and only then changes anything.
+
 import { relative } from "node:path";
 import type { Client } from "../../client/client.js";
 import type { Input } from "../../client/operations.js";
 import type { Workspace } from "../../client/schema.js";
+import { defaultDialect } from "../../engine/dialect.js";
 import { counted } from "../../engine/render/lines.js";
 import { type BackendAddress, formatAddress } from "../../providers/backends/address.js";
 import { LARGEST_PAGE, take } from "../client/replies.js";
@@ -118,17 +120,21 @@ function settingsFor({
   workspace,
   cliWorkspace,
   entry,
-}: Move): Pick<Settings, "terraformWorkspace" | "workingDirectory"> {
+  loaded: { dialect },
+}: Move): Pick<Settings, "terraformWorkspace" | "workingDirectory" | "dialect"> {
+  // After the first move, the dialect is for the workspace's owners to choose.
+  const isFirstMove = !workspace?.replaces && !workspace?.lastAppliedRun;
   const workingDirectory = entry.directory === "." ? "" : entry.directory;
   return {
     ...(cliWorkspace !== (workspace?.terraformWorkspace ?? "default") && { terraformWorkspace: cliWorkspace }),
     ...(workingDirectory !== (workspace?.workingDirectory ?? "") && { workingDirectory }),
+    ...(isFirstMove && dialect && dialect !== (workspace?.dialect ?? defaultDialect) && { dialect }),
   };
 }
 
 function describe(move: Move, sharing: Sharing): string[] {
   const { workspace, newer, file, addresses, entry, listed } = move;
-  const { terraformWorkspace, workingDirectory } = settingsFor(move);
+  const { terraformWorkspace, workingDirectory, dialect } = settingsFor(move);
   const replaces = sharing.replaces.get(entry.name);
   const [address] = addresses;
   const from = address ? formatAddress(address) : "its backend";
@@ -136,6 +142,7 @@ function describe(move: Move, sharing: Sharing): string[] {
     !workspace && "create the workspace",
     workspace && workingDirectory !== undefined && `set its working directory to "${workingDirectory}"`,
     terraformWorkspace !== undefined && `set terraform.workspace to "${terraformWorkspace}"`,
+    dialect !== undefined && `set its dialect to "${dialect}", as the lock file shows`,
     !listed && entry.varFiles.length > 0 && `plan it with ${entry.varFiles.join(", ")}`,
     newer === "backend" && `import serial ${file?.serial} from ${from}`,
     !workspace?.replaces && !workspace?.stateVersion && !file && `import nothing, since there is no state in ${from}`,
