@@ -90,6 +90,10 @@ describe("the reader", () => {
     [`${entry("directory: .")}  a:\n    directory: .\n`, '4: "a" is already on line 2.'],
     ["workspaces:\n\ta:\n", "2: This is not valid YAML. Tabs are not allowed as indentation."],
     ["workspaces:\n---\nworkspaces:\n", "2: This is not valid YAML. The file has more than one document."],
+    [
+      entry("directory:\u00A0.", "watch: []"),
+      "3: This is not valid YAML. Implicit keys need to be on a single line. The line has a no-break space.",
+    ],
     [entry("directory: live/ap"), '3: There is no directory "live/ap".'],
     [entry("directory: common.tfvars"), '3: "common.tfvars" is not a directory.'],
     [entry("directory: live/../.."), '3: "live/../.." is outside the repository.'],

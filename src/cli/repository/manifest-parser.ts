@@ -52,7 +52,10 @@ class ManifestReader {
     const [error] = [...this.document.errors, ...this.document.warnings];
     if (error) {
       const message = error.code === "MULTIPLE_DOCS" ? "The file has more than one document" : error.message;
-      return this.refuse(this.lines.linePos(error.pos[0]).line, `This is not valid YAML. ${message}.`);
+      const { line } = this.lines.linePos(error.pos[0]);
+      // Text that is copied from a web page brings these, and they cannot be seen.
+      const hint = this.source.split("\n")[line - 1]?.includes("\u00A0") ? " The line has a no-break space." : "";
+      return this.refuse(line, `This is not valid YAML. ${message}.${hint}`);
     }
     if (malformed) {
       return this.refuse(this.lines.linePos(this.source.indexOf("\uFFFD")).line, "This is not UTF-8. Save it as that.");
