@@ -24,14 +24,24 @@ export interface Dashboard {
   newToken(actions: readonly string[], workspaces?: readonly string[]): Promise<{ id: string; token: string }>;
 }
 
+export interface Setup {
+  /**
+   * Real Postgres and Redis, a service with no workers, and one `plinth agent` of the pool that new workspaces name.
+   * `service.plinth.startWorker()` starts another agent. With `"none"`, the tests start every agent themselves.
+   */
+  readonly agent?: boolean | "none";
+}
+
 /** A service and a browser. A test fails if a page logs an error, breaks its policy, asks elsewhere or leaks its token. */
-export function useDashboard(env: Readonly<Record<string, string>> = {}): Dashboard {
+export function useDashboard(env: Readonly<Record<string, string>> = {}, { agent }: Setup = {}): Dashboard {
   let browser: Browser;
   beforeAll(async () => {
     browser = await launchBrowser();
   });
   afterAll(() => browser?.close());
-  const service = useService({ mode: "embedded", env });
+  const service = useService(
+    agent ? { mode: "external", workers: 0, pooled: true, onAgent: agent === true, env } : { mode: "embedded", env },
+  );
 
   const faults: string[] = [];
   afterEach(async () => {
