@@ -68,6 +68,7 @@ async function finish(lease: Lease, report: PhaseReport): Promise<string | undef
 function lookUpsOf({ send }: Lease): LookUps {
   return {
     state: (argument) => send("state", argument),
+    providerLog: (argument) => send("providerLog", argument),
     outputs: (argument) => send("outputs", argument),
     replacement: (argument) => send("replacement", argument),
     oldCopy: (argument) => send("oldCopy", argument),

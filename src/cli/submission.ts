@@ -3,6 +3,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Command } from "commander";
+import { isLogVariable } from "../base/log-variables.js";
 import type { Variables } from "../base/setting-reader.js";
 import type { RunRequest } from "../client/operations.js";
 import { type Dialect, defaultDialect } from "../engine/dialect.js";
@@ -189,10 +190,13 @@ async function namesIn(name: string, content: Buffer): Promise<Iterable<string>>
   return readAttributes(parseFile(decodeFile(name, content)).body, []).keys();
 }
 
-/** `TF_VAR_` variables always go along, as they would reach a local CLI. Nothing else does unless it is named. */
+/** `TF_VAR_` variables and `TF_LOG` always go along, as they would reach a local CLI. Nothing else does unless it is named. */
 function passedEnvironment(named: readonly string[], env: Variables): Record<string, string> {
   const passed = new Map<string, string>();
-  for (const item of [...Object.keys(env).filter((name) => name.startsWith("TF_VAR_")), ...named]) {
+  for (const item of [
+    ...Object.keys(env).filter((name) => name.startsWith("TF_VAR_") || isLogVariable(name)),
+    ...named,
+  ]) {
     const [name = "", ...rest] = item.split("=");
     const value = rest.length > 0 ? rest.join("=") : env[name];
     if (value === undefined) throw new CommandError(`--env ${name}: that environment variable is not set.`);

@@ -42,7 +42,8 @@ export function createClient(options: ClientOptions): Client {
     if (status === 204) return { value: undefined, etag };
     const type = headers.get("content-type") ?? "";
     if (type.startsWith("application/json")) return { value: readJson(text), etag };
-    if (id === "getMetrics" || input.query?.format !== undefined) return { value: text, etag };
+    if (id === "getMetrics" || id === "getProviderLog" || input.query?.format !== undefined)
+      return { value: text, etag };
     throw new ApiError(`${transport.url} did not answer with JSON. Is it a Plinth service?`, status);
   }
 

@@ -33,6 +33,7 @@ export type Problem = {
     | "run_not_found"
     | "changeset_not_found"
     | "plan_not_found"
+    | "provider_log_not_found"
     | "tests_not_found"
     | "state_not_found"
     | "doubt_not_found"
@@ -62,6 +63,8 @@ export type Problem = {
     | "already_replaced"
     | "nothing_to_adopt"
     | "nothing_applied"
+    | "inputs_not_kept"
+    | "ambiguous_id"
     | "token_from_settings"
     | "pool_in_use"
     | "pool_excludes_workspace"
@@ -2376,6 +2379,45 @@ export interface Operations {
     };
     readonly reply: Waiting;
   };
+  /** Plan a run's configuration again */
+  readonly rerun: {
+    readonly input: {
+      readonly params: {
+        readonly runId: string;
+      };
+      readonly query?: {
+        /** Replies once the run is settled, or after this many seconds. */
+        readonly wait?: number;
+      };
+      readonly headers?: {
+        /** A repeat of the request with the same key starts nothing new. */
+        readonly "idempotency-key"?: string;
+      };
+      readonly body?: {
+        /** Name to JSON value. Null means not set. */
+        readonly variables?: { readonly [key: string]: JsonValue };
+        /** Name to text, read like `-var NAME=TEXT`. Wins over `variables`. */
+        readonly textVariables?: { readonly [key: string]: string };
+        /** For providers and provisioners. Never returned. */
+        readonly env?: { readonly [key: string]: string };
+        /** Root provider configuration (`aws`, `aws.alias`) to the arguments that it leaves out. */
+        readonly providerInputs?: { readonly [key: string]: { readonly [key: string]: JsonValue } };
+        /** By default as the run was, unless it was a drift check. */
+        readonly speculative?: boolean;
+        readonly message?: string;
+      };
+    };
+    readonly reply: Run;
+  };
+  /** Read what the providers logged under TF_LOG */
+  readonly getProviderLog: {
+    readonly input: {
+      readonly params: {
+        readonly runId: string;
+      };
+    };
+    readonly reply: string;
+  };
   /** Plan or apply several workspaces from one bundle, upstream first */
   readonly createChangeset: {
     readonly input: {
@@ -3915,6 +3957,8 @@ export const routes = {
   getGraph: ["GET", "/v1/runs/{runId}/graph"],
   getReview: ["GET", "/v1/runs/{runId}/review"],
   getWaiting: ["GET", "/v1/runs/{runId}/waiting"],
+  rerun: ["POST", "/v1/runs/{runId}/rerun"],
+  getProviderLog: ["GET", "/v1/runs/{runId}/provider-log"],
   createChangeset: ["POST", "/v1/changesets"],
   listChangesets: ["GET", "/v1/changesets"],
   getChangeset: ["GET", "/v1/changesets/{changesetId}"],

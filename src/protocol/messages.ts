@@ -2,6 +2,7 @@ import type { StateEdit } from "../engine/state/state.js";
 import type { DeploymentCalls } from "./deployment.js";
 import type { MovedStateCalls } from "./moved-state-calls.js";
 import type { BatchItem, PhaseRequest, PhaseResult, PlanOutline, SharedOutputs } from "./phase.js";
+import type { LogPart } from "./provider-log.js";
 
 /**
  * All that an agent and the service say to each other. The agent speaks, and the service only replies.
@@ -84,6 +85,8 @@ export interface LookUps extends DeploymentCalls, MovedStateCalls {
    * an empty one. It is no part of `inputs`, so that the runner can start the providers while it is read.
    */
   state(nothing: Nothing): Promise<{ readonly state: Buffer }>;
+  /** No question, but like these it goes from the runner to the service as it is, beside the batches. */
+  providerLog(part: LogPart): Promise<Nothing>;
   /** For `terraform_remote_state`. */
   outputs(argument: { readonly workspace: string }): Promise<SharedOutputs>;
 }

@@ -73,6 +73,8 @@ interface PhaseInputs {
   readonly parallelism: number;
   /** How much of the provisioners' output the service keeps. By default `defaultOutputBytes`. */
   readonly maxOutputBytes?: number | undefined;
+  /** How much of the providers' log it keeps. By default `defaultProviderLogBytes`. */
+  readonly maxProviderLogBytes?: number | undefined;
   /** Set when the run names a deployment of a stack. */
   readonly deployment?: DeploymentRequest | undefined;
 }

@@ -24,6 +24,8 @@ interface Plugin {
 export class Plugins {
   /** Once an ephemeral resource is open, the order in which providers end matters. */
   hasEphemerals = false;
+  /** Set by the phase before it starts any. */
+  log: ((line: string) => void) | undefined;
   /** By source and executable. */
   private readonly started = new Map<string, Plugin>();
   private readonly inUse = new Set<PluginProcess>();
@@ -34,7 +36,7 @@ export class Plugins {
   /** Starts the provider's first process, unless that has been done. It gets no call until `factory`. */
   start({ source, executable, schemaFile }: PluginFiles, { env, workingDirectory }: RunContext): Plugin {
     return remember(this.started, JSON.stringify([source, executable]), () => {
-      const launch = { address: source, executable, env, workingDirectory };
+      const launch = { address: source, executable, env, workingDirectory, log: this.log };
       const launching = PluginProcess.launch(launch);
       launching.catch(() => {});
       // A large schema is read while the process starts up.

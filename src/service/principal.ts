@@ -52,8 +52,15 @@ export function isAuthor(
   {
     author,
     createdBy,
-  }: { readonly author: { readonly principal?: PrincipalRef | undefined }; readonly createdBy: string },
+  }: {
+    readonly author: {
+      readonly principal?: PrincipalRef | undefined;
+      readonly senders?: readonly PrincipalRef[] | undefined;
+    };
+    readonly createdBy: string;
+  },
   { id, name }: PrincipalRef,
 ): boolean {
+  if (author.senders?.some((sender) => sender.id === id)) return true;
   return author.principal === undefined ? name === createdBy : id === author.principal.id;
 }

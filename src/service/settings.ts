@@ -1,6 +1,7 @@
 import { type ProcessSettings, readProcessSettings } from "../agent/settings.js";
 import { readInteger, readIntegers, readText, SettingError, type Variables } from "../base/setting-reader.js";
 import { defaultOutputBytes } from "../protocol/event-bounds.js";
+import { defaultProviderLogBytes } from "../protocol/provider-log.js";
 import { readSignInSettings, type SignInSettings } from "./access/sign-in-settings.js";
 import { readCorsOrigins, readWebhookHosts } from "./origins.js";
 import { type PolicySettings, readPolicySettings } from "./policies/settings.js";
@@ -58,6 +59,7 @@ export interface Settings extends ProcessSettings {
   readonly inspectionMemoryMegabytes: number;
   /** How much of its provisioners' output a run keeps. */
   readonly maxOutputBytes: number;
+  readonly maxProviderLogBytes: number;
   /** For the diffs in one review. */
   readonly maxReviewBytes: number;
   /** For each token, in each process. */
@@ -125,6 +127,8 @@ export function readSettings(env: Variables = process.env): Settings {
     maxSecretsBytes: readInteger(env, "PLINTH_MAX_SECRETS_KB", 1024) * 1024,
     inspectionMemoryMegabytes: readInteger(env, "PLINTH_INSPECTION_MEMORY_MB", 512, 32),
     maxOutputBytes: readInteger(env, "PLINTH_MAX_OUTPUT_MB", defaultOutputBytes / megabyte, 1, 64) * megabyte,
+    maxProviderLogBytes:
+      readInteger(env, "PLINTH_MAX_PROVIDER_LOG_MB", defaultProviderLogBytes / megabyte, 1, 256) * megabyte,
     maxReviewBytes: readInteger(env, "PLINTH_MAX_REVIEW_KB", 4096, 1, 65_536) * 1024,
     maxRequestsPerMinute: readInteger(env, "PLINTH_MAX_REQUESTS_PER_MINUTE", 3_000_000),
     maxUnreadReplyBytes: readInteger(env, "PLINTH_MAX_UNREAD_REPLIES_MB", 4096) * megabyte,
@@ -167,6 +171,7 @@ export function limitsOf({ runner, ...settings }: Settings): Record<string, numb
     PLINTH_INSPECTION_MEMORY_MB: settings.inspectionMemoryMegabytes,
     PLINTH_MAX_REQUESTS_PER_MINUTE: settings.maxRequestsPerMinute,
     PLINTH_MAX_OUTPUT_MB: settings.maxOutputBytes / megabyte,
+    PLINTH_MAX_PROVIDER_LOG_MB: settings.maxProviderLogBytes / megabyte,
     PLINTH_MAX_REVIEW_KB: settings.maxReviewBytes / 1024,
     PLINTH_MAX_UNREAD_REPLIES_MB: settings.maxUnreadReplyBytes / megabyte,
     PLINTH_REPLY_STALL_SECONDS: settings.replyStallSeconds,

@@ -58,6 +58,8 @@ const applyStarters = [
   "POST /v1/workspaces/:name/runs",
   "POST /v1/runs/:runId/apply",
   "POST /v1/runs/:runId/override",
+  // test/service/rerun.test.ts goes through this one.
+  "POST /v1/runs/:runId/rerun",
   // test/changesets goes through these three.
   "POST /v1/changesets",
   "POST /v1/changesets/:changesetId/approve",

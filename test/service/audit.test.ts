@@ -198,11 +198,12 @@ test("a doubt is resolved only with an entry", async () => {
   await change("POST", `${path}/${doubt?.id}/dismiss`, {});
 });
 
-test("an expression is evaluated only with an entry", async () => {
+test("an expression is evaluated, and a run is planned again, only with an entry", async () => {
   const workspace = await service.client.createWorkspace();
   const { id } = await applied(service.client, workspace, holding("a"));
   for (const subject of [`workspaces/${workspace}`, `runs/${id}`])
     await change("POST", `/v1/${subject}/evaluate`, { expression: "1" });
+  await change("POST", `/v1/runs/${id}/rerun?wait=60`, {});
 });
 
 test("changesets start, stop and are approved only with an entry", async () => {

@@ -18,6 +18,7 @@ import { changeCounts, estimateLines, eventLine, gateLines, planLines, runLink, 
 import { addInputFlags, freshInputs, type SubmissionFlags } from "../submission.js";
 import { printJson, printJsonText, printLines, printRaw } from "../terminal.js";
 import { recheck, showChecks } from "./run-checks.js";
+import { addRunTools } from "./run-tools.js";
 
 interface ListFlags extends ClientFlags {
   readonly all?: boolean;
@@ -66,6 +67,7 @@ export function addRunsCommands(program: Command): void {
     .action(override);
   clientCommand(runs, "checks <id>", "show what the plan's outside checks have found").action(showChecks);
   clientCommand(runs, "recheck <id> <gate>", "ask a failed outside check again").action(recheck);
+  addRunTools(runs);
   clientCommand(runs, "discard <id>", "drop a plan, or a run that has not started").action(discard);
   clientCommand(runs, "cancel <id>", "stop a run once its operations in flight end")
     .option("--force", "kill those operations, which can leave them in doubt")

@@ -6,6 +6,7 @@ import { useMay } from "../permissions.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { useApprovalOffer } from "./approval.js";
 import { ApprovalDialog } from "./approval-dialog.js";
+import { PlanAgain } from "./plan-again.js";
 import { needsApproval } from "./status.js";
 
 type Question = "approve" | "discard" | "cancel" | "kill";
@@ -45,6 +46,9 @@ export function Decisions({ run, onDecided }: { run: Run; onDecided: () => void 
         <button type="button" class="button" onClick={() => setQuestion(run.cancelRequested ? "kill" : "cancel")}>
           {run.cancelRequested ? "Force stop" : "Cancel run"}
         </button>
+      )}
+      {run.finishedAt !== null && run.bundle !== null && run.operation === "plan" && (
+        <PlanAgain workspace={run.workspace} runId={run.id} label="Plan again" />
       )}
       {question === "approve" && <ApprovalDialog run={run} offer={offer} perform={approve} onClose={close} />}
       {question === "discard" && (

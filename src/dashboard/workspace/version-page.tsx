@@ -7,6 +7,7 @@ import { Ago } from "../components/time.js";
 import { quantity } from "../format.js";
 import { useLoad } from "../requests.js";
 import { crumbsTo, type Place, versionLink, workspaceLink } from "../router.js";
+import { PlanAgain } from "../run/plan-again.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { Cause } from "./history.js";
 
@@ -34,6 +35,7 @@ export function VersionPage({ place, version }: { place: Place; version: number 
         crumbs={[...crumbsTo(place), { label: "History", href: workspaceLink(name, deployment, "history") }]}
         actions={
           <>
+            {entry?.runId && <PlanAgain workspace={name} runId={entry.runId} label="Plan this configuration" />}
             {version > 1 && (
               <a class="button" href={versionLink(name, deployment, version - 1)}>
                 <Icon name="left" />

@@ -21,6 +21,7 @@ import {
   workspaceTabs,
 } from "../router.js";
 import { WorkspaceRules } from "../rules/workspace-rules.js";
+import { PlanAgain } from "../run/plan-again.js";
 import { RunList } from "../run/run-list.js";
 import { describeCounts, RunStatus, runTitle } from "../run/status.js";
 import { useSignedIn } from "../sign-in-context.js";
@@ -53,13 +54,21 @@ export function WorkspacePage({ place, tab }: { place: Place; tab: WorkspaceTab 
   const { name, deployment } = place;
   const loading = useLoad((signal) => loadOverview(client, name, signal), [], { refresh: pace.calm });
   const workspace = deployment ? undefined : loading.value?.workspace;
+  const lastApplied = loading.value && stateAt(loading.value, place)?.lastAppliedRun;
   return (
     <>
       <Heading
         title={deployment ?? name}
         crumbs={crumbsTo(place).slice(0, -1)}
         badges={workspace?.latestRun && <RunStatus run={workspace.latestRun} />}
-        actions={loading.value && stateAt(loading.value, place)?.lastAppliedRun && <CheckDrift place={place} />}
+        actions={
+          lastApplied && (
+            <>
+              <CheckDrift place={place} />
+              <PlanAgain workspace={name} runId={lastApplied} label="Plan the last applied again" />
+            </>
+          )
+        }
       >
         {deployment && `A deployment of the stack in ${name}`}
         {workspace && describeWorkspace(workspace)}

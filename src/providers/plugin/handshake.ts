@@ -1,4 +1,5 @@
 import type { NetConnectOpts } from "node:net";
+import { logLevel, ownLogVariable } from "./log.js";
 import { WireError } from "./protobuf.js";
 
 export type Protocol = 5 | 6;
@@ -11,6 +12,12 @@ export interface Handshake {
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const LOOPBACK_ADDRESS = /^(?:(127(?:\.\d+){3}|localhost)|\[(::1)\]):(\d+)$/;
 
+/** A provider logs everything unless it is told not to, which costs 40% of its CPU time. */
+function silence(name: string): Record<string, string> {
+  const variables = ["", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX"].map((part) => `TF_LOG_SDK${part}`);
+  return Object.fromEntries([...variables, ownLogVariable(name)].map((variable) => [variable, "off"]));
+}
+
 /** The environment of a plugin for the provider type `name`. The caller's may change the tuning, not the handshake. */
 export function pluginEnvironment(
   name: string,
@@ -18,13 +25,8 @@ export function pluginEnvironment(
   socketDirectory: string,
 ): NodeJS.ProcessEnv {
   return {
-    // Default logging costs a provider 40% of its CPU time, and default garbage collection a further 30%.
-    TF_LOG_SDK: "off",
-    TF_LOG_SDK_PROTO: "off",
-    TF_LOG_SDK_FRAMEWORK: "off",
-    TF_LOG_SDK_HELPER_SCHEMA: "off",
-    TF_LOG_SDK_MUX: "off",
-    [`TF_LOG_PROVIDER_${name.toUpperCase().replaceAll("-", "_")}`]: "off",
+    ...(logLevel(name, env) === undefined && silence(name)),
+    // Default garbage collection costs a provider 30% of its CPU time.
     GOGC: "400",
     ...env,
     TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,

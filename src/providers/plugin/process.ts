@@ -15,6 +15,7 @@ import type { RunContext } from "../run-context.js";
 import { CrashOutput } from "./crash-output.js";
 import { type Protocol, parseHandshake, pluginEnvironment } from "./handshake.js";
 import { Http2Transport } from "./http2/client.js";
+import { logLevel, logReader } from "./log.js";
 import { encodeMessage, type Fields, Message } from "./protobuf.js";
 import { CallError } from "./transport.js";
 
@@ -22,6 +23,8 @@ export interface LaunchOptions extends RunContext {
   /** The provider's source address, which failures name. */
   readonly address: string;
   readonly executable: string;
+  /** Is given each line of its log, if `env` turns that on. */
+  readonly log?: ((line: string) => void) | undefined;
 }
 
 const HANDSHAKE_LIMIT_MS = 60_000;
@@ -229,7 +232,12 @@ class PluginChild {
       });
     });
     // Both pipes are read to the end: a full one would hang the plugin.
-    readLines(child.stderr, (line) => this.output.add(line));
+    const level = logLevel(name, options.env);
+    const log = level && options.log && logReader(name, level, options.log);
+    readLines(child.stderr, (line) => {
+      this.output.add(line);
+      log?.(line);
+    });
     this.firstLine = new Promise((resolve, reject) => {
       readLines(child.stdout, (line) => {
         this.output.isStarting = false;

@@ -1,11 +1,11 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { type Caller, identify, requireValid } from "../access/authenticate.js";
-import { authorize, can, everywhere, somewhere, type Where } from "../access/can.js";
+import { authorize, can, everywhere, somewhere, type Where, workspacesFor } from "../access/can.js";
 import { requireRecentSignIn } from "../access/people.js";
 import type { Action, Principal } from "../principal.js";
 import { Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
-import { getBriefRun, runNotFound } from "../store/runs.js";
+import { getBriefRun, runNotFound, runsStartingWith } from "../store/runs.js";
 import { idPattern } from "../store/store.js";
 import { hashSecret, type Token } from "../store/tokens.js";
 import { RateLimit } from "./rate-limit.js";
@@ -93,8 +93,10 @@ export function checkAccess(app: FastifyInstance, services: Services, readSecret
     const needed: Action[] = reveals(request) ? [access.action, "secrets"] : [access.action];
     for (const action of needed) authorize(principal, action, somewhere);
 
-    const { name = "", runId = "" } = request.params as { name?: string; runId?: string };
-    if (access.on === "run" && !idPattern.test(runId)) throw runNotFound(runId);
+    const params = request.params as { name?: string; runId?: string };
+    if (access.on === "run")
+      params.runId = await wholeRunId(services, params.runId ?? "", workspacesFor(principal, access.action));
+    const { name = "", runId = "" } = params;
     // This spares most requests the query for their run's workspace.
     if (needed.every((action) => can(principal, action, everywhere))) return;
     const where: Where =
@@ -103,6 +105,18 @@ export function checkAccess(app: FastifyInstance, services: Services, readSecret
         : ({ workspace: name, service: everywhere, list: somewhere } as const)[access.on];
     for (const action of needed) authorize(principal, action, where);
   }
+}
+
+const shortId = /^[0-9a-f]{8}(-?[0-9a-f]){0,23}-?$/;
+
+/** A run may be named by the start of its id, as lists show it. Only the runs in `workspaces` are looked among. */
+async function wholeRunId({ store }: Services, given: string, workspaces: readonly string[]): Promise<string> {
+  if (idPattern.test(given)) return given;
+  const [id, other] = shortId.test(given) ? await runsStartingWith(store, given, workspaces) : [];
+  if (id === undefined) throw runNotFound(given);
+  if (other !== undefined)
+    throw new Refusal("ambiguous_id", `The ids of several runs start with "${given}". Give more of it.`);
+  return id;
 }
 
 /** One for each service, so that a principal has one allowance whichever token and protocol it uses. */

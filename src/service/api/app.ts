@@ -33,6 +33,7 @@ import { poolRoutes } from "./routes/pools.js";
 import type { RouteContext } from "./routes/route.js";
 import { ruleRoutes } from "./routes/rules.js";
 import { decisionRoutes } from "./routes/run-decisions.js";
+import { runToolRoutes } from "./routes/run-tools.js";
 import { runRoutes } from "./routes/runs.js";
 import { stateChangeRoutes } from "./routes/state-changes.js";
 import { stateReadRoutes } from "./routes/state-reads.js";
@@ -59,6 +60,7 @@ const routeGroups = [
   variableRoutes,
   submissionRoutes,
   runRoutes,
+  runToolRoutes,
   changesetRoutes,
   checkRoutes,
   consoleRoutes,

@@ -8,6 +8,7 @@ import { Alarm } from "../store/alarm.js";
 import { keepLateResult } from "../store/doubts.js";
 import { commitBatch } from "../store/journal.js";
 import { findLease, type GrantedLease, type Lease, renewLease } from "../store/leases.js";
+import { appendProviderLog } from "../store/provider-logs.js";
 import type { RunRecord } from "../store/run-record.js";
 import { getRun } from "../store/runs.js";
 import { toJournalBatch } from "./batches.js";
@@ -81,6 +82,11 @@ export function leaseMessages(services: Services, granted: GrantedLease, signal:
         throw new Refusal("unavailable", "The run has not been settled yet, so it has no doubts.");
       }
       for (const { operation, edits } of results) await keepLateResult(store, runId, operation, edits);
+      return {};
+    },
+
+    async providerLog(part) {
+      await appendProviderLog(store, lease, part, settings.maxProviderLogBytes);
       return {};
     },
 

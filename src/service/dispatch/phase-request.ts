@@ -83,6 +83,7 @@ export async function buildRequest(
     providerInputs: inputs.providerInputs,
     parallelism,
     maxOutputBytes: services.settings.maxOutputBytes,
+    maxProviderLogBytes: services.settings.maxProviderLogBytes,
     deployment: await deploymentRequest(store, run, state),
   };
   if (phase === "apply") return { phase, ...common, savedPlan, durations: run.outcome.durations };

@@ -6,7 +6,7 @@ const batchSize = 20;
 const cutoff = "now() - make_interval(days => $1)";
 
 /**
- * Removes the plans, events, journals and checks of runs that ended `days` ago, and tells of how many. The runs stay, and so
+ * Removes the plans, events, logs, journals and checks of runs that ended `days` ago, and tells of how many. The runs stay, and so
  * does a plan from which drift checks or run triggers take their variables. What the run last applied has read stays
  * too, since run triggers may be turned on later, and before the first apply so does what any plan has read.
  */
@@ -26,6 +26,7 @@ export async function pruneRuns(db: Db, days: number): Promise<number> {
      plans as (delete from plan_chunks where run_id in (select id from due)),
      attached as (delete from plan_attachments where run_id in (select id from due)),
      events as (delete from run_events where run_id in (select id from due)),
+     logs as (delete from provider_logs where run_id in (select id from due)),
      operations as (delete from run_operations where run_id in (select id from due)),
      checks as (delete from checks where run_id in (select id from due)),
     reads as (

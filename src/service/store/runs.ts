@@ -116,6 +116,18 @@ export async function getBriefRun(db: Db, id: string): Promise<BriefRun> {
   return toBriefRun(db, row);
 }
 
+/** Up to two runs, in workspaces that fit the patterns, whose ids start with `prefix`. That is eight digits or more. */
+export async function runsStartingWith(db: Db, prefix: string, workspaces: readonly string[]): Promise<string[]> {
+  const digits = prefix.replaceAll("-", "");
+  const found = await rows<{ id: string }>(
+    db,
+    `select r.id from runs r join states s on s.id = r.state_id join workspaces w on w.id = s.workspace_id
+     where r.id between $1::uuid and $2::uuid and w.name like any($3) limit 2`,
+    [digits.padEnd(32, "0"), digits.padEnd(32, "f"), likePatterns(workspaces)],
+  );
+  return found.map(({ id }) => id);
+}
+
 /** By id. One that does not exist is left out. */
 export async function findBriefRuns(db: Db, ids: readonly string[]): Promise<Map<string, BriefRun>> {
   const found = await rows<RunRow>(db, `select ${briefRunColumns} from runs r where id = any($1)`, [ids]);

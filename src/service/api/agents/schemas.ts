@@ -1,6 +1,7 @@
 import Type, { type TSchema } from "typebox";
 import { mostEvaluatedBytes } from "../../../protocol/evaluation.js";
 import { isolationLevels, type LeaseMessages, type PoolMessages } from "../../../protocol/messages.js";
+import { longestLogPart } from "../../../protocol/provider-log.js";
 import { Choice, Nullable, planCounts } from "../schemas/common.js";
 import { Diagnostic } from "../schemas/runs.js";
 
@@ -154,6 +155,7 @@ export const leaseSchemas: Readonly<Record<keyof LeaseMessages, TSchema>> = {
   record: Fields({ number: Count, items: List(BatchItem) }),
   finish: PhaseReport,
   lateResults: Fields({ results: List(Fields({ operation: Count, edits: Edits })) }),
+  providerLog: Fields({ number: Count, text: Type.String({ minLength: 1, maxLength: longestLogPart }) }),
   outputs: Fields({ workspace: Text }),
   replacement: Fields({ addresses: List(BackendAddress, { maxItems: 100 }) }),
   oldCopy: Fields({

@@ -3,7 +3,13 @@ import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-doc
 import { toDocument } from "../../../language/syntax/diagnostic-document.js";
 import { inputSetBy } from "../../../protocol/input-names.js";
 import { Refusal } from "../../refusal.js";
-import type { InputVariable, RunRecord, Trigger } from "../../store/run-record.js";
+import {
+  type InputVariable,
+  inputNames,
+  type RunInputs,
+  type RunRecord,
+  type Trigger,
+} from "../../store/run-record.js";
 import type { Store } from "../../store/store.js";
 import { variablesOfWorkspace } from "../../store/variables.js";
 import { getWorkspace } from "../../store/workspaces.js";
@@ -23,6 +29,17 @@ export interface RepeatedInputs {
  * variable that awaits its apply is no drift. Sensitive ones are read anew, since credentials are rotated.
  */
 export async function repeatedInputs(store: Store, applied: RunRecord, kind: Trigger["kind"]): Promise<RepeatedInputs> {
+  const { variables, missing } = await keptInputs(store, applied, kind, { variables: [], env: [] });
+  return { variables, problem: missing.length === 0 ? undefined : inputsAreGone(applied, missing) };
+}
+
+/** The same for a run that is given some inputs anew, which are then neither taken nor missed. */
+export async function keptInputs(
+  store: Store,
+  applied: RunRecord,
+  kind: Trigger["kind"],
+  given: RunInputs,
+): Promise<{ readonly variables: readonly InputVariable[]; readonly missing: readonly string[] }> {
   const planned = await variablesOfPlan(store, applied);
   const { id } = await getWorkspace(store, applied.workspace);
   const usable = (await variablesOfWorkspace(store, id, applied.workspace)).filter(({ applyOnly }) => !applyOnly);
@@ -31,7 +48,12 @@ export async function repeatedInputs(store: Store, applied: RunRecord, kind: Tri
   const setByEnv = new Map(env.map((variable) => [inputSetBy(variable.key), variable]));
   const storedInputs = new Set(usable.flatMap(({ kind, key }) => (kind === "input" ? [key] : [])));
 
-  const own = applied.options.ownInputs;
+  const [had, fresh] = [applied.options.ownInputs, inputNames(given)];
+  const own = {
+    variables: had.variables.filter((name) => !fresh.variables.includes(name)),
+    env: had.env.filter((name) => !fresh.env.includes(name) && !fresh.variables.includes(inputSetBy(name) ?? "")),
+    providerInputs: had.providerInputs && !fresh.providerInputs,
+  };
   // A stored input variable wins over `TF_VAR_`. So did a stored secret that has been deleted since.
   const lostToStored = (name: string): boolean =>
     storedInputs.has(name) || (applied.outcome.sensitiveVariables.includes(name) && !setByEnv.get(name)?.sensitive);
@@ -52,7 +74,7 @@ export async function repeatedInputs(store: Store, applied: RunRecord, kind: Tri
       .map((name) => `the environment variable "${name}"`),
     ...(own.providerInputs ? ['"providerInputs"'] : []),
   ];
-  return { variables, problem: missing.length === 0 ? undefined : inputsAreGone(applied, missing) };
+  return { variables, missing };
 }
 
 /** It asks for a thread as a token would. What it is refused is still due, so it asks again in its next round. */

@@ -8,7 +8,7 @@
 import type { Principal } from "../../principal.js";
 import { Refusal } from "../../refusal.js";
 import type { Rule } from "../../store/rules.js";
-import type { RunInputs, RunRecord } from "../../store/run-record.js";
+import { inputNames, type RunInputs, type RunRecord } from "../../store/run-record.js";
 import type { Variable } from "../../store/variables.js";
 import { listed } from "../gates/verdict.js";
 import { askingForApprovals, countsFor } from "./approvals.js";
@@ -28,7 +28,7 @@ export function refuseUnreviewedInputs(
     const mayRenew = !asksApprovals || countsFor(run, rule.approvers, { principal, teams: principal.teams });
     const unreviewed = [
       ...fresh.variables.map(({ name }) => name).filter((name) => !mayRenew || !variables.includes(name)),
-      ...fresh.env.map(([name]) => name).filter((name) => !mayRenew || !env.includes(name)),
+      ...inputNames(fresh).env.filter((name) => !mayRenew || !env.includes(name)),
       ...(fresh.providerInputs === undefined ? [] : ["providerInputs"]),
     ];
     if (unreviewed.length === 0) continue;
