@@ -178,7 +178,7 @@ class PhaseExecution implements PhaseTools {
   }
 
   async equip(
-    ...[directory, { requirements, state: given }, saved]: Parameters<PhaseTools["equip"]>
+    ...[directory, { requirements, state: given, encryption }, saved]: Parameters<PhaseTools["equip"]>
   ): Promise<Equipment | undefined> {
     const { assignment, diagnostics } = this;
     const { paths, parallelism } = assignment;
@@ -195,7 +195,7 @@ class PhaseExecution implements PhaseTools {
     this.lap("load");
     const supply = this.supplyIn(directory);
     const { surroundings } = supply;
-    const { factories, pins } = await supply.obtain(needs, this.redactor, diagnostics);
+    const { factories, pins } = await supply.obtain(needs, this.redactor, diagnostics, encryption);
     this.lap("providers");
     if (hasErrors(diagnostics)) return undefined;
     this.providers = pins;
@@ -278,7 +278,7 @@ class PhaseExecution implements PhaseTools {
       const path = join(root, directory, lockFileName);
       const locked =
         lstatSync(path, { throwIfNoEntry: false }) &&
-        readLockFile(new Package(root, root).read(path), this.diagnostics);
+        readLockFile(new Package(root, root).read(path), this.diagnostics, this.assignment.dialect);
       for (const [source, pin] of locked ?? []) pins.set(source, pin);
     }
     return (source) => pins.get(source);

@@ -7,7 +7,7 @@ import { spawnPlinth, type Variables } from "../support/plinth.js";
 import { type Finished, run } from "../support/process.js";
 import { temporaryDirectory } from "../support/temporary.js";
 import { referenceEnvironment, tool } from "../support/toolchain.js";
-import { addresses, applied, expectProblem, useService } from "./harness.js";
+import { addresses, applied, expectProblem, outputValues, useService } from "./harness.js";
 
 const service = useService({ mode: "embedded", env: { PLINTH_MAX_PASSPHRASE_ITERATIONS: "300000" } });
 
@@ -104,6 +104,28 @@ test("the command finds the passphrase in the environment, and says where it loo
     { code: 0 },
     { code: 0 },
     { code: 1, stderr: expect.stringContaining("PLINTH_STATE_PASSPHRASE") },
+  ]);
+});
+
+test("a run ignores the block with a notice, but opens a remote state with it", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const files = {
+    "main.tf": `data "terraform_remote_state" "r" {\n backend = "local"\n config = { path = "net.json" }\n}
+      output "name" { value = data.terraform_remote_state.r.outputs.name }`,
+    "net.json": String(stateIn(root)),
+  };
+  const { diagnostics } = await applied(
+    client,
+    workspace,
+    { ...files, "encryption.tf": FROM_VARIABLE },
+    { variables: { secret: PASSPHRASE } },
+  );
+  expect(diagnostics).toMatchObject([{ severity: "warning", code: "encryption_block_ignored" }]);
+  expect(await outputValues(client, workspace)).toEqual({ name: "net" });
+  expect(await client.run(workspace, files, { env: { TF_ENCRYPTION: LITERAL } })).toMatchObject({ status: "planned" });
+  expect((await client.run(workspace, files)).diagnostics).toMatchObject([
+    { detail: expect.stringContaining("TF_ENCRYPTION") },
   ]);
 });
 
