@@ -26,6 +26,7 @@ export function checkPlanFlagsAreGiven(command: Command, flags: SubmissionFlags,
         return variableFiles(flags).some((file) => resolve(file) === resolve(value));
       case "target":
       case "exclude":
+      case "invoke":
         return flags[name]?.includes(value) ?? false;
       case "dialect":
         return flags.dialect === value;
@@ -84,6 +85,7 @@ function wasPlannedWith(run: Run, name: string, flags: SubmissionFlags): boolean
     target: within(run.targets, flags.target),
     exclude: within(run.excludes, flags.exclude),
     replace: within(run.replace, flags.replace),
+    invoke: within(run.invoke, flags.invoke),
     destroy: run.mode === "destroy",
     "refresh-only": run.mode === "refresh-only",
     refresh: Boolean(run.refresh) === flags.refresh,

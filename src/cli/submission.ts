@@ -24,6 +24,7 @@ export interface SubmissionFlags {
   readonly target?: string[];
   readonly exclude?: string[];
   readonly replace?: string[];
+  readonly invoke?: string[];
   readonly destroy?: boolean;
   readonly refreshOnly?: boolean;
   readonly refresh?: boolean;
@@ -47,6 +48,7 @@ export const PLAN_FLAGS = [
   "--target",
   "--exclude",
   "--replace",
+  "--invoke",
   "--destroy",
   "--refresh-only",
   "--refresh",
@@ -83,6 +85,7 @@ export function addSubmissionFlags(command: Command): Command {
     .option("--target <address>", "plan only this and what it depends on", collect)
     .option("--exclude <address>", "plan all but this and what depends on it", collect)
     .option("--replace <address>", "replace this instance", collect)
+    .option("--invoke <address>", "invoke this action, and change no object", collect)
     .option("--destroy", "delete every object")
     .option("--refresh-only", "only bring the state up to date with the remote objects")
     .option("--refresh <bool>", "read the remote objects first (default: true)", trueOrFalse)
@@ -132,6 +135,7 @@ export async function prepareSubmission(
     targets: flags.target,
     excludes: flags.exclude,
     replace: flags.replace,
+    invoke: flags.invoke,
     refresh: flags.minimalRefresh ? "minimal" : flags.refresh,
     parallelism: flags.parallelism,
     upgrade: flags.upgrade,

@@ -61,6 +61,7 @@ export function unusualOptions({ options }: Review): string[] {
     listed("variable files", options.varFiles),
     listed("targets", options.targets),
     listed("excludes", options.excludes),
+    listed("invokes", options.invoke),
     listed("replaces", options.replace),
     !options.refresh && "no refresh",
     options.upgrade && "upgrades providers",

@@ -106,6 +106,7 @@ export interface PlanRequest extends PhaseInputs, ProviderChoice, FindingsInputs
   readonly targets: readonly string[];
   readonly excludes: readonly string[];
   readonly replace: readonly string[];
+  readonly invoke?: readonly string[] | undefined;
   readonly forget: boolean;
   /** Objects to import without an import block. */
   readonly adoptions?: readonly (readonly [address: string, id: string])[] | undefined;

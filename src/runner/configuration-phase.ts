@@ -73,7 +73,11 @@ export class ConfigurationPhase {
     const options = { state, inputs: prepared.inputs, mode, refresh, targets, excludes, replace, forget, adoptions };
     const result = request.query
       ? await query(prepared.environment, { ...options, generateConfig: request.generateConfig ?? false })
-      : await plan(prepared.environment, { ...options, deferral: request.defer ? "allowed" : undefined });
+      : await plan(prepared.environment, {
+          ...options,
+          invoke: request.invoke,
+          deferral: request.defer ? "allowed" : undefined,
+        });
     appendDiagnostics(this.tools.diagnostics, result.diagnostics);
     this.tools.lap("engine");
     if (!result.plan) return undefined;

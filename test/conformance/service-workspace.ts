@@ -34,11 +34,12 @@ export function serviceWorkspace(client: Client): Workspace {
         targets,
         excludes,
         replace,
+        invoke,
         refresh,
         directory,
         deployment,
       } = step.options;
-      const settings = { mode, variables, env, targets, excludes, replace, refresh, directory, deployment };
+      const settings = { mode, variables, env, targets, excludes, replace, invoke, refresh, directory, deployment };
       const planned = await client.run(name, step.files, { operation: validate ? "validate" : "plan", ...settings });
       if (planned.status === "failed") return { failed: "plan", diagnostics: planned.diagnostics };
       expectStatus(planned, validate ? "validated" : "planned");

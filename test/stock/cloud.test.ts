@@ -341,3 +341,20 @@ test("terraform query is refused by name", async () => {
   await project.run("init");
   expect(await project.run("query", { code: 1 })).toContain('Use "plinth query"');
 });
+
+test("terraform apply -invoke runs the action, and changes no object", async () => {
+  const project = new Project("terraform", service.client).withCloud().write({
+    "main.tf": `resource "terraform_data" "pending" {}
+      action "local_command" "greet" {
+        config {
+          command   = "echo"
+          arguments = ["hello"]
+        }
+      }`,
+  });
+  await project.run("init");
+  expect(await project.run("apply -invoke=action.local_command.greet", { input: "yes\n" })).toMatch(
+    /1 to invoke.*greet: hello.*Actions: 1 invoked/,
+  );
+  expect(await addresses(service.client, project.workspace)).toEqual([]);
+});

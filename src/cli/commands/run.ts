@@ -48,8 +48,8 @@ export function addRunCommands(program: Command): void {
   const destroy = withApplyFlags(
     runCommand(program, "destroy", "plan to delete every object, ask for approval, and apply"),
   );
-  hideFlags(destroy, ["--destroy", "--refresh-only", "--replace"]).action((directory: string, flags: RunFlags) =>
-    apply(directory, { ...flags, destroy: true }, destroy),
+  hideFlags(destroy, ["--destroy", "--refresh-only", "--replace", "--invoke"]).action(
+    (directory: string, flags: RunFlags) => apply(directory, { ...flags, destroy: true }, destroy),
   );
   hideFlags(runCommand(program, "validate", "check the configuration, without a state or remote objects"), PLAN_FLAGS)
     .option("--test-directory <path>", "where test files lie, relative to the root module (default: tests)")

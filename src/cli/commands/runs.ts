@@ -117,6 +117,7 @@ async function show(runId: string, flags: ClientFlags): Promise<void> {
     Targets: run.targets.join(", "),
     Excludes: run.excludes.join(", "),
     Replace: run.replace.join(", "),
+    Invoke: run.invoke.join(", "),
     "Verified source": verifiedSource(run),
     Message: run.message,
     Labels: Object.entries(run.labels)

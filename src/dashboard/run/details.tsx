@@ -57,6 +57,7 @@ export function Details({ run }: { run: Run }): VNode {
           ["Targets", lines(run.targets)],
           ["Excludes", lines(run.excludes)],
           ["Replaces", lines(run.replace)],
+          ["Invokes", lines(run.invoke)],
           ["Options", options.filter(Boolean).join(", ")],
           ["Not read", run.unread && describeUnread(run.unread)],
           ["Providers", lines(run.providers.map(({ source, version }) => `${source} ${version}`))],

@@ -16,6 +16,7 @@ export function runView(run: BriefRun): Run {
     ownInputs,
     widensReads = false,
     defer = false,
+    invoke = [],
     deployment = null,
     ...options
   } = run.options;
@@ -47,6 +48,7 @@ export function runView(run: BriefRun): Run {
     dialect: dialectOf(run),
     widensReads,
     ...(run.operation === "test" && { realChanges: run.author.realChanges }),
+    invoke,
     defer: defer || deployment !== null,
     deployment,
     complete: remaining === undefined,

@@ -105,6 +105,7 @@ export async function buildRequest(
         targets,
         excludes,
         replace,
+        invoke: run.options.invoke,
         forget,
         adoptions: await listAdoptions(store, state.id),
         defer: run.options.defer,

@@ -138,6 +138,7 @@ function optionsOf({ options }: RunRecord, providerInputs: boolean): Review["opt
     varFiles: options.varFiles.map(visibleName),
     targets: options.targets.map(visibleName),
     excludes: options.excludes.map(visibleName),
+    invoke: (options.invoke ?? []).map(visibleName),
     replace: options.replace.map(visibleName),
     refresh,
     upgrade,

@@ -77,5 +77,6 @@ async function inheritReads(tx: Transaction, state: StateRecord, run: RunRecord,
   const previous = state.lastAppliedRunId;
   if (previous === null) return;
   if (run.options.mode === "refresh-only") await keepEarlierReads(tx, run.id, previous);
-  if (status !== "applied" || hasTargetsOrExcludes(run.options)) await inheritOtherReads(tx, run.id, previous);
+  if (status !== "applied" || hasTargetsOrExcludes(run.options) || run.options.invoke?.length)
+    await inheritOtherReads(tx, run.id, previous);
 }

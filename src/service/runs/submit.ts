@@ -83,6 +83,8 @@ export async function submitRun(
     ...inherited,
     ...withBundle,
     ...submission.options,
+    // It brings no object into line with its configuration, so nothing may take it for a whole apply.
+    ...(submission.options.invoke?.length ? { mode: "refresh-only" as const } : {}),
     dialect,
     widensReads,
     inheritance,

@@ -49,6 +49,8 @@ export interface RunOptions {
   readonly targets: string[];
   readonly excludes: string[];
   readonly replace: string[];
+  /** The actions to invoke. With any, the mode is "refresh-only". */
+  readonly invoke?: string[] | undefined;
   readonly refresh: Refresh;
   readonly parallelism: number;
   /** The request gave no `parallelism`. Earlier releases did not record that, so their runs keep theirs exactly. */

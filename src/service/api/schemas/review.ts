@@ -109,6 +109,7 @@ export const Review = Type.Object(
       targets: Texts,
       excludes: Texts,
       replace: Texts,
+      invoke: Texts,
       refresh: Refresh,
       upgrade: Type.Boolean(),
       forget: Type.Boolean(),

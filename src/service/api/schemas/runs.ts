@@ -80,6 +80,11 @@ export const RunRequest = Strict({
   targets: Optional(Addresses),
   excludes: Optional(Addresses),
   replace: Optional(Addresses),
+  invoke: Optional(
+    Type.Array(Type.String(), {
+      description: "Actions to invoke. The run changes no object, and its `mode` becomes `refresh-only`.",
+    }),
+  ),
   refresh: Optional(Refresh),
   parallelism: Optional(
     Type.Integer({
@@ -231,6 +236,7 @@ export const Run = Type.Object(
     targets: Addresses,
     excludes: Addresses,
     replace: Addresses,
+    invoke: Addresses,
     refresh: Refresh,
     unread: Nullable(Unread),
     parallelism: Type.Integer(),
