@@ -1,5 +1,6 @@
 // How a run that is being followed is shown: as text for people, or as JSON lines for programs.
 
+import { describeResult, fallsShort } from "../base/apply-result.js";
 import { failuresOf, holdsOf, missingApprovals } from "../client/gates.js";
 import type { RunEvent } from "../client/operations.js";
 import type { Run } from "../client/schema.js";
@@ -132,6 +133,8 @@ function printEnding(run: Run): void {
   printTrouble(run);
   const ending = operation === "test" && status === "interrupted" ? undefined : ENDINGS[status];
   if (ending) printNote(ending);
+  if (status === "canceled" && run.canceledBy !== null) printNote(`Canceled by ${run.canceledBy}.`);
+  if (fallsShort(run)) printNote(`Result: ${describeResult(run)}.`, "bold");
   if (status === "validated") print("Success! The configuration is valid.", "green");
   if (status === "planned" && failuresOf(run).length > 0) printFailures(run);
   else if (status === "planned" && !run.speculative) printHowToApprove(run);

@@ -3,8 +3,8 @@
 import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Command } from "commander";
-import { isLogVariable } from "../base/log-variables.js";
 import { type Dialect, defaultDialect } from "../base/dialects.js";
+import { isLogVariable } from "../base/log-variables.js";
 import type { Variables } from "../base/setting-reader.js";
 import type { RunRequest } from "../client/operations.js";
 import type { LocalConfiguration } from "./checkout/local-configuration.js";

@@ -211,6 +211,25 @@ export type Workspace = {
       /** How many times actions are invoked. Absent if none is. */
       readonly invoke?: number;
     };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
+    };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
     readonly speculative: boolean;
@@ -254,6 +273,25 @@ export type Workspace = {
       readonly defer: number;
       /** How many times actions are invoked. Absent if none is. */
       readonly invoke?: number;
+    };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
     };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
@@ -417,6 +455,25 @@ export type WorkspaceDetails = {
       /** How many times actions are invoked. Absent if none is. */
       readonly invoke?: number;
     };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
+    };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
     readonly speculative: boolean;
@@ -460,6 +517,25 @@ export type WorkspaceDetails = {
       readonly defer: number;
       /** How many times actions are invoked. Absent if none is. */
       readonly invoke?: number;
+    };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
     };
     readonly operation: "validate" | "plan" | "test";
     readonly mode: "normal" | "destroy" | "refresh-only";
@@ -600,6 +676,25 @@ export type Run = {
     /** How many times actions are invoked. Absent if none is. */
     readonly invoke?: number;
   };
+  /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+  readonly result?: {
+    readonly done: number;
+    /** With those that failed a condition, or left their object tainted. */
+    readonly failed: number;
+    readonly inDoubt: number;
+    readonly notStarted: number;
+    /** Only while the apply runs. */
+    readonly running?: number;
+  };
+  /** What `result.done` is made of. */
+  readonly doneByAction?: {
+    readonly create: number;
+    readonly update: number;
+    readonly delete: number;
+    readonly forget: number;
+    readonly read: number;
+    readonly invoke: number;
+  };
   readonly diagnostics: readonly {
     readonly severity: "error" | "warning";
     /** Names the problem, and stays when the wording changes. A release may add codes. */
@@ -736,6 +831,7 @@ export type Run = {
   readonly targets: readonly string[];
   readonly excludes: readonly string[];
   readonly replace: readonly string[];
+  readonly invoke: readonly string[];
   /** Whether to read the remote objects first. `minimal` reads only those that would change. */
   readonly refresh: true | false | "minimal";
   /** The objects that a minimal plan did not read, and the earliest of their last reads. */
@@ -777,6 +873,14 @@ export type Run = {
   readonly message: string;
   readonly labels: { readonly [key: string]: string };
   readonly cancelRequested: boolean;
+  /** Who first asked it to stop. Null if only the service did. */
+  readonly canceledBy: string | null;
+  /** The first request to stop, and the first with `force`. */
+  readonly cancels: readonly {
+    readonly by: string;
+    readonly time: string;
+    readonly force: boolean;
+  }[];
   /** The version of the state that was planned from; 0 for none. */
   readonly baseVersion: number | null;
   /** The version that the apply made, if it made one. */
@@ -801,6 +905,7 @@ export type Run = {
   readonly pool: string | null;
   readonly createdAt: string;
   readonly updatedAt: string;
+  readonly applyStartedAt: string | null;
   readonly finishedAt: string | null;
 };
 
@@ -841,6 +946,14 @@ export type Changes = {
     readonly destructive: boolean;
     readonly movedFrom?: string;
     readonly imported: boolean;
+    /** Of a state's version: the object is tainted in it. */
+    readonly tainted?: boolean;
+    /** What the apply made of it. Absent before the apply, while it is `running`, and for old runs. */
+    readonly outcome?: "partly" | "in_doubt" | "tainted" | "failed" | "done" | "not_started";
+    /** Such as `deleted, not yet created`. */
+    readonly outcomeDetail?: string;
+    /** One of its operations is under way. */
+    readonly running?: boolean;
     /** A sentence that names the address, without a full stop. */
     readonly headline: string;
     /** Clauses such as `because it is tainted`. */
@@ -873,6 +986,15 @@ export type Changes = {
     readonly defer: number;
     readonly drift: number;
   };
+  /** Of all entries, once the apply has started. */
+  readonly outcomes?: {
+    readonly partly: number;
+    readonly in_doubt: number;
+    readonly tainted: number;
+    readonly failed: number;
+    readonly done: number;
+    readonly not_started: number;
+  };
   /** Sentences about the plan as a whole. */
   readonly notices: readonly string[];
 };
@@ -890,7 +1012,9 @@ export type Graph = {
     readonly operations: number;
     readonly running: number;
     readonly completed: number;
+    /** With those that failed a condition, or left their object tainted. */
     readonly failed: number;
+    readonly inDoubt: number;
     /** The indexes of the nodes that it waits for. All are below its own. */
     readonly after: readonly number[];
   }[];
@@ -1046,6 +1170,7 @@ export type Review = {
     readonly targets: readonly string[];
     readonly excludes: readonly string[];
     readonly replace: readonly string[];
+    readonly invoke: readonly string[];
     /** Whether to read the remote objects first. `minimal` reads only those that would change. */
     readonly refresh: true | false | "minimal";
     readonly upgrade: boolean;
@@ -1169,6 +1294,25 @@ export type Changeset = {
       readonly defer: number;
       /** How many times actions are invoked. Absent if none is. */
       readonly invoke?: number;
+    };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
     };
     /** As in a list of runs, so long ones are shortened. */
     readonly diagnostics: readonly {
@@ -2116,6 +2260,8 @@ export interface Operations {
         readonly targets?: readonly string[];
         readonly excludes?: readonly string[];
         readonly replace?: readonly string[];
+        /** Actions to invoke. The run changes no object, and its `mode` becomes `refresh-only`. */
+        readonly invoke?: readonly string[];
         /** Whether to read the remote objects first. `minimal` reads only those that would change. */
         readonly refresh?: true | false | "minimal";
         /** Provider operations at once. Without it they are 10, and a plan's reads widen by themselves up to 64. */
@@ -2173,6 +2319,8 @@ export interface Operations {
           readonly targets?: readonly string[];
           readonly excludes?: readonly string[];
           readonly replace?: readonly string[];
+          /** Actions to invoke. The run changes no object, and its `mode` becomes `refresh-only`. */
+          readonly invoke?: readonly string[];
           /** Whether to read the remote objects first. `minimal` reads only those that would change. */
           readonly refresh?: true | false | "minimal";
           /** Provider operations at once. Without it they are 10, and a plan's reads widen by themselves up to 64. */
@@ -2340,6 +2488,8 @@ export interface Operations {
         readonly limit?: number;
         /** How many matching entries to pass over. */
         readonly after?: string;
+        /** Nothing matches before the apply has started. */
+        readonly outcome?: "partly" | "in_doubt" | "tainted" | "failed" | "done" | "not_started";
       };
     };
     readonly reply: Changes;

@@ -1,3 +1,4 @@
+import type { Progress } from "./apply/status.js";
 import type { OperationAction } from "./plan/plan.js";
 import type { StateEdit } from "./state/state.js";
 
@@ -11,6 +12,8 @@ export interface EngineEvent {
     | "apply_start"
     | "apply_complete"
     | "apply_errored"
+    // Ends an operation that was announced and then never reached its provider, as after a cancel.
+    | "apply_skipped"
     | "provision_start"
     | "provision_progress"
     | "provision_complete"
@@ -19,6 +22,7 @@ export interface EngineEvent {
     | "action_progress"
     | "action_complete"
     | "action_errored"
+    | "action_skipped"
     // Never from the engine: it stands for `provision_progress` and `action_progress` events that were not kept.
     | "output_omitted"
     | "ephemeral_op_start"
@@ -30,7 +34,7 @@ export interface EngineEvent {
 }
 
 /** The edits of one entry are committed together. An intent with no result of the same `operation` is in doubt. */
-export type JournalEntry =
+export type JournalEntry = { readonly progress?: readonly Progress[] | undefined } & (
   | { readonly kind: "edit"; readonly edits: readonly StateEdit[] }
   | {
       readonly kind: "intent";
@@ -39,7 +43,8 @@ export type JournalEntry =
       readonly deposed?: string | undefined;
       readonly action: OperationAction | "invoke";
     }
-  | { readonly kind: "result"; readonly operation: number; readonly edits: readonly StateEdit[] };
+  | { readonly kind: "result"; readonly operation: number; readonly edits: readonly StateEdit[] }
+);
 
 /** Events and entries are kept in the order of the calls. */
 export interface Observer {

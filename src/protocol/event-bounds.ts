@@ -25,7 +25,7 @@ export const outputOmitted = {
 } as const;
 
 /** These tell what became of an operation or a test. Progress is counted from them, so none is ever left out. */
-const progressType = /^((refresh|list|apply|provision|action|ephemeral_op)_(start|complete|errored)|test_run)$/;
+const progressType = /^((refresh|list|apply|provision|action|ephemeral_op)_(start|complete|errored|skipped)|test_run)$/;
 
 export function isOutput({ type }: Pick<Event, "type">): boolean {
   return !progressType.test(type);

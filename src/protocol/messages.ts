@@ -19,7 +19,7 @@ import type { LogPart } from "./provider-log.js";
  */
 
 /** Raise it with any change that an agent or a service of the version before would misread. */
-export const protocolVersion = 2;
+export const protocolVersion = 3;
 
 type Nothing = Record<never, never>;
 

@@ -62,6 +62,8 @@ test.each(readdirSync(installations))(
 
     // Lists read a copy of the outcome.
     const listed = await items<Run>(client, "/v1/runs");
+    // Earlier releases did not count what an apply did, and a guess could be false.
+    expect(listed.filter((run) => "result" in run)).toEqual([]);
     for (const id of stored.otherWaitingRuns ?? []) {
       const { diagnostics } = await client.get<Run>(`/v1/runs/${id}`);
       for (const diagnostic of diagnostics)
@@ -74,7 +76,11 @@ test.each(readdirSync(installations))(
       base: { status: "compared" },
       commands: null,
     });
-    expect(await client.apply(stored.waitingRun)).toMatchObject({ status: "applied", stateVersion: 3 });
+    expect(await client.apply(stored.waitingRun)).toMatchObject({
+      status: "applied",
+      stateVersion: 3,
+      result: { failed: 0, inDoubt: 0, notStarted: 0 },
+    });
     expect(await outputValues(client, "web")).toEqual({ size: 3 });
     // Its saved plan was applied, but the stored identity has no issuer for a new one.
     const refused = await client.expectOk("POST", "/v1/workspaces/web/runs?wait=120", { variables: { size: 3 } });

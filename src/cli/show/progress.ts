@@ -37,11 +37,11 @@ export class LiveProgress {
     if (type === "apply_start" || type === "action_start")
       this.inFlight.set(key, [...alike, { message, since: Date.now() }]);
     if (type === "refresh_complete") this.counts.refreshed++;
-    if (/^(apply|action)_(complete|errored)$/.test(type)) {
+    if (/^(apply|action)_(complete|errored|skipped)$/.test(type)) {
       if (alike.length > 1) alike.shift();
       else this.inFlight.delete(key);
       if (type.endsWith("_errored")) this.counts.failed++;
-      else if (action !== "read") this.counts.done++;
+      else if (type.endsWith("_complete") && action !== "read") this.counts.done++;
     }
     return type === "apply_start" || type.startsWith("refresh_");
   }

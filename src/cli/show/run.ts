@@ -1,5 +1,6 @@
 // The parts of a run, as text.
 
+import { describeResult, fallsShort } from "../../base/apply-result.js";
 import { estimateText } from "../../client/estimate.js";
 import type { RunEvent } from "../../client/operations.js";
 import type { Run } from "../../client/schema.js";
@@ -19,6 +20,14 @@ export function verifiedSource({ source }: Pick<Run, "source">): string | undefi
 /** Such as "+2 ~1 -0". */
 export function changeCounts({ summary }: Pick<Run, "summary">): string {
   return `+${summary.add} ~${summary.change} -${summary.destroy}${summary.invoke ? ` !${summary.invoke}` : ""}`;
+}
+
+/** The plan's counts, unless an apply has started and not gone through: then what it has done. */
+export function changesOrResult(
+  run: Pick<Run, "hasChanges" | "summary" | "result" | "doneByAction">,
+): string | undefined {
+  if (fallsShort(run)) return describeResult(run);
+  return run.hasChanges ? changeCounts(run) : undefined;
 }
 
 export function eventLine({ type, message }: RunEvent): StyledLine {

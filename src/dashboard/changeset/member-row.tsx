@@ -4,12 +4,12 @@ import { Diagnostics } from "../components/diagnostics.js";
 import { PlaceLink } from "../components/place-link.js";
 import { runLink } from "../router.js";
 import { GateNotices } from "../run/approval-dialog.js";
-import { Counts } from "../run/status.js";
+import { RunCounts } from "../run/result.js";
 import { type Member, memberLook } from "./looks.js";
 
 /** One workspace of a changeset: why it is there, what it would do, and what stands in its way. */
 export function MemberRow({ member }: { member: Member }): VNode {
-  const { workspace, runId, role, reasons, detail, summary, gates, approvals, diagnostics } = member;
+  const { workspace, runId, role, reasons, detail, gates, approvals, diagnostics } = member;
   const notes = [
     ...reasons,
     role === "outside" && "It is outside this repository, and is only previewed.",
@@ -23,7 +23,7 @@ export function MemberRow({ member }: { member: Member }): VNode {
       <div class="stack">
         <div>
           <h3>
-            <PlaceLink workspace={workspace} /> <Counts summary={summary} />
+            <PlaceLink workspace={workspace} /> <RunCounts run={member} />
           </h3>
           <p class="muted">{notes.filter(Boolean).join(" ")}</p>
           {detail && <p class="prose">{detail}</p>}

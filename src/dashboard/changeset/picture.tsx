@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
+import { fallsShort } from "../../base/apply-result.js";
 import { edgePath, layOut, type Placed } from "../graph/layout.js";
 import { shorten } from "../graph/shapes.js";
 import type { Vertex } from "../graph/vertices.js";
 import { runLink, workspaceLink } from "../router.js";
-import { countSymbols, describeCounts } from "../run/status.js";
+import { describeRunCounts } from "../run/result.js";
+import { countSymbols } from "../run/status.js";
 import { type Member, memberLook } from "./looks.js";
 
 /** Each workspace stands to the right of those that it reads. */
@@ -41,7 +43,7 @@ function Box({ placed: { x, y, width, height }, member }: { placed: Placed; memb
   const look = memberLook(member);
   const label = [
     `${workspace}: ${look.label}`,
-    describeCounts(summary),
+    describeRunCounts(member),
     after.length > 0 && `reads ${after.join(", ")}`,
   ]
     .filter(Boolean)
@@ -65,7 +67,7 @@ function Box({ placed: { x, y, width, height }, member }: { placed: Placed; memb
           {look.label}
         </text>
         <text class="tally" x={width - 8} y="32">
-          {shorten(countSymbols(summary), 23 - look.label.length)}
+          {shorten(fallsShort(member) ? `${member.result?.done} done` : countSymbols(summary), 23 - look.label.length)}
         </text>
       </g>
     </a>

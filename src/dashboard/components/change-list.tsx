@@ -1,10 +1,13 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Input, Item, Reply } from "../../index.js";
+import { useFilters } from "../filters.js";
+import { pace } from "../requests.js";
 import type { Look } from "./badge.js";
 import { Change } from "./change.js";
 import { Loaded } from "./loaded.js";
 import { Empty } from "./notice.js";
+import { type Outcome, outcomeLooks, runningLook } from "./outcome-looks.js";
 import { Pager, usePages } from "./paging.js";
 import { Search } from "./search.js";
 import { Toggles } from "./toggles.js";
@@ -27,6 +30,7 @@ export const plannedLooks: ActionLooks = {
   drift: { label: "Drifted", tone: "swap" },
 };
 const actions = Object.keys(plannedLooks) as Listed["action"][];
+const outcomes = Object.keys(outcomeLooks) as Outcome[];
 
 /** Up to this many entries start with their diffs open. Of more, only those that alter or destroy an object do. */
 const shortList = 5;
@@ -36,17 +40,31 @@ interface Props {
   readonly looks: ActionLooks;
   /** The title for when there is no change at all. */
   readonly nothing: string;
+  /** Set once an apply of these changes has started. */
+  readonly apply?: "running" | "ended" | undefined;
 }
 
 /** A plan's changes, or those between two versions of a state. The service orders, filters and pages them. */
-export function ChangeList({ load, looks, nothing }: Props): VNode {
+export function ChangeList({ load, looks, nothing, apply }: Props): VNode {
   const [search, setSearch] = useState("");
   const [action, setAction] = useState<Listed["action"] | undefined>(undefined);
   const [allOpen, setAllOpen] = useState<boolean | undefined>(undefined);
+  const [filters, setFilters] = useFilters("outcome");
+  const outcome = apply && outcomes.find((each) => each === filters.outcome);
   const pages = usePages(
-    (paging, signal) => load({ ...paging, action, search: search || undefined }, signal),
-    [action, search],
+    (paging, signal) => load({ ...paging, action, outcome, search: search || undefined }, signal),
+    [action, search, outcome],
+    // A change of pace loads the page again, so the apply's start and its end are seen.
+    { refresh: apply === "running" ? pace.live : 0 },
   );
+  useEffect(() => {
+    if (apply === "ended" && pages.value !== undefined && !pages.value.outcomes) pages.reload();
+  }, [apply, pages.value === undefined]);
+  const outcomeOptions = outcomes.map((value) => ({
+    ...outcomeLooks[value],
+    value,
+    count: pages.value?.outcomes?.[value] ?? 0,
+  }));
   const options = actions.map((value) => ({ ...looks[value], value, count: pages.value?.counts[value] ?? 0 }));
   const entries = options.reduce((sum, { count }) => sum + count, 0);
   const startsOpen = ({ destructive, action }: Listed): boolean =>
@@ -70,6 +88,17 @@ export function ChangeList({ load, looks, nothing }: Props): VNode {
           {everyOpen ? "Collapse all" : "Expand all"}
         </button>
       </div>
+      {pages.value?.outcomes && (
+        <div class="bar row">
+          <span class="muted small">Outcome</span>
+          <Toggles
+            label="Outcome"
+            options={outcomeOptions}
+            chosen={outcome}
+            onChoose={(chosen) => setFilters({ outcome: chosen })}
+          />
+        </div>
+      )}
       <Loaded loading={pages} what="the changes">
         {({ items, notices, total }) => (
           <>
@@ -78,7 +107,8 @@ export function ChangeList({ load, looks, nothing }: Props): VNode {
             {items.map((change) => (
               <Change
                 key={`${allOpen} ${total} ${change.action} ${change.deposed} ${change.address}`}
-                look={looks[change.action]}
+                look={actionLook(looks, change)}
+                outcome={outcomeLook(change)}
                 address={change.address}
                 reasons={reasonsOf(change)}
                 lines={change.lines}
@@ -93,8 +123,22 @@ export function ChangeList({ load, looks, nothing }: Props): VNode {
   );
 }
 
-function reasonsOf({ action, plannedAction, reasons, deposed, headline, address }: Listed): string {
+/** What has not happened is not shown in the colour of success. */
+function actionLook(looks: ActionLooks, { action, outcome, running }: Listed): Look {
+  const isUndone = running || (outcome !== undefined && outcome !== "done" && outcome !== "partly");
+  return isUndone ? { ...looks[action], tone: "plain" } : looks[action];
+}
+
+function outcomeLook({ outcome, running, tainted }: Listed): Look | undefined {
+  if (tainted) return outcomeLooks.tainted;
+  return running ? runningLook : outcome && outcomeLooks[outcome];
+}
+
+function reasonsOf(change: Listed): string {
+  const { action, plannedAction, reasons, deposed, headline, address, outcomeDetail, tainted } = change;
   return [
+    outcomeDetail,
+    tainted && action === "create" && "created, but tainted",
     action === "drift" && headline.replace(address, "").trim(),
     deposed && `the deposed object ${deposed}`,
     ...reasons,

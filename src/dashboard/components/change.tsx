@@ -22,13 +22,15 @@ const moreLines = 1000;
 interface Props {
   readonly look: Look;
   readonly address: string;
+  /** What the apply made of it. */
+  readonly outcome?: Look | undefined;
   readonly reasons: string;
   readonly lines: readonly DiffLine[];
   readonly startsOpen: boolean;
 }
 
 /** One object's change, in a plan or between two states. Its diff is in the document only while it is open. */
-export function Change({ look, address, reasons, lines, startsOpen }: Props): VNode {
+export function Change({ look, address, outcome, reasons, lines, startsOpen }: Props): VNode {
   const [open, setOpen] = useState(startsOpen);
   return (
     <article class="change" aria-label={`${look.label} ${address}`}>
@@ -39,6 +41,11 @@ export function Change({ look, address, reasons, lines, startsOpen }: Props): VN
           <code>{address}</code>
           <span class="reasons">{reasons}</span>
         </span>
+        {outcome && (
+          <span class="outcome">
+            <Badge {...outcome} />
+          </span>
+        )}
       </button>
       {open && <Diff lines={lines} />}
     </article>

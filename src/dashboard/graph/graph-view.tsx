@@ -4,10 +4,13 @@ import type { Run } from "../../index.js";
 import { Icon } from "../components/icon.js";
 import { Loaded } from "../components/loaded.js";
 import { Empty } from "../components/notice.js";
+import { Search } from "../components/search.js";
 import { useViewport } from "../components/viewport.js";
+import { formatNumber } from "../format.js";
 import { pace, useLoad } from "../requests.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { type Box, type Edge, edgePath, layOut } from "./layout.js";
+import { useGraphSearch } from "./search.js";
 import { FrameShape, NodeShape, progressLooks } from "./shapes.js";
 import { type GraphNode, toVertices, type Vertex } from "./vertices.js";
 
@@ -75,6 +78,26 @@ function Picture({ nodes }: { nodes: readonly GraphNode[] }): VNode {
     shapes.find((shape) => shape.dataset.module === toggled.current)?.focus();
   }, [layout]);
 
+  // A match is brought into view in two steps: its module opens, and the new layout then has its place.
+  const { text, matches, current, position, search, next } = useGraphSearch(nodes);
+  const shown = useRef<number | undefined>(undefined);
+  useLayoutEffect(() => {
+    if (current === undefined) shown.current = undefined;
+    const module = nodes[current ?? -1]?.module;
+    if (current === undefined || module === undefined || shown.current === current) return;
+    toggled.current = undefined;
+    if (collapsed.has(module)) return setCollapsed(new Set([...collapsed].filter((each) => each !== module)));
+    const [box, placed] = [viewport.ref.current, layout.nodes.find(({ vertex }) => vertex.members.includes(current))];
+    if (!box || !placed || viewport.width === 0) return;
+    shown.current = current;
+    box.scrollTo((placed.x + placed.width / 2) * scale - box.clientWidth / 2, placed.y * scale - box.clientHeight / 2);
+  }, [current, layout, viewport.width]);
+  function foundOf({ members }: Vertex): "current" | "match" | "other" | undefined {
+    if (text === "") return undefined;
+    if (members.includes(current ?? -1)) return "current";
+    return members.some((index) => matches.has(index)) ? "match" : "other";
+  }
+
   const inView = ({ x, y, width, height }: Box): boolean =>
     (x + width) * scale > viewport.left - overscan &&
     x * scale < viewport.left + viewport.width + overscan &&
@@ -88,13 +111,17 @@ function Picture({ nodes }: { nodes: readonly GraphNode[] }): VNode {
   return (
     <>
       <div class="bar row">
-        <ul class="row legend" aria-label="Legend">
-          {Object.values(progressLooks).map(({ label, tone }) => (
-            <li key={label} data-tone={tone}>
-              {label}
-            </li>
-          ))}
-        </ul>
+        <Search label="Search the graph" value={text} onSearch={search} />
+        {text !== "" && (
+          <span class="muted small" role="status">
+            {matches.size > 0 ? `${formatNumber(position + 1)} of ${formatNumber(matches.size)}` : "No node matches"}
+          </span>
+        )}
+        {matches.size > 1 && (
+          <button type="button" class="button" onClick={next}>
+            Next match
+          </button>
+        )}
         <button
           type="button"
           class="button quiet push"
@@ -141,12 +168,20 @@ function Picture({ nodes }: { nodes: readonly GraphNode[] }): VNode {
                 key={placed.vertex.key}
                 placed={placed}
                 members={placed.vertex.members.flatMap((index) => nodes[index] ?? [])}
+                found={foundOf(placed.vertex)}
                 onExpand={() => toggle(placed.vertex.module)}
                 onPoint={(isPointed) => setPointed(isPointed ? placed.vertex : undefined)}
               />
             ))}
         </svg>
       </section>
+      <ul class="bar row legend" aria-label="Legend">
+        {Object.values(progressLooks).map(({ label, tone }) => (
+          <li key={label} data-tone={tone}>
+            {label}
+          </li>
+        ))}
+      </ul>
     </>
   );
 }

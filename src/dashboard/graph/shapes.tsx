@@ -1,16 +1,35 @@
 import type { VNode } from "preact";
 import type { Tone } from "../components/badge.js";
 import { type IconName, iconPaths } from "../components/icon.js";
-import { formatNumber } from "../format.js";
+import { outcomeLooks, runningLook } from "../components/outcome-looks.js";
+import { formatNumber, quantity } from "../format.js";
 import { type Frame, frameTitleHeight, type Placed } from "./layout.js";
 import type { GraphNode } from "./vertices.js";
 
 export const progressLooks = {
-  waiting: { label: "Not started", tone: "plain" },
-  running: { label: "In progress", tone: "busy" },
-  done: { label: "Done", tone: "good" },
-  failed: { label: "Failed", tone: "bad" },
+  waiting: outcomeLooks.not_started,
+  running: runningLook,
+  partly: outcomeLooks.partly,
+  done: outcomeLooks.done,
+  failed: outcomeLooks.failed,
+  doubt: outcomeLooks.in_doubt,
 } as const;
+
+type Tally = Pick<GraphNode, "operations" | "running" | "completed" | "failed" | "inDoubt">;
+
+function tallyOf(nodes: readonly GraphNode[]): Tally {
+  const tally = { operations: 0, running: 0, completed: 0, failed: 0, inDoubt: 0 };
+  for (const field of Object.keys(tally) as (keyof Tally)[]) for (const node of nodes) tally[field] += node[field];
+  return tally;
+}
+
+/** The worst that any of its operations has come to. */
+function progressOf({ operations, running, completed, failed, inDoubt }: Tally): keyof typeof progressLooks {
+  if (inDoubt > 0) return "doubt";
+  if (failed > 0) return "failed";
+  if (completed >= operations) return "done";
+  return running > 0 ? "running" : completed > 0 ? "partly" : "waiting";
+}
 
 const actionLooks: Readonly<Record<GraphNode["action"], { symbol: string; tone: Tone }>> = {
   create: { symbol: "+", tone: "good" },
@@ -67,29 +86,30 @@ export function FrameShape({ frame, onCollapse }: { frame: Frame; onCollapse: ()
 interface NodeProps {
   readonly placed: Placed;
   readonly members: readonly GraphNode[];
+  /** Set while the graph is searched. */
+  readonly found: "current" | "match" | "other" | undefined;
   readonly onExpand: () => void;
   readonly onPoint: (pointed: boolean) => void;
 }
 
-export function NodeShape({ placed, members, onExpand, onPoint }: NodeProps): VNode | null {
+export function NodeShape({ placed, members, found, onExpand, onPoint }: NodeProps): VNode | null {
   const { vertex, x, y, width, height } = placed;
   const [node] = members;
   if (node === undefined) return null;
   if (vertex.kind === "join") return <circle class="join" cx={x + width / 2} cy={y + height / 2} r={width / 2} />;
 
-  const sum = (field: "operations" | "running" | "completed" | "failed"): number =>
-    members.reduce((total, member) => total + member[field], 0);
-  const [operations, completed] = [sum("operations"), sum("completed")];
-  const progress =
-    sum("failed") > 0 ? "failed" : completed >= operations ? "done" : sum("running") > 0 ? "running" : "waiting";
+  const counts = tallyOf(members);
+  const { operations, completed } = counts;
+  const progress = progressOf(counts);
   const isModule = vertex.kind === "module";
+  const deletes = isModule ? tallyOf(members.filter(({ action }) => action === "delete")).operations : 0;
   const name = isModule ? moduleName(vertex.module) : `${node.action} ${node.address}`;
-  const label = `${name}: ${progressLooks[progress].label.toLowerCase()}, ${completed} of ${operations} done`;
+  const label = `${name}: ${progressLooks[progress].label.toLowerCase()}, ${completed} of ${operations} done${deletes > 0 ? `, holds ${quantity(deletes, "delete")}` : ""}`;
   const dot = node.resource.lastIndexOf(".");
   const [title, subtitle] = isModule
     ? [name.replaceAll(/\b(module|component)\./g, ""), vertex.module.startsWith("component.") ? "component" : "module"]
     : [node.resource.slice(dot + 1), node.resource.slice(0, dot)];
-  const isPartial = progress !== "done" && (progress !== "waiting" || completed > 0);
+  const isPartial = progress !== "done" && progress !== "waiting";
   const tally = operations === 1 ? "" : `${isPartial ? `${formatNumber(completed)}/` : "×"}${formatNumber(operations)}`;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: its role is among the spread attributes.
@@ -98,6 +118,7 @@ export function NodeShape({ placed, members, onExpand, onPoint }: NodeProps): VN
       transform={`translate(${x} ${y})`}
       data-tone={progressLooks[progress].tone}
       data-row
+      data-found={found}
       data-module={isModule ? vertex.module : undefined}
       {...(isModule ? pressable(`Expand ${label}`, onExpand) : { role: "img", tabindex: 0, "aria-label": label })}
       onPointerEnter={() => onPoint(true)}
@@ -119,15 +140,13 @@ export function NodeShape({ placed, members, onExpand, onPoint }: NodeProps): VN
       <text class="name" x="28" y="17">
         {shorten(title, progress === "waiting" ? 18 : 16)}
       </text>
-      <text x="28" y="32">
-        {shorten(subtitle, 21 - tally.length)}
+      <text x="28" y="32" class={deletes > 0 ? "deletes" : undefined} data-tone={deletes > 0 ? "bad" : undefined}>
+        {shorten(deletes > 0 ? `− ${quantity(deletes, "delete")}` : subtitle, 21 - tally.length)}
       </text>
       <text class="tally" x={width - 8} y="32">
         {tally}
       </text>
-      {progress !== "waiting" && (
-        <Glyph name={({ done: "check", failed: "cross", running: "clock" } as const)[progress]} x={width - 22} y={5} />
-      )}
+      {progress !== "waiting" && <Glyph name={progressLooks[progress].icon} x={width - 22} y={5} />}
     </g>
   );
 }

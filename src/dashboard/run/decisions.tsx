@@ -7,19 +7,20 @@ import { useSignedIn } from "../sign-in-context.js";
 import { useApprovalOffer } from "./approval.js";
 import { ApprovalDialog } from "./approval-dialog.js";
 import { PlanAgain } from "./plan-again.js";
+import { sendApproval } from "./send-approval.js";
 import { needsApproval } from "./status.js";
 
 type Question = "approve" | "discard" | "cancel" | "kill";
 
 /** The buttons that decide a run's fate, for whoever may press them. The service judges each request, and its refusal is shown as it is. */
 export function Decisions({ run, onDecided }: { run: Run; onDecided: () => void }): VNode {
-  const { client } = useSignedIn();
+  const { client, token } = useSignedIn();
   const [question, setQuestion] = useState<Question | undefined>(undefined);
   const params = { runId: run.id };
   const close = (): void => setQuestion(undefined);
   // Even a refusal is news of the run: it may have gone stale, or been decided by someone else.
   const decide = (request: Promise<unknown>): Promise<unknown> => request.finally(onDecided);
-  const approve = (): Promise<unknown> => decide(client.call("applyRun", { params }));
+  const approve = (): Promise<unknown> => decide(sendApproval(client, run.id, token.principal.id));
   const discard = (): Promise<unknown> => decide(client.call("discardRun", { params }));
   const cancel = (force: boolean): Promise<unknown> => decide(client.call("cancelRun", { params, body: { force } }));
   const offer = useApprovalOffer(run);

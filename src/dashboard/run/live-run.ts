@@ -7,8 +7,6 @@ import { KeptEvents } from "./kept-events.js";
 
 export interface Activity {
   readonly events: readonly RunEvent[];
-  /** The creates, updates and deletes that have succeeded. */
-  readonly completed: number;
   /** Every event up to the settled run is here. */
   readonly caughtUp: boolean;
 }
@@ -26,7 +24,7 @@ export function useLiveRun(runId: string, wantsEvents: boolean): { loading: Load
   useEffect(() => setRefresh(isDue ? pace.live : pace.calm), [isDue]);
 
   const kept = useRef(new KeptEvents()).current;
-  const activity = useRef({ events: kept.events, completed: 0, caughtUp: false }).current;
+  const activity = useRef({ events: kept.events, caughtUp: false }).current;
   const [, redraw] = useState({});
   const following = moving || (wantsEvents && loading.value !== undefined);
   useEffect(() => {
@@ -38,10 +36,7 @@ export function useLiveRun(runId: string, wantsEvents: boolean): { loading: Load
         if (signal.aborted) return;
         activity.caughtUp = "settled" in update;
         if ("settled" in update) loading.reload();
-        for (const event of "events" in update ? update.events : []) {
-          kept.add(event);
-          if (/^(apply|action)_complete$/.test(event.type) && event.action !== "read") activity.completed++;
-        }
+        for (const event of "events" in update ? update.events : []) kept.add(event);
         activity.events = kept.events;
         redraw({});
         // Events that arrive meanwhile come as one batch.

@@ -1,30 +1,33 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import type { RunEvent } from "../../index.js";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Run } from "../../index.js";
 import type { Tone } from "../components/badge.js";
 import { Empty } from "../components/notice.js";
 import { Search } from "../components/search.js";
 import { useViewport } from "../components/viewport.js";
 import { quantity } from "../format.js";
 import type { Activity } from "./live-run.js";
+import { type LogLine, logLines } from "./log-lines.js";
 
 const lineHeight = 22;
 const spareLines = 20;
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
-export function Log({ activity: { events, caughtUp }, settled }: { activity: Activity; settled: boolean }): VNode {
+export function Log({ run, activity: { events, caughtUp } }: { run: Run; activity: Activity }): VNode {
+  const { settled } = run;
+  const lines = useMemo(() => logLines(run, events, caughtUp), [run, events, events.length, caughtUp]);
   const [search, setSearch] = useState("");
   const wanted = search.toLowerCase();
-  const matching = wanted === "" ? events : events.filter(({ message }) => message.toLowerCase().includes(wanted));
+  const matching = wanted === "" ? lines : lines.filter(({ message }) => message.toLowerCase().includes(wanted));
   return (
     <section class="card">
       <div class="bar row">
         <Search label="Filter the log" onSearch={setSearch} />
-        <span class="muted small push">{quantity(matching.length, "event")}</span>
+        <span class="muted small push">{quantity(matching.filter(({ type }) => type).length, "event")}</span>
       </div>
       {matching.length > 0 ? (
         <Lines key={wanted} events={matching} live={!settled} />
-      ) : events.length > 0 ? (
+      ) : lines.length > 0 ? (
         <Empty icon="search" title="No event matches" />
       ) : settled && caughtUp ? (
         <Empty icon="dash" title="This run has no events" />
@@ -36,16 +39,23 @@ export function Log({ activity: { events, caughtUp }, settled }: { activity: Act
 }
 
 /** Only the lines in view are in the document. A live log keeps to its end until the reader scrolls away. */
-function Lines({ events, live }: { events: readonly RunEvent[]; live: boolean }): VNode {
+function Lines({ events, live }: { events: readonly LogLine[]; live: boolean }): VNode {
   const { ref, top, height, measure } = useViewport();
-  const [pinned, setPinned] = useState(live);
+  const place = useRef({ pinned: live, top: 0 }).current;
+  // The log of a plan that waits may be open when its apply starts.
   useLayoutEffect(() => {
-    if (pinned) ref.current?.scrollTo({ top: ref.current.scrollHeight });
-  }, [events.length]);
+    if (live) place.pinned = true;
+  }, [live]);
+  useLayoutEffect(() => {
+    if (place.pinned) ref.current?.scrollTo({ top: ref.current.scrollHeight });
+  }, [events.length, live]);
 
   function scrolled({ currentTarget: box }: { currentTarget: HTMLElement }): void {
     measure();
-    setPinned(box.scrollTop + box.clientHeight >= box.scrollHeight - lineHeight);
+    // More lines may have come before a scroll to the end is reported, so only a move upwards is the reader's.
+    if (box.scrollTop + box.clientHeight >= box.scrollHeight - lineHeight) place.pinned = true;
+    else if (box.scrollTop < place.top) place.pinned = false;
+    place.top = box.scrollTop;
   }
 
   const first = Math.max(0, Math.floor(top / lineHeight) - spareLines);
@@ -54,8 +64,13 @@ function Lines({ events, live }: { events: readonly RunEvent[]; live: boolean })
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <section ref={ref} class="log" aria-label="Log" tabIndex={0} onScroll={scrolled}>
       <div style={{ height: `${events.length * lineHeight}px`, paddingTop: `${first * lineHeight}px` }}>
-        {shown.map(({ seq, time, type, message }) => (
-          <pre key={seq} data-tone={toneOf(type)} style={{ lineHeight: `${lineHeight}px` }}>
+        {shown.map(({ time, type = "", tone, message }, index) => (
+          <pre
+            key={first + index}
+            class={tone && "milestone"}
+            data-tone={tone ?? toneOf(type)}
+            style={{ lineHeight: `${lineHeight}px` }}
+          >
             <time dateTime={time}>{clock.format(new Date(time))}</time>
             {message.replaceAll(/[\r\n]+/g, " ↵ ")}
           </pre>

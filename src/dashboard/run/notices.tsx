@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
+import { fallsShort } from "../../base/apply-result.js";
 import type { Reply, Run } from "../../index.js";
 import { Notice } from "../components/notice.js";
 import { shortId } from "../format.js";
 import { pace, useLoad } from "../requests.js";
 import { runLink, workspaceLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
-import { needsApproval } from "./status.js";
+import { Result } from "./result.js";
+import { needsApproval, statusLooks } from "./status.js";
 
 const waitingTitles: Partial<Record<Reply<"getWaiting">["reason"], string>> = {
   lock: "Waiting for a lock",
@@ -28,9 +30,10 @@ export function RunNotices({ run }: { run: Run }): VNode {
       {(status === "queued" || status === "apply_queued") && <Waiting runId={run.id} />}
       {run.cancelRequested && !run.settled && (
         <Notice tone="warn" icon="clock" title="Stopping" role="status">
-          <p>Nothing new starts. The run ends when the operations in flight have.</p>
+          <p>{whoStopped(run)} Nothing new starts. The run ends when the operations in flight have.</p>
         </Notice>
       )}
+      {run.finishedAt !== null && <Ending run={run} />}
       {status === "stale" && (
         <Notice icon="info" title="This plan can no longer be applied">
           <p>The state has changed since it was made. Plan again.</p>
@@ -64,6 +67,24 @@ export function RunNotices({ run }: { run: Run }): VNode {
         </Notice>
       )}
     </>
+  );
+}
+
+function whoStopped({ cancels }: Run): string {
+  return cancels.map(({ by, force }) => (force ? `Stopped by force by ${by}.` : `Canceled by ${by}.`)).join(" ");
+}
+
+/** How far an apply got that did not do all of its plan, and who stopped the run. */
+function Ending({ run }: { run: Run }): VNode | null {
+  const who = run.status === "canceled" ? whoStopped(run) : "";
+  if (!fallsShort(run)) return who === "" ? null : <Notice icon="info" title={who} />;
+  const tone = statusLooks[run.status].tone === "bad" ? "bad" : "warn";
+  return (
+    <Notice tone={tone} icon="warning" title="The apply did not do all that was planned" role="status">
+      <p>
+        <Result run={run} />. {who}
+      </p>
+    </Notice>
   );
 }
 

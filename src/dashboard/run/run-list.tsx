@@ -12,7 +12,8 @@ import { shortId } from "../format.js";
 import { pace } from "../requests.js";
 import { type Place, runLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
-import { Counts, RunStatus, runKind, runTitle, statusLooks } from "./status.js";
+import { RunCounts } from "./result.js";
+import { RunStatus, runKind, runTitle, statusLooks } from "./status.js";
 
 /** The runs of one place, or of all workspaces. */
 export function RunList({ place }: { place?: Place }): VNode {
@@ -76,7 +77,7 @@ export function RunTable({ runs, place }: { runs: readonly Run[]; place?: Place 
     { title: "Run", cell: (run) => <RunName run={run} showDeployment={place !== undefined && !place.deployment} /> },
     ...(place ? [] : [workspace]),
     { title: "Status", width: "14%", cell: (run) => <RunStatus run={run} /> },
-    { title: "Changes", width: "13%", minor: true, cell: (run) => <Counts summary={run.summary} /> },
+    { title: "Changes", width: "13%", minor: true, cell: (run) => <RunCounts run={run} /> },
     { title: "Created", width: "11%", minor: true, cell: (run) => <Ago time={run.createdAt} /> },
   ];
   return <Table label="Runs" columns={columns} rows={runs} keyOf={({ id }) => id} />;

@@ -60,7 +60,7 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
               {current === "review" && hasPlan(run) && <ReviewTab run={run} />}
               {current === "graph" && hasPlan(run) && <GraphView run={run} />}
               {current === "tests" && <Tests run={run} />}
-              {current === "log" && <Log activity={activity} settled={run.settled} />}
+              {current === "log" && <Log run={run} activity={activity} />}
               {current === "console" && <Console workspace={run.workspace} runId={run.id} />}
               {current === "details" && <Details run={run} />}
             </>
@@ -106,6 +106,7 @@ function Plan({ run }: { run: Run }): VNode {
   return (
     <ChangeList
       looks={plannedLooks}
+      apply={run.result && (run.settled ? "ended" : "running")}
       nothing={run.hasChanges ? "No change to objects" : "Nothing to do"}
       load={(query, signal) => client.call("listChanges", { params: { runId: run.id }, query, signal })}
     />

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { fallsShort } from "../../base/apply-result.js";
 import { estimateText } from "../../client/estimate.js";
 import { failuresOf, missingApprovals } from "../../client/gates.js";
 import type { Run } from "../../index.js";
@@ -20,6 +21,7 @@ const notReached: Stage = { ...skipped, label: "Not run" };
 
 function isApproved(run: Run): boolean {
   const { status, approvedBy, autoApply, approval, cancelRequested } = run;
+  if (run.applyStartedAt !== null) return true;
   if (approvedBy !== null || status === "apply_queued" || status === "applying" || status === "applied") return true;
   // An automatic approval names nobody. It shows in a worker having ended the run after its plan was made.
   const endedByWorker = status === "failed" || status === "interrupted" || cancelRequested;
@@ -27,6 +29,10 @@ function isApproved(run: Run): boolean {
 }
 
 function planStage(run: Run, { events }: Activity): Stage {
+  // A green tick beside "401 to add" would read as if they had been added.
+  if (hasPlan(run) && run.settled && fallsShort(run)) {
+    return { ...done, tone: "plain", label: `Planned ${describeCounts(run.summary) || "no change to objects"}` };
+  }
   if (hasPlan(run))
     return { ...done, label: describeCounts(run.summary) || (run.hasChanges ? "No change to objects" : "No changes") };
   const look = statusLooks[run.status];
@@ -53,17 +59,18 @@ function approvalStage(run: Run): Stage {
   return hasPlan(run) ? statusLooks[run.status] : notReached;
 }
 
-function applyStage(run: Run, { completed }: Activity): Stage {
+function applyStage(run: Run): Stage {
   if (run.estimate && run.status === "planned") {
     return { ...(run.speculative ? notReached : notYet), label: `Would take ${estimateText(run.estimate)}` };
   }
   if (!isApproved(run)) return needsApproval(run) || !(run.settled || run.speculative) ? notYet : notReached;
   const look = statusLooks[run.status];
-  if (run.status === "applying") {
-    const total = run.summary.add + run.summary.change + run.summary.destroy + (run.summary.invoke ?? 0);
+  if (run.status === "applying" && run.result) {
+    const { done: completed, failed, inDoubt, notStarted, running = 0 } = run.result;
+    const total = completed + failed + inDoubt + notStarted + running;
     const label = (
       <span class="progress">
-        {formatNumber(Math.min(completed, total))} of {formatNumber(total)}
+        {formatNumber(completed)} of {formatNumber(total)}
         <progress aria-label="Operations done" value={completed} max={total} />
       </span>
     );
@@ -77,7 +84,7 @@ function applyStage(run: Run, { completed }: Activity): Stage {
 }
 
 export function Stages({ run, activity }: { run: Run; activity: Activity }): VNode {
-  const stages = { Plan: planStage(run, activity), Approval: approvalStage(run), Apply: applyStage(run, activity) };
+  const stages = { Plan: planStage(run, activity), Approval: approvalStage(run), Apply: applyStage(run) };
   return (
     <ol class="stages" aria-label="Progress">
       {Object.entries(stages).map(([name, { tone, icon = "ring", label }]) => (

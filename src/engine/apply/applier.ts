@@ -16,6 +16,7 @@ import { stepsCreatingFirst } from "./creating-first.js";
 import type { Journal } from "./journal.js";
 import { Operations } from "./operations.js";
 import { ResourceValues } from "./resource-values.js";
+import { afterFailure, type OperationStatus } from "./status.js";
 
 /** The apply pass: it carries out the graph's operations, and gives expressions their results. */
 export class Applier implements Pass {
@@ -69,7 +70,8 @@ export class Applier implements Pass {
     const node = session.graph.resources.get(configAddress(change.address));
     const owner = node ?? this.removedBlockFor(change.address);
     const work = new Work(objectKey(change.address, change.deposed), node?.resource);
-    const job = { operation, change, work, createBeforeDestroy: this.creatingFirst.has(operation) };
+    const status = (): OperationStatus => this.journal.statusOf(operation);
+    const job = { operation, action, status, change, work, createBeforeDestroy: this.creatingFirst.has(operation) };
     const runsAhead = session.environment.providers.get(change.provider.source)?.schema.changesOnlyState;
     if (!runsAhead) await this.aheadResultsWritten;
     let task: () => Promise<unknown>;
@@ -90,6 +92,7 @@ export class Applier implements Pass {
       if (runsAhead) await session.environment.observer.pace?.();
       this.journal.throwIfRefused();
       await evaluator.perform(undefined, work, task);
+      if (work.failed) this.journal.writeStatus(job, afterFailure(status(), work, session.environment.signal.aborted));
     }, this.remainingPaths?.[operation]);
     if (runsAhead) this.aheadResultsWritten = this.journal.written;
     else await this.journal.durable();

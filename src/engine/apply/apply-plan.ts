@@ -20,6 +20,7 @@ import { Invoker } from "./invoker.js";
 import { Journal } from "./journal.js";
 import { evaluatePartialOutputs } from "./partial-outputs.js";
 import { runGraph } from "./schedule.js";
+import { outputProgress } from "./status.js";
 
 /** Gives the state that the apply leaves, whether or not it succeeded. */
 export async function applyPlan(session: Session, options: ApplyOptions): Promise<State> {
@@ -33,7 +34,7 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
     const object = plan.priorState.objects.get(key);
     return object ? { kind: "put", object } : { kind: "remove", key };
   });
-  if (priorEdits.length > 0) journal.write({ kind: "edit", edits: priorEdits });
+  if (priorEdits.length > 0) journal.write({ kind: "edit", edits: priorEdits, progress: [{ kind: "prior state" }] });
 
   const applier = new Applier(session, journal, options);
   const invoker = new Invoker(applier.evaluator, journal, applier.applied, plan);
@@ -68,10 +69,11 @@ export async function applyPlan(session: Session, options: ApplyOptions): Promis
   await showRoot(evaluator, usable);
   const checks = plan.mode === "normal" ? evaluator.checks.results(graph) : plan.checks;
   const edits = plan.mode === "destroy" ? unusedData(journal.state, selection) : [];
-  const outputs = finalOutputs(plan, evaluator, unplanned);
+  const { outputs, written } = finalOutputs(plan, evaluator, unplanned);
   if (JSON.stringify(outputs) !== JSON.stringify(plan.priorState.outputs)) edits.push({ kind: "outputs", outputs });
   if (JSON.stringify(checks) !== JSON.stringify(plan.priorState.checks)) edits.push({ kind: "checks", checks });
-  if (edits.length > 0) journal.write({ kind: "edit", edits });
+  const progress = outputProgress(plan, written);
+  if (edits.length > 0 || progress) journal.write({ kind: "edit", edits, progress });
   await journal.durable();
   return journal.state;
 }
@@ -136,7 +138,12 @@ function unlistedCommands(session: Session, plan: Plan): Diagnostic[] {
 }
 
 /** An output that could not be evaluated keeps its old value, unless the plan knew the new one. */
-function finalOutputs(plan: Plan, evaluator: Evaluator, unplanned: readonly OutputNode[]): StoredOutput[] {
+function finalOutputs(
+  plan: Plan,
+  evaluator: Evaluator,
+  unplanned: readonly OutputNode[],
+): { outputs: StoredOutput[]; written: Set<string> } {
+  const written = new Set<string>();
   const { root } = evaluator;
   const outputs = new Map(plan.priorState.outputs.map((output) => [output.name, output]));
   const planned = new Map(plan.outputChanges.map(({ name, after }) => [name, after]));
@@ -148,11 +155,12 @@ function finalOutputs(plan: Plan, evaluator: Evaluator, unplanned: readonly Outp
       value = plan.mode === "normal" && after && isWhollyKnown(after) ? after : undefined;
     }
     if (!value) continue;
+    written.add(name);
     const stored = storedOutput(name, value, node?.output.sensitive ?? false, node?.output.deprecated);
     if (stored) outputs.set(name, { ...stored, unknownFields: outputs.get(name)?.unknownFields });
     else outputs.delete(name);
   }
-  return [...outputs.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { outputs: [...outputs.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), written };
 }
 
 /** A destroy drops the data sources that it covers, once no remaining object depends on them. */

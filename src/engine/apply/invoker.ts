@@ -22,6 +22,7 @@ import { configAddress, formatInstance, formatModule, objectKey } from "../state
 import type { StateEdit } from "../state/state.js";
 import type { Journal } from "./journal.js";
 import type { ResourceValues } from "./resource-values.js";
+import { afterFailure, type OperationStatus, type StatusMove } from "./status.js";
 
 const HIDDEN = "hidden, because the action has a sensitive, ephemeral or write-only argument";
 
@@ -93,6 +94,8 @@ export class Invoker {
         const call = isSaved ? await this.savedCall(work, invocation) : await this.freshCall(work, node, invocation);
         await this.invoke(work, invocation, operation, call);
       });
+      const status = afterFailure(journal.statusOf(operation), work, session.environment.signal.aborted);
+      if (work.failed) journal.writeStatus({ operation, action: "invoke" }, status);
     });
     await journal.durable();
     return !work.failed;
@@ -143,45 +146,51 @@ export class Invoker {
     const { observer, signal } = session.environment;
     const { address } = work;
     const { cause } = invocation;
-    const settle = (edits: readonly StateEdit[]): void => journal.write({ kind: "result", operation, edits });
+    const move = (status: OperationStatus): StatusMove[] => journal.move({ operation, action: "invoke" }, status);
+    const withdraw = (): void => journal.write({ kind: "result", operation, edits: [], progress: move("not_started") });
     if (session.canceled()) work.skip();
-    journal.write({ kind: "intent", operation, address, action: "invoke" });
+    journal.write({ kind: "intent", operation, address, action: "invoke", progress: move("sent") });
     await journal.durable();
     if (session.canceled()) {
-      settle([]);
+      withdraw();
       work.skip();
     }
 
     const subject = invocationSubject(invocation);
-    const say = (type: "start" | "progress" | "complete" | "errored", text: string): void =>
+    const say = (type: "start" | "progress" | "complete" | "errored" | "skipped", text: string): void =>
       observer.event({ type: `action_${type}`, address, action: "invoke", message: `${subject}: ${text}` });
     // An action's output may hold its secrets in any form, so none of it is kept.
     const hidden = isConfidential(config);
-    const progress = (message: string): void => {
+    const onOutput = (message: string): void => {
       const lines = hidden ? [] : work.conceal(message).split(/\r?\n/);
       for (const line of lines) if (line.trim() !== "") say("progress", line);
     };
     const startedAt = performance.now();
-    const end = (type: "complete" | "errored"): void =>
-      say(type, `Invocation ${type} after ${Math.round((performance.now() - startedAt) / 1000)}s`);
+    const end = (type: "complete" | "errored", words: string = type): void =>
+      say(type, `Invocation ${words} after ${Math.round((performance.now() - startedAt) / 1000)}s`);
     this.started.add(invocation);
     say("start", "Invoking...");
     if (hidden) say("progress", `(output ${HIDDEN})`);
     let reply: Reply;
     try {
-      reply = await connected.provider.invokeAction(invocation.address.type, unmarkDeep(config), progress);
+      reply = await connected.provider.invokeAction(invocation.address.type, unmarkDeep(config), onOutput);
     } catch (error) {
-      if (error instanceof ProviderGone) settle([]);
-      end("errored");
+      if (error instanceof ProviderGone) {
+        withdraw();
+        this.started.delete(invocation);
+        say("skipped", "Invocation not started");
+      } else end("errored", "in doubt");
       throw error;
     }
 
     const failed = reply.diagnostics.some(({ severity }) => severity === "error");
     const inDoubt = failed && (signal.aborted || reportsUnknownOutcome(reply));
     const edits = failed && cause ? this.taint(cause) : [];
-    if (!inDoubt) settle(edits);
-    else if (edits.length > 0) journal.write({ kind: "edit", edits });
-    end(failed ? "errored" : "complete");
+    const progress = move(inDoubt ? "in_doubt" : failed ? "failed" : "done");
+    const create = cause && edits.length > 0 ? this.stepOf(cause) : undefined;
+    if (create !== undefined) progress.push(...journal.move({ operation: create, action: "create" }, "tainted"));
+    journal.write(inDoubt ? { kind: "edit", edits, progress } : { kind: "result", operation, edits, progress });
+    end(failed ? "errored" : "complete", inDoubt ? "in doubt" : undefined);
     const passedOver = cause?.onFailure === "continue" && !signal.aborted;
     work.note({
       diagnostics: reply.diagnostics.map((diagnostic) => ({

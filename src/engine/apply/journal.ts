@@ -1,6 +1,8 @@
+import type { CountedAction } from "../../base/apply-result.js";
 import type { JournalEntry, Observer } from "../observer.js";
 import { applyEdit, type WorkingState, workingCopy } from "../state/edits.js";
 import type { State } from "../state/state.js";
+import type { OperationStatus, StatusMove } from "./status.js";
 
 /**
  * Records an apply as it goes, so that a crash at any moment loses no object. Creating `db`, and then `app`, which
@@ -23,6 +25,7 @@ import type { State } from "../state/state.js";
  */
 export class Journal {
   private readonly working: WorkingState;
+  private readonly statuses = new Map<number, OperationStatus>();
   private latest: Promise<void> = Promise.resolve();
   private refusal: { readonly error: unknown } | undefined;
 
@@ -46,6 +49,22 @@ export class Journal {
       this.refusal ??= { error };
     });
     this.latest = this.latest.then(() => recorded);
+  }
+
+  statusOf(operation: number): OperationStatus {
+    return this.statuses.get(operation) ?? "not_started";
+  }
+
+  /** Gives the `progress` for the next entry that is written. */
+  move({ operation, action }: Pick<StatusMove, "operation" | "action">, to: OperationStatus): StatusMove[] {
+    const from = this.statusOf(operation);
+    this.statuses.set(operation, to);
+    return [{ kind: "operation", operation, action, from, to }];
+  }
+
+  /** For a move that comes with no intent, result or edit. */
+  writeStatus(step: { readonly operation: number; readonly action: CountedAction }, to: OperationStatus): void {
+    if (to !== this.statusOf(step.operation)) this.write({ kind: "edit", edits: [], progress: this.move(step, to) });
   }
 
   /** Resolves when all that has been written so far is durable or refused. */

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { hasErrors } from "../../language/syntax/diagnostic.js";
 import { unmarkDeep } from "../../language/values/marks.js";
 import { isWhollyKnown, type Value } from "../../language/values/value.js";
 import { unknownAsNull } from "../../language/values/walk.js";
@@ -24,17 +25,20 @@ import { normalizeLegacyObject } from "../objects/normalize.js";
 import { markAsStored, markSensitive, noObject, storedContent } from "../objects/stored.js";
 import { readData } from "../plan/data.js";
 import { type Decision, decide } from "../plan/decide.js";
-import type { ResourceChange } from "../plan/plan.js";
+import type { OperationAction, ResourceChange } from "../plan/plan.js";
 import { formatInstance, objectKey } from "../state/address.js";
 import type { StateEdit, StoredObject } from "../state/state.js";
 import { leavesDoubt } from "./doubt.js";
 import type { Journal } from "./journal.js";
 import { withProgress } from "./progress.js";
 import { provision, provisionersFor } from "./provision.js";
+import type { OperationStatus } from "./status.js";
 
 /** One step of the graph, about to be carried out. */
 export interface Job {
   readonly operation: number;
+  readonly action: OperationAction;
+  readonly status: () => OperationStatus;
   readonly change: ResourceChange;
   readonly work: Work;
   /** The setting to store with an object that the step writes. */
@@ -73,7 +77,8 @@ export class Operations {
     const decision = await decide(work, served, { resource, config, prior, forceReplace: false });
     holdToPlan(work, change, decision);
 
-    const value = await withProgress(session.environment, work, change, action, async () => {
+    if (session.canceled()) work.skip();
+    const value = await withProgress(session.environment, job, action, async () => {
       const { planned } = decision;
       const request = {
         prior: prior ? remote.value : noObject(served.schema).value,
@@ -92,32 +97,34 @@ export class Operations {
       const edits: StateEdit[] = object
         ? [...this.depose(change, old), put({ ...object, tainted: object.tainted || provisioning })]
         : [];
-      this.journal.write(
-        answer?.settled ? { kind: "result", operation: job.operation, edits } : { kind: "edit", edits },
-      );
+      const failure = object?.tainted ? "tainted" : "failed";
+      this.record(job, answer, edits, work.failed ? failure : object && provisioning ? "provisioning" : "done");
       work.stopIfFailed();
       if (object && provisioning) {
         await provision(session, this.journal, work, resource, "create", instance.scope.withSelf(marked));
-        this.journal.write({ kind: "edit", edits: [put(object)] });
+        this.record(job, undefined, [put(object)], "done");
       }
       return marked;
     });
-    await instance.checkPostconditions(work, value);
+    await this.checkPostconditions(job, instance, value);
     return value;
   }
 
-  async read({ work, change }: Job, instance: ResourceInstance): Promise<Value> {
+  async read(job: Job, instance: ResourceInstance): Promise<Value> {
+    const { work, change } = job;
     const served = await instance.serve(work);
     await instance.checkPreconditions(work);
     const config = await knownConfig(work, served, instance);
-    const value = await withProgress(this.evaluator.session.environment, work, change, "read", async () => {
+    if (this.evaluator.session.canceled()) work.skip();
+    const value = await withProgress(this.evaluator.session.environment, job, "read", async () => {
+      this.journal.writeStatus(job, "started");
       const result = await readData(this.evaluator, work, served, instance, config);
       // A check's data source that cannot be read stays in the state with what its configuration says.
       const stored = result?.stored ?? unreadData(change);
-      this.journal.write({ kind: "edit", edits: [put(stored)] });
+      this.record(job, undefined, [put(stored)], result ? "done" : "failed");
       return result?.value ?? change.after;
     });
-    await instance.checkPostconditions(work, value);
+    await this.checkPostconditions(job, instance, value);
     return value;
   }
 
@@ -134,10 +141,14 @@ export class Operations {
     const served = await providers.serve(providers.at(change.provider, work), change.address, work);
     work.protect(change.before);
 
-    await withProgress(session.environment, work, change, "delete", async () => {
+    if (session.canceled()) work.skip();
+    await withProgress(session.environment, job, "delete", async () => {
       if (owner && deposed === undefined && !old.tainted) {
         const block = owner.kind === "resource" ? owner.resource : owner.block;
-        await provision(session, journal, work, block, "destroy", destroyTimeScope(evaluator, owner, change));
+        const scope = destroyTimeScope(evaluator, owner, change);
+        await provision(session, journal, work, block, "destroy", scope, () => journal.writeStatus(job, "started"));
+        // If the run is canceled now, the delete itself was never attempted.
+        journal.writeStatus(job, "not_started");
       }
       const nothing = noObject(served.schema);
       const planned = {
@@ -146,35 +157,53 @@ export class Operations {
         identity: change.beforeIdentity,
       };
       const request = { prior: unmarkDeep(change.before), planned, config: nothing.value };
-      const { result, settled } = await this.callProvider(
-        { ...job, change: { ...change, deposed } },
-        served,
-        "delete",
-        request,
-      );
+      const answer = await this.callProvider({ ...job, change: { ...change, deposed } }, served, "delete", request);
+      const { result } = answer;
       const marked = markAsStored(served.schema.block, result.value, old);
       // After an error, no object in the reply says nothing about whether the old one is gone.
       const survivor =
         marked.kind === "null" ? [] : [put({ ...old, ...storedContent(served.schema, { ...result, value: marked }) })];
       const edits: StateEdit[] = work.failed ? survivor : [{ kind: "remove", key }];
-      journal.write(settled ? { kind: "result", operation: job.operation, edits } : { kind: "edit", edits });
+      this.record(job, answer, edits, work.failed ? "failed" : "done");
     });
   }
 
-  forget({ change }: Job): void {
+  forget(job: Job): void {
+    const { change } = job;
     const key = objectKey(change.address, change.deposed ?? this.deposedKeys.get(change));
-    this.journal.write({ kind: "edit", edits: [{ kind: "remove", key }] });
+    this.record(job, undefined, [{ kind: "remove", key }], "done");
+  }
+
+  /** `answer` is the provider's, if the entry follows an intent. One that settles nothing leaves that intent open. */
+  private record(job: Job, answer: Answer | undefined, edits: readonly StateEdit[], status: OperationStatus): void {
+    const progress = this.journal.move(job, answer?.settled === false ? "in_doubt" : status);
+    this.journal.write(
+      answer?.settled
+        ? { kind: "result", operation: job.operation, edits, progress }
+        : { kind: "edit", edits, progress },
+    );
+  }
+
+  private async checkPostconditions(job: Job, instance: ResourceInstance, value: Value): Promise<void> {
+    try {
+      await instance.checkPostconditions(job.work, value);
+    } finally {
+      if (hasErrors(job.work.diagnostics) && job.status() === "done") this.journal.writeStatus(job, "unmet");
+    }
   }
 
   /** Returns even when the reply has errors, since whatever exists now has to be stored. */
   private async callProvider(
-    { operation, change, work }: Job,
+    job: Job,
     served: Served,
     action: "create" | "update" | "delete",
     request: Pick<ApplyRequest, "prior" | "planned" | "config">,
   ): Promise<Answer> {
     const { connected, type, meta } = served;
+    const { operation, change, work } = job;
     const { journal } = this;
+    const withdraw = (): void =>
+      journal.write({ kind: "result", operation, edits: [], progress: journal.move(job, "not_started") });
     if (this.evaluator.session.canceled()) work.skip();
     journal.write({
       kind: "intent",
@@ -182,14 +211,15 @@ export class Operations {
       address: formatInstance(change.address),
       deposed: change.deposed,
       action,
+      progress: journal.move(job, "sent"),
     });
     if (!connected.factory.schema.changesOnlyState) await journal.durable();
     if (this.evaluator.session.canceled()) {
-      journal.write({ kind: "result", operation, edits: [] });
+      withdraw();
       work.skip();
     }
     const reply = await connected.provider.apply({ type, meta, ...request }).catch((error: unknown) => {
-      if (error instanceof ProviderGone) journal.write({ kind: "result", operation, edits: [] });
+      if (error instanceof ProviderGone) withdraw();
       throw error;
     });
     work.note(reply);

@@ -29,6 +29,7 @@ export async function provision(
   owner: Resource | Removed,
   when: ProvisionerBlock["when"],
   scope: InstanceScope,
+  onStart?: () => void,
 ): Promise<void> {
   const { observer, signal } = session.environment;
   const { address } = work;
@@ -54,6 +55,7 @@ export async function provision(
       });
     // A command's output may hold its secrets in any form, so none of it is kept.
     const hidden = isConfidential(config) && !(await canConceal(block, provisioner.schema, scope, work));
+    onStart?.();
     say("start", "Provisioning...");
     if (hidden) say("progress", "(output hidden, because the configuration has a sensitive or ephemeral value)");
     const { diagnostics } = await provisioner.provision({

@@ -7,7 +7,7 @@ import { isSecret } from "../../language/values/marks.js";
 import { formatPath, type Path } from "../../language/values/path.js";
 import { containsMarks, type Value } from "../../language/values/value.js";
 import { walk } from "../../language/values/walk.js";
-import { type DeferralReason, ProviderFailure, type Reply } from "../../providers/provider.js";
+import { type DeferralReason, ProviderFailure, ProviderGone, type Reply } from "../../providers/provider.js";
 import { Secrets } from "../../providers/redaction/secrets.js";
 import { INFINITY_REMEDY, pathOfInfinity } from "../objects/infinity.js";
 import type { Problem } from "../objects/problem.js";
@@ -24,6 +24,8 @@ export class Work {
   provider = "";
   /** Why the work has to wait for a later round, if it does. */
   deferred: DeferralReason | undefined;
+  /** A call was not made, because the provider had ended before it. */
+  foundProviderGone = false;
   /** Most work has nothing to conceal, so these are searched for their secrets only when there is a message. */
   private readonly sent: Value[] = [];
   private secrets: Secrets | undefined;
@@ -44,6 +46,7 @@ export class Work {
       return await task();
     } catch (error) {
       if (error instanceof ProviderFailure) {
+        this.foundProviderGone ||= error instanceof ProviderGone;
         const detail = `The provider ${this.provider} failed while working on ${this.address}: ${error.message}`;
         this.error("provider_failed", "Provider failed", this.conceal(detail));
       } else if (error !== abandoned) throw error;

@@ -17,6 +17,7 @@ import {
 } from "./explain.js";
 import { actionLines, dueInvocations, explainInvocation, invocationHeadline } from "./invocations.js";
 import { escapeControls, type Line } from "./lines.js";
+import { type ApplyOutcomes, type ChangeOutcome, type Outcome, outcomes } from "./outcomes.js";
 import {
   deletesObject,
   formatNoChanges,
@@ -52,7 +53,7 @@ export interface DiffLine {
   readonly text: string;
 }
 
-export interface ListedChange {
+export interface ListedChange extends ChangeOutcome {
   readonly address: string;
   readonly module: string;
   readonly deposed?: string | undefined;
@@ -61,6 +62,8 @@ export interface ListedChange {
   readonly destructive: boolean;
   readonly movedFrom?: string | undefined;
   readonly imported: boolean;
+  /** Between two versions of a state: the object is tainted in the later one. */
+  readonly tainted?: boolean | undefined;
   readonly headline: string;
   readonly reasons: readonly string[];
   readonly forcesReplacement: readonly string[];
@@ -69,6 +72,8 @@ export interface ListedChange {
 
 export interface ChangeQuery extends View {
   readonly action?: ListedAction | undefined;
+  /** Nothing has one before the apply has started. */
+  readonly outcome?: Outcome | undefined;
   /** Text in the address, or in the one that the object had before a move, in any letter case. */
   readonly search?: string | undefined;
   readonly diff: boolean;
@@ -82,10 +87,13 @@ export interface ChangePage {
   readonly next: string | null;
   readonly total: number;
   readonly counts: Readonly<Record<ListedAction, number>>;
+  /** Set once the apply has started. */
+  readonly outcomes?: Readonly<Record<Outcome, number>> | undefined;
   readonly notices: readonly string[];
 }
 
-type Entry = { readonly action: ListedAction; readonly searched: string } & (
+/** `index` is the place among the plan's changes or invocations. */
+type Entry = { readonly action: ListedAction; readonly searched: string; readonly index?: number } & (
   | { readonly change: ResourceChange; readonly deferral?: string | undefined }
   | { readonly output: OutputChange }
   | { readonly invocation: Invocation }
@@ -115,17 +123,55 @@ export class ChangeList {
     ].filter((notice) => notice !== undefined);
   }
 
-  page(query: ChangeQuery): ChangePage {
+  /** With `applied`, each entry has its outcome, and those that need a person come first. */
+  page(query: ChangeQuery, applied?: ApplyOutcomes): ChangePage {
     const search = query.search?.toLowerCase() ?? "";
-    const matching = this.entries.filter(
+    const sorted = applied && sortByOutcome(this.entries, applied);
+    const chosen = query.outcome ? (sorted?.groups.get(query.outcome) ?? []) : (sorted?.entries ?? this.entries);
+    const matching = chosen.filter(
       ({ action, searched }) => action === (query.action ?? action) && searched.includes(search),
     );
-    const page = fillPage(matching.slice(query.skip, query.skip + query.limit), matching.length, query, (entry) => {
-      if ("invocation" in entry) return describeInvocation(entry.invocation, query);
-      return "output" in entry ? describeOutput(entry.output, query) : describeChange(entry, query);
-    });
-    return { ...page, counts: this.counts, notices: this.notices };
+    const page = fillPage(matching.slice(query.skip, query.skip + query.limit), matching.length, query, (entry) => ({
+      ...describeEntry(entry, query),
+      ...(applied && outcomeOf(entry, applied)),
+    }));
+    return { ...page, counts: this.counts, outcomes: sorted?.counts, notices: this.notices };
   }
+}
+
+function describeEntry(entry: Entry, query: ChangeQuery): ListedChange {
+  if ("invocation" in entry) return describeInvocation(entry.invocation, query);
+  return "output" in entry ? describeOutput(entry.output, query) : describeChange(entry, query);
+}
+
+function outcomeOf(entry: Entry, applied: ApplyOutcomes): ChangeOutcome {
+  if ("invocation" in entry) return applied.ofInvocation(entry.index ?? -1);
+  if ("output" in entry) return applied.ofOutput(entry.output.name);
+  if (entry.action === "defer") return { outcome: "not_started", outcomeDetail: "left for a later round" };
+  if (entry.action !== "drift") return applied.ofChange(entry.change, entry.index ?? -1);
+  const { outcome } = applied.ofPriorState();
+  return { outcome, outcomeDetail: outcome === "done" ? "recorded in the state" : undefined };
+}
+
+/** What is done, running or not started keeps the plan's order, so that rows stay in place as an apply goes well. */
+function sortByOutcome(
+  entries: readonly Entry[],
+  applied: ApplyOutcomes,
+): { entries: Entry[]; groups: Map<Outcome, Entry[]>; counts: Record<Outcome, number> } {
+  const groups = new Map<Outcome, Entry[]>(outcomes.map((outcome) => [outcome, []]));
+  const ordinary: Entry[] = [];
+  for (const entry of entries) {
+    const { outcome } = outcomeOf(entry, applied);
+    if (outcome) groups.get(outcome)?.push(entry);
+    if (!outcome || !needsPerson(outcome)) ordinary.push(entry);
+  }
+  const first = outcomes.filter(needsPerson).flatMap((outcome) => groups.get(outcome) ?? []);
+  const counts = Object.fromEntries(Array.from(groups, ([outcome, { length }]) => [outcome, length]));
+  return { entries: first.concat(ordinary), groups, counts: counts as Record<Outcome, number> };
+}
+
+function needsPerson(outcome: Outcome): boolean {
+  return outcome !== "done" && outcome !== "not_started";
 }
 
 /** `entries` are those of the page, out of `total`. */
@@ -156,16 +202,20 @@ function entriesOf(plan: Plan, hasChanges: boolean): Entry[] {
     const searched = `${formatInstance(change.address)}\n${movedFrom(change) ?? ""}`.toLowerCase();
     return { action, searched, change, deferral };
   };
+  const invocationIndexes = new Map(plan.invocations?.map((invocation, index) => [invocation, index]));
   const outputs = plan.outputChanges
     .filter(({ action }) => action !== "no-op")
     .sort((a, b) => compareText(a.name, b.name));
   return [
-    ...(hasChanges ? plan.changes.filter(isNotable) : []).map((change) => entry(listedActionOf(change), change)),
+    ...(hasChanges ? plan.changes : []).flatMap((change, index) =>
+      isNotable(change) ? { ...entry(listedActionOf(change), change), index } : [],
+    ),
     ...dueInvocations(plan).map(
       (invocation): Entry => ({
         action: "invoke",
         searched: formatAction(invocation.address).toLowerCase(),
         invocation,
+        index: invocationIndexes.get(invocation) ?? -1,
       }),
     ),
     ...outputs.map((output): Entry => ({ action: "output", searched: `output.${output.name}`.toLowerCase(), output })),

@@ -1,9 +1,11 @@
+import { isRunning } from "../apply/status.js";
 import { appendTo, remember } from "../collections.js";
 import type { EngineEvent } from "../observer.js";
 import { actionBlockAddress, type Invocation, invocationSubject } from "../plan/invocation.js";
 import type { Plan } from "../plan/plan.js";
 import { configAddress, formatInstance, formatWithinModule } from "../state/address.js";
 import { foldJoins } from "./fold-joins.js";
+import type { ApplyOutcomes } from "./outcomes.js";
 
 export const nodeActions = ["create", "update", "delete", "forget", "read", "invoke", "join"] as const;
 
@@ -17,6 +19,7 @@ export interface GraphNode {
   readonly running: number;
   readonly completed: number;
   readonly failed: number;
+  readonly inDoubt: number;
   readonly after: readonly number[];
 }
 
@@ -37,12 +40,28 @@ type Tally = { -readonly [Field in keyof GraphNode]: GraphNode[Field] };
 
 function newTally(address: string, resource: string, action: GraphNode["action"]): Tally {
   const module = address.slice(0, Math.max(0, address.length - resource.length - 1));
-  return { address, module, resource, action, operations: 0, running: 0, completed: 0, failed: 0, after: [] };
+  return {
+    address,
+    module,
+    resource,
+    action,
+    operations: 0,
+    running: 0,
+    completed: 0,
+    failed: 0,
+    inDoubt: 0,
+    after: [],
+  };
 }
 
-/** The execution graph at the level of resource blocks, which the apply's events fill in. */
+/**
+ * The execution graph at the level of resource blocks. The statuses of the apply's operations fill it in. An apply of an
+ * earlier release has none, and is counted from its events.
+ */
 export class ResourceGraph {
   private readonly nodes: readonly Tally[];
+  /** By step. */
+  private readonly owners: readonly (Tally | undefined)[];
   private readonly byOperation = new Map<string, Tally>();
   /** By the words that its events begin with. Those that share them run one after another. */
   private readonly byInvocation = new Map<string, Tally[]>();
@@ -63,6 +82,7 @@ export class ResourceGraph {
       this.byOperation.set(`${step.action} ${formatInstance(address)}`, node);
       return node;
     });
+    this.owners = owners;
     const edges = graph.map(({ after }) => after);
     this.nodes = foldJoins(edges, owners).map(({ owner = newTally("", "", "join"), after }) =>
       Object.assign(owner, { after }),
@@ -99,11 +119,33 @@ export class ResourceGraph {
     return this.lastSeq;
   }
 
-  /** Forgetting has no events, and an operation that was killed has no last one, so the run's end settles both. */
-  picture(stage: ApplyStage): GraphPicture {
+  nodesWith(applied: ApplyOutcomes): GraphNode[] {
+    const copies = new Map(this.nodes.map((node) => [node, { ...node, running: 0, completed: 0, failed: 0 }]));
+    for (const [step, owner] of this.owners.entries()) {
+      const node = owner && copies.get(owner);
+      const status = applied.statusOfStep(step);
+      if (node === undefined || status === "not_started") continue;
+      if (isRunning(status)) node.running++;
+      else node[status === "done" ? "completed" : status === "in_doubt" ? "inDoubt" : "failed"]++;
+    }
+    return [...copies.values()];
+  }
+
+  /**
+   * From the events. Forgetting has none, and an operation that was killed has no last one, so the run's end settles
+   * both. Only the run's `doubts` tell a failure from an operation in doubt.
+   */
+  picture(stage: ApplyStage, doubts: readonly Pick<EngineEvent, "address" | "action">[] = []): GraphPicture {
+    const doubted = new Map<Tally | undefined, number>();
+    for (const { action, address } of doubts) {
+      const node = this.byOperation.get(`${action} ${address}`);
+      doubted.set(node, (doubted.get(node) ?? 0) + 1);
+    }
     const nodes = this.nodes.map((node) => {
       if (stage === "applied") return { ...node, running: 0, completed: Math.max(0, node.operations - node.failed) };
-      return stage === "stopped" ? { ...node, running: 0, failed: node.failed + node.running } : { ...node };
+      if (stage === "unfinished") return { ...node };
+      const inDoubt = doubted.get(node) ?? 0;
+      return { ...node, running: 0, failed: Math.max(0, node.failed + node.running - inDoubt), inDoubt };
     });
     return { nodes, seq: this.lastSeq };
   }

@@ -38,6 +38,7 @@ export function describeObjectChange(
     ...listed(formatInstance(object.address), subjectOf(object), action),
     module: formatModule(object.address.module),
     deposed: object.deposed,
+    tainted: after?.tainted || undefined,
     reasons: membersOf(difference, "metadata").map((name) => `its ${stringifyJson(name)} changed`),
     lines: membersOf(difference, "attributes").flatMap((attribute) => valueLines(attribute, "path", query)),
   };

@@ -1,9 +1,11 @@
 // A changeset as one principal may see it. A workspace that it may not read is counted, and never named.
+
 import { can } from "../access/can.js";
 import { isApprovable } from "../changesets/decisions.js";
 import { stopsReaders, upstreamFirst } from "../changesets/order.js";
 import type { Principal } from "../principal.js";
 import { visibleTexts } from "../review/visible.js";
+import { resultOf } from "../store/apply-progress.js";
 import { type ChangesetRecord, isSettledChangeset, type Member } from "../store/changeset-record.js";
 import { type BriefRun, emptyOutcome } from "../store/run-record.js";
 import { findBriefRuns, getRun } from "../store/runs.js";
@@ -77,6 +79,7 @@ class Rows {
     return [
       {
         ...{ workspace, status, role, hasChanges, summary, diagnostics, gates, approvals },
+        ...(run && resultOf(run)),
         runId: run?.id ?? null,
         runStatus: run?.status ?? null,
         after: upstreams.map((each) => each.workspace).filter((name) => can(this.principal, "read", name)),

@@ -3,6 +3,7 @@ import { replacesView } from "../backends/replaces.js";
 import { visibleTexts } from "../review/visible.js";
 import { obstacles } from "../runs/gates/gate.js";
 import { isChecking } from "../runs/rules/waiting-plans.js";
+import { resultOf } from "../store/apply-progress.js";
 import type { Overview } from "../store/overviews.js";
 import { type BriefRun, dialectOf, isSettled, roundOf, triggerOf } from "../store/run-record.js";
 import type { Workspace as WorkspaceRecord } from "../store/workspaces.js";
@@ -31,6 +32,7 @@ export function runView(run: BriefRun): Run {
     held: run.status === "planned" && run.finishedAt === null && obstacles(gates).length > 0,
     hasChanges,
     summary,
+    ...resultOf(run),
     unread: unread ? { ...unread, oldestRead: unread.oldestRead === null ? null : new Date(unread.oldestRead) } : null,
     diagnostics,
     gates,
@@ -61,6 +63,8 @@ export function runView(run: BriefRun): Run {
     autoApply: run.autoApply,
     speculative: run.speculative,
     cancelRequested: run.stopRequest !== null,
+    canceledBy: run.cancels[0]?.by ?? null,
+    cancels: run.cancels.map((cancel) => ({ ...cancel, time: new Date(cancel.time) })),
     baseVersion: run.baseVersion,
     stateVersion: run.publishedVersion,
     createdBy: run.createdBy,
@@ -71,6 +75,7 @@ export function runView(run: BriefRun): Run {
     pool: run.pool,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
+    applyStartedAt: run.applyStartedAt,
     finishedAt: run.finishedAt,
   };
 }

@@ -12,6 +12,7 @@
  * message is a `rich_text` block, whose text elements have no markup.
  */
 
+import { type Applied, describeResult } from "../../base/apply-result.js";
 import type { PlanSummary } from "../../protocol/phase.js";
 import type { VerifiedSource } from "../principal.js";
 import type { EventType, testEventType } from "../store/outbox.js";
@@ -29,7 +30,7 @@ export interface WebhookEvent {
   };
 }
 
-interface RunData {
+interface RunData extends Applied {
   readonly id: string;
   readonly mode: string;
   readonly speculative: boolean;
@@ -41,6 +42,7 @@ interface RunData {
   readonly source?: VerifiedSource | null;
   readonly createdBy: string;
   readonly approvedBy: string | null;
+  readonly canceledBy?: string | null;
 }
 
 const headlines: Readonly<Record<WebhookEvent["type"], string>> = {
@@ -89,6 +91,7 @@ function fieldsOf({ type, data }: WebhookEvent): Record<string, string | false |
     // A run that did not finish may have made any part of them.
     [type === "run.applied" ? "Changes" : "Planned"]:
       hasPlan && (run.hasChanges ? changesOf(run.summary) : "no changes"),
+    Result: type !== "run.applied" && describeResult(run),
     Kind: [run.speculative && "speculative", run.mode !== "normal" && run.mode].filter(Boolean).join(", "),
     [type === "run.gate_failed" ? "Failed gates" : "Waits for"]: gates
       ?.map(({ name, status }) => (type === "run.gate_failed" ? name : `${name} (${status})`))
@@ -97,6 +100,7 @@ function fieldsOf({ type, data }: WebhookEvent): Record<string, string | false |
     "Verified source": source && `${source.repository} ${source.ref} ${source.commit}`,
     By: run.createdBy,
     "Approved by": run.approvedBy,
+    "Canceled by": type === "run.canceled" && run.canceledBy,
     Message: run.message,
     "Labels (not verified)": Object.entries(run.labels)
       .map((label) => label.join("="))

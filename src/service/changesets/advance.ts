@@ -70,7 +70,7 @@ export async function advanceDueChangesets(services: Services, stopping: AbortSi
 /** Undefined if another step came first. */
 async function step(services: Services, before: ChangesetRecord): Promise<ChangesetRecord | undefined> {
   const { store, queue } = services;
-  if (before.stop !== undefined) await stopRuns(services, before.members);
+  if (before.stop !== undefined) await stopRuns(services, before);
   const observed = await observeRuns(store, before.members);
   const due = { ...before, members: before.stop === undefined ? takeTurns(observed) : observed.map(stopped) };
   const runs = await prepareRuns(store, due);
@@ -97,10 +97,12 @@ function stopped(member: Member): Member {
   return member.status === "pending" ? { ...member, status: "canceled" } : member;
 }
 
-async function stopRuns(services: Services, members: readonly Member[]): Promise<void> {
+async function stopRuns(services: Services, { members, stop }: ChangesetRecord): Promise<void> {
   for (const { runId } of members.filter(hasOpenRun)) {
     await changeRun(services, runId, async (tx, state, run) =>
-      run.finishedAt === null && run.stopRequest === null ? stopRun(tx, state, run, { force: false }) : run,
+      run.finishedAt === null && run.stopRequest === null
+        ? stopRun(tx, state, run, { force: false, by: stop?.by })
+        : run,
     ).catch((error: unknown) => {
       if (!(error instanceof Refusal && error.code === "run_not_found")) throw error;
     });

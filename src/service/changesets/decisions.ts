@@ -104,7 +104,7 @@ export function cancelChangeset(
       authorizeFor(principal, changeset, changeset.members.filter(isUnfinished));
       if (changeset.stop !== undefined) return changeset;
       if (changeset.finishedAt !== null) throw wrongStatus(changeset, "it has ended, and there is nothing to cancel");
-      return reopenChangeset(tx, { ...changeset, stop: {} });
+      return reopenChangeset(tx, { ...changeset, stop: { by: principal.name } });
     },
     audit,
   );

@@ -28,7 +28,8 @@ export function toJournalBatch({ number, items }: Batch, status: RunStatus): Jou
     if (entry.kind === "result" && !intents.delete(entry.operation)) finished.push(entry.operation);
   }
   const scratch = items.flatMap((item) => (item.kind === "scratch" ? item.entries : []));
-  return { number, events, scratch, edits: edits.flat(), intents: [...intents.values()], finished };
+  const progress = items.flatMap((item) => (item.kind === "journal" && item.entry.progress) || []);
+  return { number, events, scratch, progress, edits: edits.flat(), intents: [...intents.values()], finished };
 }
 
 function requirePhase({ kind }: BatchItem, status: RunStatus): void {

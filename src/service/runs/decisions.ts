@@ -6,7 +6,7 @@ import type { Audit } from "../store/audit.js";
 import { withDeployment } from "../store/deployments.js";
 import { poolFor } from "../store/pools.js";
 import { rulesOf } from "../store/rules.js";
-import { requestStop, setSubject } from "../store/run-moves.js";
+import { addCancel, requestStop, setSubject } from "../store/run-moves.js";
 import type { Author, RunInputs, RunRecord } from "../store/run-record.js";
 import { getRun, readInputs } from "../store/runs.js";
 import type { StateRecord } from "../store/states.js";
@@ -108,12 +108,13 @@ export function discardRun(services: Services, runId: string, principal: Princip
 }
 
 /** A run that no worker has ends at once. Otherwise its worker is asked to stop, and ends it. The caller holds both. */
-export function stopRun(
+export async function stopRun(
   tx: Transaction,
   state: StateRecord,
   run: RunRecord,
-  { force }: { force: boolean },
+  { force, by }: { force: boolean; by?: string | undefined },
 ): Promise<RunRecord> {
+  if (by !== undefined) await addCancel(tx, run.id, by, force);
   return run.leaseId === null ? endRun(tx, state, run, "canceled") : requestStop(tx, run.id, force ? "kill" : "cancel");
 }
 
@@ -131,7 +132,7 @@ export function cancelRun(
       authorizeStop(principal, run);
       if (run.status === "canceled") return run;
       if (run.finishedAt !== null) throw wrongStatus(run, "it has ended, and there is nothing to cancel");
-      return stopRun(tx, state, run, { force });
+      return stopRun(tx, state, run, { force, by: principal.name });
     },
     audit,
   );

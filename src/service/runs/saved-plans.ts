@@ -1,8 +1,10 @@
 import type { ChangePage, ChangeQuery } from "../../engine/render/change-list.js";
 import type { ApplyStage } from "../../engine/render/graph-picture.js";
+import type { ProgressBatch } from "../../engine/render/outcomes.js";
 import type { View } from "../../engine/state/masking.js";
 import { Refusal } from "../refusal.js";
 import { secretTexts } from "../state/views.js";
+import { batchesPerRead, readProgress } from "../store/apply-progress.js";
 import { measureFirstChunk, streamChunks } from "../store/chunks.js";
 import { readEventPart } from "../store/events.js";
 import { planAttachments } from "../store/plans.js";
@@ -14,7 +16,7 @@ import { getWorkspace } from "../store/workspaces.js";
 import { Decoded, type Input, type Loan, lendInTurn } from "../views/decoded.js";
 import { KeptDecodings } from "../views/kept.js";
 import type { Asker } from "../views/line.js";
-import type { PlanFormat, PlannedVariable, PlanSecrets, SavedPlanReader } from "../views/plan-reader.js";
+import type { PlanFormat, PlannedVariable, PlanSecrets, SavedPlanReader, TalliedApply } from "../views/plan-reader.js";
 
 /** By run. A saved plan never changes, and whoever reads one page of it soon wants another. */
 const keptPlans = new KeptDecodings<SavedPlanReader>();
@@ -101,9 +103,27 @@ export async function* maskedPlanJson(
 export async function listChanges(store: Store, asker: Asker, runId: string, query: ChangeQuery): Promise<ChangePage> {
   const { run, decoded, giveBack } = await borrowPlan(store, asker, runId);
   try {
-    return await decoded.call("changes", query, await secretsOf(store, run));
+    return await decoded.call("changes", query, await secretsOf(store, run), await followApply(store, run, decoded));
   } finally {
     giveBack();
+  }
+}
+
+/** Brings the decoded plan up to date with its apply. While the plan is kept, each batch is read once. */
+async function followApply(
+  store: Store,
+  run: RunRecord,
+  decoded: Decoded<SavedPlanReader>,
+): Promise<TalliedApply | undefined> {
+  if (run.tally === null) return undefined;
+  for (let batches: ProgressBatch[] = []; ; ) {
+    batches = await readProgress(store, run.id, await decoded.call("addProgress", batches));
+    if (batches.length === 0) return { hasEnded: run.finishedAt !== null };
+    // An apply that runs may add batches as fast as they are read.
+    if (run.finishedAt === null && batches.length < batchesPerRead) {
+      await decoded.call("addProgress", batches);
+      return { hasEnded: false };
+    }
   }
 }
 
@@ -117,16 +137,18 @@ export async function plannedVariables(
   return decoded.call("variables", run.outcome.sensitiveVariables).finally(giveBack);
 }
 
-/** While the plan is kept, each event is read once, however often the graph is. */
 export async function* graphDocument(store: Store, asker: Asker, runId: string): AsyncGenerator<string> {
   const { run, decoded, giveBack } = await borrowPlan(store, asker, runId);
   try {
+    const apply = await followApply(store, run, decoded);
+    if (apply) return yield* decoded.iterate("graph", apply, run.lastEvent);
+    // While the plan is kept, each event is read once, however often the graph is.
     for (let seen = await decoded.call("countEvents", []); seen < run.lastEvent; ) {
       const events = await readEventPart(store, runId, "lasting", seen, eventsPerRead);
       if (events.length === 0) break;
       seen = await decoded.call("countEvents", events);
     }
-    yield* decoded.iterate("graph", stageOf(run));
+    yield* decoded.iterate("graphFromEvents", stageOf(run), run.outcome.inDoubt);
   } finally {
     giveBack();
   }

@@ -24,6 +24,7 @@ export interface BriefOutcome
     | "approvals"
     | "wantedBy"
     | "nextRun"
+    | "operations"
     | "estimate"
     | "tests"
     | "timings"
@@ -48,6 +49,7 @@ export function briefOf(outcome: RunOutcome): BriefOutcome {
     unread: outcome.unread,
     approvals: outcome.approvals,
     wantedBy: outcome.wantedBy,
+    operations: outcome.operations,
     estimate: outcome.estimate,
     remaining: outcome.remaining && {},
     deployment: approval && { approval },

@@ -80,7 +80,7 @@ export interface ChangesetTerms {
 export interface ChangesetProgress {
   readonly members: readonly Member[];
   /** Set once it is to start nothing more. */
-  readonly stop?: { readonly supersededBy?: string | undefined } | undefined;
+  readonly stop?: { readonly supersededBy?: string | undefined; readonly by?: string | undefined } | undefined;
 }
 
 export interface ChangesetRecord extends ChangesetTerms, ChangesetProgress {

@@ -1,6 +1,8 @@
+import type { Progress } from "../../engine/apply/status.js";
 import type { StateEdit } from "../../engine/state/state.js";
 import type { ScratchEntry } from "../../module-tests/environment.js";
 import { defaultOutputBytes } from "../../protocol/event-bounds.js";
+import { addProgressStep, tallyAfter } from "./apply-progress.js";
 import { addEventSteps, packEvents, type StoredEvent } from "./events.js";
 import { type Lease, renewedUntil } from "./leases.js";
 import { noticeChannel } from "./notices.js";
@@ -31,6 +33,8 @@ export interface JournalBatch {
   /** The operations that an earlier batch began, and whose results are among the edits. */
   readonly finished: readonly number[];
   readonly events: readonly StoredEvent[];
+  /** Of an apply. */
+  readonly progress?: readonly Progress[];
   /** Of a test. */
   readonly scratch?: readonly ScratchEntry[];
 }
@@ -77,7 +81,7 @@ function writeFenced(
   db: Db,
   lease: Lease,
   nextVersion: NextVersion,
-  { number, intents, finished, events, scratch = [] }: JournalBatch,
+  { number, intents, finished, events, progress = [], scratch = [] }: JournalBatch,
   changes: RevisionChanges,
   maxOutputBytes: number,
 ): Promise<boolean> {
@@ -91,11 +95,13 @@ function writeFenced(
     "permit",
     `update runs set last_batch = ${batchNumber}, last_event = last_event + ${statement.parameter(events.length, "integer")},
        output_bytes = output_bytes + ${statement.parameter(packed.outputBytes, "bigint")},
+       tally = ${tallyAfter(statement, progress)},
        lease_expires_at = ${renewedUntil(statement.parameter(lease.seconds, "integer"))}
      where id = ${run} and lease_id = ${statement.parameter(lease.id, "uuid")} and last_batch < ${batchNumber}
      returning last_event, output_bytes`,
   );
   addRevisionSteps(statement, nextVersion, changes);
+  addProgressStep(statement, db.keyring, run, number, progress);
   addScratchSteps(statement, db.keyring, run, scratch);
   if (intents.length > 0) {
     const column = (field: keyof Intent, type: string): string =>

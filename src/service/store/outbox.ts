@@ -1,4 +1,5 @@
 import { matchesAny } from "../patterns.js";
+import { resultOf } from "./apply-progress.js";
 import { noticeChannel } from "./notices.js";
 import { type BriefRun, isSettled, triggerOf } from "./run-record.js";
 import { type Db, rows, type Transaction } from "./store.js";
@@ -110,6 +111,7 @@ function runData(run: BriefRun): object {
     speculative,
     hasChanges,
     summary,
+    ...resultOf(run),
     inDoubt: doubtCount ?? inDoubt.length,
     stateVersion: run.publishedVersion,
     message,
@@ -118,5 +120,6 @@ function runData(run: BriefRun): object {
     trigger: trigger && { kind: trigger.kind, upstreams: trigger.upstreams },
     createdBy,
     approvedBy,
+    canceledBy: run.cancels[0]?.by ?? null,
   };
 }

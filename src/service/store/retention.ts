@@ -28,6 +28,7 @@ export async function pruneRuns(db: Db, days: number): Promise<number> {
      events as (delete from run_events where run_id in (select id from due)),
      logs as (delete from provider_logs where run_id in (select id from due)),
      operations as (delete from run_operations where run_id in (select id from due)),
+     progress as (delete from run_progress where run_id in (select id from due)),
      checks as (delete from checks where run_id in (select id from due)),
     reads as (
        delete from output_reads o where run_id in (select id from due) and not exists (

@@ -36,7 +36,9 @@ export async function writeStatus(
          finished_at = case when $5 then now() end, inputs = case when not $5 then coalesce($6, inputs) end,
          outcome = coalesce($7, outcome), brief_outcome = coalesce($12, brief_outcome),
          has_changes = coalesce($8, has_changes), published_version = $9,
-         approved_by = coalesce($10, approved_by), turn = case when $11 then nextval('run_turns') else turn end
+         approved_by = coalesce($10, approved_by), turn = case when $11 then nextval('run_turns') else turn end,
+         apply_started_at = case when $3 = 'applying' then now() else apply_started_at end,
+         tally = case when $3 = 'applying' then '{}' else tally end
        where id = $1 and status = $2 and finished_at is null returning *
      )
      select ${briefRunColumns}, ${anyWebhook} from r ${settles ? `, pg_notify('${noticeChannel}', 'settled:' || r.id)` : ""}`,
@@ -101,6 +103,16 @@ export async function clearApprover(tx: Transaction, id: string): Promise<void> 
 
 export async function withdrawApproval(tx: Transaction, id: string): Promise<void> {
   await rows(tx, "update runs set auto_apply = false, approved_by = null where id = $1", [id]);
+}
+
+/** Notes who asked the run to stop. Of requests that repeat each other, only the first is kept. */
+export async function addCancel(tx: Transaction, id: string, by: string, force: boolean): Promise<void> {
+  await rows(
+    tx,
+    `update runs set cancels = cancels || jsonb_build_object('by', $2::text, 'time', now(), 'force', $3::boolean)
+     where id = $1 and not cancels @> '[{"force": true}]' and ($3 or cancels = '[]')`,
+    [id, by, force],
+  );
 }
 
 export async function requestStop(tx: Transaction, id: string, request: StopRequest): Promise<RunRecord> {

@@ -14,6 +14,7 @@ import type { PlanSummary, ProviderSelection, RemainingWork } from "../../protoc
 import type { BackendAddress } from "../../providers/backends/address.js";
 import type { PrincipalRef, VerifiedSource } from "../principal.js";
 import type { Pins } from "../review/pins.js";
+import type { Tally } from "./apply-progress.js";
 import type { BriefOutcome } from "./brief-outcome.js";
 import type { Standing } from "./verdicts.js";
 
@@ -239,6 +240,8 @@ export interface RemainingObject {
 export interface RunOutcome extends Standing {
   readonly hasChanges: boolean;
   readonly summary: PlanSummary;
+  /** How many operations the apply has. Missing from older plans. */
+  readonly operations?: number | undefined;
   /** Set for the plans of changesets. */
   readonly changesOutputs?: boolean | undefined;
   /** Set once a minimal plan is saved. */
@@ -310,6 +313,11 @@ export interface RunRecord {
   readonly pool: string | null;
   readonly lastEvent: number;
   readonly stopRequest: StopRequest | null;
+  /** Who asked it to stop: the first request, and the first with force. */
+  readonly cancels: readonly { readonly by: string; readonly time: string; readonly force: boolean }[];
+  /** Null before the apply, and for the applies of earlier releases. */
+  readonly tally: Tally | null;
+  readonly applyStartedAt: Date | null;
   readonly createdBy: string;
   readonly approvedBy: string | null;
   readonly createdAt: Date;

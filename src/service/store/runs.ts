@@ -24,6 +24,7 @@ const sharedColumns = `r.id, r.number, r.state_id as "stateId", r.bundle_id as "
   r.published_version as "publishedVersion", r.plan_attempts as "planAttempts", r.lease_id as "leaseId",
   r.last_lease_pool as pool, r.last_event as "lastEvent", r.stop_request as "stopRequest", r.created_by as "createdBy",
   r.approved_by as "approvedBy", r.created_at as "createdAt", r.updated_at as "updatedAt", r.finished_at as "finishedAt",
+  r.cancels, r.tally, r.apply_started_at as "applyStartedAt",
   (select name from workspaces where id = (select workspace_id from states where id = r.state_id)) as workspace`;
 
 /** Of `runs r`. */

@@ -14,8 +14,14 @@ import type { Action, BlockedMove, Plan, PlannedCommand } from "../../engine/pla
 import { type PlannedOutputs, plannedOutputs } from "../../engine/plan/planned-outputs.js";
 import { maskQuotedSecrets } from "../../engine/plan/quoted-secrets.js";
 import { ChangeList, type ChangePage, type ChangeQuery } from "../../engine/render/change-list.js";
-import { type ApplyStage, type NumberedEvent, ResourceGraph } from "../../engine/render/graph-picture.js";
+import {
+  type ApplyStage,
+  type GraphPicture,
+  type NumberedEvent,
+  ResourceGraph,
+} from "../../engine/render/graph-picture.js";
 import { allCommands } from "../../engine/render/invocations.js";
+import { ApplyOutcomes, type ProgressBatch } from "../../engine/render/outcomes.js";
 import { writePlanJson } from "../../engine/render/plan-json.js";
 import { writePlanMarkdown } from "../../engine/render/plan-markdown.js";
 import { writePlanText } from "../../engine/render/plan-text.js";
@@ -36,6 +42,7 @@ import { matchesAny } from "../patterns.js";
 import { Refusal } from "../refusal.js";
 import { basisOf, type PlanBasis } from "../review/plan-basis.js";
 import { type PlanFacts, planFacts } from "../review/plan-facts.js";
+import type { OperationInDoubt } from "../store/run-record.js";
 
 const writers = {
   json: writePlanJson,
@@ -67,12 +74,18 @@ interface MaskedPlan {
   changes?: ChangeList;
 }
 
+/** An apply whose operations have statuses. */
+export interface TalliedApply {
+  readonly hasEnded: boolean;
+}
+
 /** All that the service asks of a saved plan. */
 export class SavedPlanReader {
   readonly #saved: Buffer;
   readonly #plan: ReadablePlan;
   #masked: MaskedPlan | undefined;
   #graph: ResourceGraph | undefined;
+  #outcomes: ApplyOutcomes | undefined;
 
   constructor(saved: Buffer, base: State) {
     this.#saved = saved;
@@ -90,6 +103,10 @@ export class SavedPlanReader {
     return operationKinds(this.#plan);
   }
 
+  countOperations(): number {
+    return this.#plan.graph.reduce((count, { kind }) => count + (kind === "join" ? 0 : 1), 0);
+  }
+
   estimate(durations: Durations, parallelism: number): Estimate | undefined {
     return estimateApply(this.#plan, durations, parallelism);
   }
@@ -98,10 +115,17 @@ export class SavedPlanReader {
     return writers[format](this.#maskedBy(secrets).plan, view);
   }
 
-  changes(query: ChangeQuery, secrets: PlanSecrets): ChangePage {
+  changes(query: ChangeQuery, secrets: PlanSecrets, apply?: TalliedApply): ChangePage {
     const masked = this.#maskedBy(secrets);
     masked.changes ??= new ChangeList(masked.plan);
-    return masked.changes.page(query);
+    return masked.changes.page(query, apply && this.#outcomesOf(apply));
+  }
+
+  /** Adds to what is known of the apply, and gives the number of the last batch that it includes. */
+  addProgress(batches: readonly ProgressBatch[]): number {
+    this.#outcomes ??= new ApplyOutcomes(this.#plan);
+    this.#outcomes.add(batches);
+    return this.#outcomes.batch;
   }
 
   /** Adds to the graph's progress, and gives the `seq` of the last event that it includes. */
@@ -109,11 +133,12 @@ export class SavedPlanReader {
     return this.#resourceGraph().count(events);
   }
 
-  *graph(stage: ApplyStage): Generator<string> {
-    const { nodes, seq } = this.#resourceGraph().picture(stage);
-    yield `{"seq":${seq},"nodes":`;
-    yield* inChunks(jsonArray(nodes, (node) => JSON.stringify(node)));
-    yield "}";
+  graph(apply: TalliedApply, seq: number): Iterable<string> {
+    return writeGraph({ nodes: this.#resourceGraph().nodesWith(this.#outcomesOf(apply)), seq });
+  }
+
+  graphFromEvents(stage: ApplyStage, doubts: readonly OperationInDoubt[]): Iterable<string> {
+    return writeGraph(this.#resourceGraph().picture(stage, doubts));
   }
 
   variables(sensitiveVariables: readonly string[]): Map<string, PlannedVariable> {
@@ -200,10 +225,23 @@ export class SavedPlanReader {
     return this.#masked;
   }
 
+  /** A reader that saw the run before its end may come after one that saw it ended, and does not undo that. */
+  #outcomesOf({ hasEnded }: TalliedApply): ApplyOutcomes {
+    this.#outcomes ??= new ApplyOutcomes(this.#plan);
+    this.#outcomes.hasEnded ||= hasEnded;
+    return this.#outcomes;
+  }
+
   #resourceGraph(): ResourceGraph {
     this.#graph ??= new ResourceGraph(this.#plan);
     return this.#graph;
   }
+}
+
+function* writeGraph({ nodes, seq }: GraphPicture): Generator<string> {
+  yield `{"seq":${seq},"nodes":`;
+  yield* inChunks(jsonArray(nodes, (node) => JSON.stringify(node)));
+  yield "}";
 }
 
 function jsonOf(value: Value): string | undefined {

@@ -1,5 +1,6 @@
 import { Journal } from "../../engine/apply/journal.js";
 import { runGraph } from "../../engine/apply/schedule.js";
+import { outputProgress, type Progress } from "../../engine/apply/status.js";
 import type { InputValue } from "../../engine/config/inputs.js";
 import { apply } from "../../engine/engine.js";
 import { canceledRun } from "../../engine/evaluate/diagnostic-log.js";
@@ -83,7 +84,8 @@ export class StackApplier implements StackPass {
     }
     if (session.failed) return journal.state;
 
-    this.write(priorEdits(plan, journal.state));
+    const prior = priorEdits(plan, journal.state);
+    if (prior.length > 0) this.write(prior, [{ kind: "prior state" }]);
     await this.evaluator.evaluateAll();
     const entries = [...this.entries.values()];
     await runGraph(destructionOrder(plan.components), async (step) => {
@@ -97,10 +99,9 @@ export class StackApplier implements StackPass {
     }
 
     const { outputs, checks } = journal.state;
-    const [finalOutputs, finalChecks] = [this.finalOutputs(), this.finalChecks()];
-    if (JSON.stringify(finalOutputs) !== JSON.stringify(outputs)) {
-      this.write([{ kind: "outputs", outputs: finalOutputs }]);
-    }
+    const [final, finalChecks] = [this.finalOutputs(), this.finalChecks()];
+    const differ = JSON.stringify(final.outputs) !== JSON.stringify(outputs);
+    this.write(differ ? [{ kind: "outputs", outputs: final.outputs }] : [], outputProgress(plan.root, final.written));
     if (JSON.stringify(finalChecks) !== JSON.stringify(checks)) this.write([{ kind: "checks", checks: finalChecks }]);
     await journal.durable();
     return journal.state;
@@ -151,23 +152,27 @@ export class StackApplier implements StackPass {
   }
 
   /** An output that could not be worked out keeps its old value, as all do until a destroy is through. */
-  private finalOutputs(): StoredOutput[] {
+  private finalOutputs(): { outputs: StoredOutput[]; written: Set<string> } {
+    const written = new Set<string>();
     const { root } = this.plan;
     const { namespace, values } = this.evaluator.root;
     const outputs = new Map(root.priorState.outputs.map((output) => [output.name, output]));
     const keepsAll = this.mode === "destroy" && (this.session.failed || !isComplete(this.plan));
     if (!keepsAll) {
-      for (const { name, action } of root.outputChanges) if (action === "delete") outputs.delete(name);
+      for (const { name, action } of root.outputChanges) {
+        if (action === "delete" && outputs.delete(name)) written.add(name);
+      }
     }
     for (const node of namespace.ofKind("output")) {
       const { name } = node.output;
       const value = values.get(node);
       if (!value || !isWhollyKnown(value)) continue;
+      written.add(name);
       const stored = storedOutput(name, value, containsMark(value, "sensitive"));
       if (stored) outputs.set(name, stored);
       else outputs.delete(name);
     }
-    return [...outputs.values()].sort((a, b) => compareText(a.name, b.name));
+    return { outputs: [...outputs.values()].sort((a, b) => compareText(a.name, b.name)), written };
   }
 
   /** A component that was not applied keeps the results that it had. */
@@ -181,7 +186,7 @@ export class StackApplier implements StackPass {
     });
   }
 
-  private write(edits: readonly StateEdit[]): void {
-    if (edits.length > 0) this.journal.write({ kind: "edit", edits });
+  private write(edits: readonly StateEdit[], progress?: readonly Progress[]): void {
+    if (edits.length > 0 || progress) this.journal.write({ kind: "edit", edits, progress });
   }
 }

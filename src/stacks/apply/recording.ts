@@ -50,8 +50,10 @@ export function componentRecorder(
     }
   };
   return (entry) => {
-    const placed = place(entry);
-    if (placed.kind !== "edit" || placed.edits.length > 0) journal.write(placed);
+    const moves = entry.progress?.filter((each) => each.kind === "operation") ?? [];
+    const progress = moves.map((move) => ({ ...move, operation: firstOperation + move.operation }));
+    const placed = { ...place(entry), progress };
+    if (placed.kind !== "edit" || placed.edits.length > 0 || progress.length > 0) journal.write(placed);
     return journal.durable();
   };
 }

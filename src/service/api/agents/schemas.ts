@@ -1,4 +1,6 @@
 import Type, { type TSchema } from "typebox";
+import { countedActions } from "../../../base/apply-result.js";
+import { operationStatuses } from "../../../engine/apply/status.js";
 import { mostEvaluatedBytes } from "../../../protocol/evaluation.js";
 import { isolationLevels, type LeaseMessages, type PoolMessages } from "../../../protocol/messages.js";
 import { longestLogPart } from "../../../protocol/provider-log.js";
@@ -64,6 +66,21 @@ const Edits = List(
   ]),
 );
 
+const Progress = Optional(
+  List(
+    Union([
+      Kind("operation", {
+        operation: Count,
+        action: Choice(countedActions),
+        from: Choice(operationStatuses),
+        to: Choice(operationStatuses),
+      }),
+      Kind("prior state", {}),
+      Kind("outputs", { names: List(Text) }),
+    ]),
+  ),
+);
+
 const TestStatus = Choice(["pass", "fail", "error", "skip"]);
 const BatchItem = Union([
   Kind("event", { time: Time, event: Fields({ type: Short, address: Text, action: Optional(Short), message: Text }) }),
@@ -73,10 +90,11 @@ const BatchItem = Union([
         operation: Count,
         address: Text,
         deposed: Optional(Text),
-        action: Choice(["create", "update", "delete", "forget", "read", "invoke"]),
+        action: Choice(countedActions),
+        progress: Progress,
       }),
-      Kind("result", { operation: Count, edits: Edits }),
-      Kind("edit", { edits: Edits }),
+      Kind("result", { operation: Count, edits: Edits, progress: Progress }),
+      Kind("edit", { edits: Edits, progress: Progress }),
     ]),
   }),
   Kind("scratch", {

@@ -8,7 +8,7 @@ import { needs } from "../access.js";
 import { auditOf } from "../audit.js";
 import { askerOf, documentBody } from "../replies.js";
 import { Strict } from "../schemas/common.js";
-import { Changes, changeFilters, Graph, toChangeQuery, Waiting } from "../schemas/plans.js";
+import { Changes, Graph, planChangeFilters, toChangeQuery, Waiting } from "../schemas/plans.js";
 import { Review, ReviewQuery } from "../schemas/review.js";
 import { RunParams as params } from "../schemas/runs.js";
 import type { App, RouteContext } from "./route.js";
@@ -26,8 +26,10 @@ export function runViewRoutes(app: App, { services }: RouteContext): void {
         tags,
         operationId: "listChanges",
         summary: "List the plan's changes for people, destructive ones first",
+        description:
+          "Once the apply has started, those that are half done, in doubt, tainted or failed come before all.",
         params,
-        querystring: Strict(changeFilters),
+        querystring: Strict(planChangeFilters),
         response: { 200: Changes },
       },
     },

@@ -3,7 +3,7 @@ import { changesetStatuses, memberRoles, memberStatuses } from "../../store/chan
 import { Choice, Dictionary, Id, List, Name, Nullable, planCounts, Strict, Text, Time } from "./common.js";
 import { PrincipalRef, VerifiedSource } from "./principals.js";
 import { Approval, Verdict } from "./rules.js";
-import { type ApplyRequest, Diagnostic, Refresh, RunRequest, RunStatus } from "./runs.js";
+import { type ApplyRequest, Diagnostic, Refresh, RunRequest, RunStatus, resultFields } from "./runs.js";
 
 const { Optional } = Type;
 
@@ -79,6 +79,7 @@ const ChangesetRun = Type.Object({
   detail: Type.String({ description: "Why it has no run, or why that does not count. Often empty." }),
   hasChanges: Type.Boolean(),
   summary: Type.Object(planCounts),
+  ...resultFields,
   diagnostics: List(Diagnostic, { description: "As in a list of runs, so long ones are shortened." }),
   gates: List(Verdict, {
     description: "The gate `as-reviewed` says what differs from the review, a line for each thing.",

@@ -1,6 +1,7 @@
 import Type from "typebox";
 import { type ChangePage, type ChangeQuery, lineKinds, listedActions } from "../../../engine/render/change-list.js";
 import { nodeActions } from "../../../engine/render/graph-picture.js";
+import { outcomes } from "../../../engine/render/outcomes.js";
 import { type Waiting as WaitingRecord, waitingReasons } from "../../runs/waiting-reason.js";
 import { Choice, Id, Limit, List, Nullable, NumberCursor, Reveal, Text, Time } from "./common.js";
 
@@ -17,7 +18,12 @@ export const changeFilters = {
   after: Optional(Type.String({ ...NumberCursor, description: "How many matching entries to pass over." })),
 };
 
-export function toChangeQuery({ after, ...query }: Type.Static<Type.TObject<typeof changeFilters>>): ChangeQuery {
+export const planChangeFilters = {
+  ...changeFilters,
+  outcome: Optional(Choice(outcomes, { description: "Nothing matches before the apply has started." })),
+};
+
+export function toChangeQuery({ after, ...query }: Type.Static<Type.TObject<typeof planChangeFilters>>): ChangeQuery {
   return { ...query, skip: Number(after ?? 0) };
 }
 
@@ -44,6 +50,14 @@ const Change = Type.Object({
   destructive: Type.Boolean({ description: "The apply destroys an object." }),
   movedFrom: Optional(Type.String()),
   imported: Type.Boolean(),
+  tainted: Optional(Type.Boolean({ description: "Of a state's version: the object is tainted in it." })),
+  outcome: Optional(
+    Choice(outcomes, {
+      description: "What the apply made of it. Absent before the apply, while it is `running`, and for old runs.",
+    }),
+  ),
+  outcomeDetail: Optional(Type.String({ description: "Such as `deleted, not yet created`." })),
+  running: Optional(Type.Boolean({ description: "One of its operations is under way." })),
   headline: Type.String({ description: "A sentence that names the address, without a full stop." }),
   reasons: List(Type.String(), { description: "Clauses such as `because it is tainted`." }),
   forcesReplacement: List(Type.String(), { description: "The paths of the attributes that cannot change in place." }),
@@ -62,6 +76,11 @@ export const Changes = Type.Unsafe<ChangePage>(
       counts: Type.Object(Object.fromEntries(listedActions.map((action) => [action, Type.Integer()])), {
         description: "Of all entries, whatever the filters.",
       }),
+      outcomes: Optional(
+        Type.Object(Object.fromEntries(outcomes.map((outcome) => [outcome, Type.Integer()])), {
+          description: "Of all entries, once the apply has started.",
+        }),
+      ),
       notices: List(Type.String(), { description: "Sentences about the plan as a whole." }),
     },
     { title: "Changes", description: "One page of changes." },
@@ -78,7 +97,8 @@ const GraphNode = Type.Object({
   operations: Type.Integer(),
   running: Type.Integer(),
   completed: Type.Integer(),
-  failed: Type.Integer(),
+  failed: Type.Integer({ description: "With those that failed a condition, or left their object tainted." }),
+  inDoubt: Type.Integer(),
   after: List(Type.Integer(), { description: "The indexes of the nodes that it waits for. All are below its own." }),
 });
 

@@ -1,4 +1,5 @@
 import Type from "typebox";
+import { type CountedAction, countedActions } from "../../../base/apply-result.js";
 import { dialects } from "../../../engine/dialect.js";
 import { diagnosticCategories } from "../../../language/syntax/diagnostic-codes.js";
 import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
@@ -167,6 +168,29 @@ export const Diagnostic = Type.Unsafe<DiagnosticDocument>(
 
 export const RunStatus = Choice(runStatuses);
 
+/** For a run, and for a changeset's row. */
+export const resultFields = {
+  result: Optional(
+    Type.Object(
+      {
+        done: Type.Integer(),
+        failed: Type.Integer({ description: "With those that failed a condition, or left their object tainted." }),
+        inDoubt: Type.Integer(),
+        notStarted: Type.Integer(),
+        running: Optional(Type.Integer({ description: "Only while the apply runs." })),
+      },
+      { description: "How far the apply got, in operations. Absent before it starts, and for old runs." },
+    ),
+  ),
+  doneByAction: Optional(
+    Type.Unsafe<Record<CountedAction, number>>(
+      Type.Object(Object.fromEntries(countedActions.map((action) => [action, Type.Integer()])), {
+        description: "What `result.done` is made of.",
+      }),
+    ),
+  ),
+};
+
 export const Run = Type.Object(
   {
     id: Id,
@@ -179,6 +203,7 @@ export const Run = Type.Object(
     ),
     hasChanges: Type.Boolean(),
     summary: Type.Object(planCounts),
+    ...resultFields,
     diagnostics: List(Diagnostic),
     gates: List(Verdict, {
       description: "Each gate's verdict on the plan. Only an approval applies a plan that is `held`.",
@@ -264,6 +289,10 @@ export const Run = Type.Object(
     message: Type.String(),
     labels: Dictionary(Type.String()),
     cancelRequested: Type.Boolean(),
+    canceledBy: Nullable(Type.String({ description: "Who first asked it to stop. Null if only the service did." })),
+    cancels: List(Type.Object({ by: Type.String(), time: Time, force: Type.Boolean() }), {
+      description: "The first request to stop, and the first with `force`.",
+    }),
     baseVersion: Nullable(Type.Integer({ description: "The version of the state that was planned from; 0 for none." })),
     stateVersion: Nullable(Type.Integer({ description: "The version that the apply made, if it made one." })),
     createdBy: Type.String(),
@@ -277,6 +306,7 @@ export const Run = Type.Object(
     ),
     createdAt: Time,
     updatedAt: Time,
+    applyStartedAt: Nullable(Time),
     finishedAt: Nullable(Time),
   },
   { title: "Run", description: "The run." },

@@ -96,6 +96,8 @@ const RunDigest = Type.Pick(Run, [
   "deployment",
   "hasChanges",
   "summary",
+  "result",
+  "doneByAction",
   "message",
   "createdBy",
   "createdAt",
