@@ -95,7 +95,7 @@ function Contents({ changeset }: { changeset: Changeset }): VNode {
       {runs.length > 1 && <Picture members={runs} />}
       <section class="card" aria-label="Workspaces">
         {runs.length === 0 && <Empty tone="good" icon="check" title="No workspace is affected" />}
-        <Slices items={runs}>
+        <Slices name="from" items={runs}>
           {(slice) => slice.map((member) => <MemberRow key={member.workspace} member={member} />)}
         </Slices>
         {leftOut.length > 0 && (

@@ -46,13 +46,13 @@ interface Props {
 
 /** A plan's changes, or those between two versions of a state. The service orders, filters and pages them. */
 export function ChangeList({ load, looks, nothing, apply }: Props): VNode {
-  const [search, setSearch] = useState("");
-  const [action, setAction] = useState<Listed["action"] | undefined>(undefined);
   const [allOpen, setAllOpen] = useState<boolean | undefined>(undefined);
-  const [filters, setFilters] = useFilters("outcome");
+  const [filters, setFilters] = useFilters("search", "action", "outcome");
+  const { search } = filters;
+  const action = actions.find((each) => each === filters.action);
   const outcome = apply && outcomes.find((each) => each === filters.outcome);
   const pages = usePages(
-    (paging, signal) => load({ ...paging, action, outcome, search: search || undefined }, signal),
+    (paging, signal) => load({ ...paging, action, outcome, search }, signal),
     [action, search, outcome],
     // A change of pace loads the page again, so the apply's start and its end are seen.
     { refresh: apply === "running" ? pace.live : 0 },
@@ -82,8 +82,13 @@ export function ChangeList({ load, looks, nothing, apply }: Props): VNode {
   return (
     <section class="card" aria-label="Changes">
       <div class="bar row">
-        <Search label="Filter by address" onSearch={setSearch} />
-        <Toggles label="Show only" options={options} chosen={action} onChoose={setAction} />
+        <Search label="Filter by address" value={search} onSearch={(text) => setFilters({ search: text })} />
+        <Toggles
+          label="Show only"
+          options={options}
+          chosen={action}
+          onChoose={(chosen) => setFilters({ action: chosen })}
+        />
         <button type="button" class="button quiet push" onClick={() => setAllOpen(!everyOpen)}>
           {everyOpen ? "Collapse all" : "Expand all"}
         </button>

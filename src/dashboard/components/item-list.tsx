@@ -71,7 +71,7 @@ export function ItemList<Item>(props: Props<Item>): VNode {
     if (matching.length === 0) return <Empty icon="search" title={`No ${plural} match`} />;
     const columns = [...props.columns, ...(all.some((item) => tasksOf(item).length > 0) ? [buttons] : [])];
     return (
-      <Slices key={search} items={matching}>
+      <Slices name="from" items={matching}>
         {(rows) => <Table label={plural} columns={columns} rows={rows} keyOf={keyOf} stacked />}
       </Slices>
     );

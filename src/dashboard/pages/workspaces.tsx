@@ -97,7 +97,7 @@ export function WorkspacesPage(): VNode {
         <Loaded loading={loading} what="the workspaces">
           {() =>
             matching.length > 0 ? (
-              <Slices key={`${chosen} ${text}`} items={matching}>
+              <Slices name="from" items={matching}>
                 {(rows) => <Table label="Workspaces" columns={columns} rows={rows} keyOf={({ name }) => name} />}
               </Slices>
             ) : all.length > 0 ? (

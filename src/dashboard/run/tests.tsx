@@ -55,7 +55,7 @@ function Results({ runId, tests }: { runId: string; tests: NonNullable<Run["test
           <p class="muted">
             {tests.passed} passed, {tests.failed} failed, {tests.errored} with errors, {tests.skipped} skipped
           </p>
-          <Slices items={files} size={20}>
+          <Slices name="from" items={files} size={20}>
             {(slice) => slice.map((file) => <File key={file.path} {...file} />)}
           </Slices>
         </>

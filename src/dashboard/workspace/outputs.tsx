@@ -76,7 +76,7 @@ export function Outputs({ place, published, version }: Props): VNode {
           outputs.length === 0 ? (
             <Empty icon="box" title={`No ${noun}`} />
           ) : (
-            <Slices items={outputs}>
+            <Slices name="from" items={outputs}>
               {(rows) => <Table label="Outputs" columns={columns} rows={rows} keyOf={({ name }) => name} />}
             </Slices>
           )
