@@ -208,7 +208,11 @@ test.each<Row>([
 
 test.each<Row>([
   { name: "a backend", files: terraform('backend "gcs" {}'), want: ["note main.tf:2 The backend block is ignored"] },
-  { name: "a file in try", files: output('try(file("/srv/a"), "")'), want: ["note main.tf:2 File outside the bundle"] },
+  {
+    name: "a file in try",
+    files: output('try(file("/srv/a"), "")'),
+    want: ["refused main.tf:2 File outside the bundle"],
+  },
   {
     name: "a file in a branch not taken",
     files: output('false ? file("/srv/a") : ""'),

@@ -15,6 +15,17 @@ test.each<{ name: string; main: string; files?: Files; want: string }>([
   { name: "deep nesting", main: output(`${"[".repeat(600)}${"]".repeat(600)}`), want: "limit nesting_too_deep" },
   { name: "a bad argument", main: output('tonumber("x")'), want: "mistake invalid_function_argument" },
   { name: "a file outside the bundle", main: output('file("../x")'), want: "limit file_outside_bundle" },
+  ...[
+    'try(file("../x"), "")',
+    'can(fileexists("/x"))',
+    'try(fileset("..", "*"), [])',
+    'can(templatefile("t", {}))',
+  ].map((text) => ({
+    name: text,
+    main: output(text),
+    files: { t: '${try(file("../x"), "")}' },
+    want: "limit file_outside_bundle",
+  })),
   { name: "a function's limit", main: output('format("%9999999999d", 1)'), want: "limit function_limit" },
   {
     name: "a limit inside a template",

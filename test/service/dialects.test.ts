@@ -71,6 +71,21 @@ test("a change of dialect that deletes waits for a person, and what repeats a ru
   expect(await addresses(client, workspace)).toEqual(["terraform_data.kept", "terraform_data.of_tf"]);
 });
 
+test("a plan of a part cannot make another dialect the last applied one unseen", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  await applied(client, workspace, BOTH);
+  for (const options of [
+    { targets: ["terraform_data.of_tf"] },
+    { targets: ["terraform_data.kept"] },
+    { mode: "refresh-only" },
+    {},
+  ]) {
+    const run = await client.run(workspace, BOTH, { ...options, dialect: "terraform", autoApply: true });
+    expect([options, run.status, verdict(run)]).toEqual([options, "planned", "held"]);
+  }
+});
+
 test("a run can override the workspace's dialect, and says so", async () => {
   const { client } = service;
   const workspace = await client.createWorkspace({ dialect: "opentofu" });

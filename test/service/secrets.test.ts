@@ -62,21 +62,24 @@ test("a bundle's code finds nothing of the service, or of another run", async ()
         provisioner "local-exec" { command = "sh look.sh" }
       }
       output "external" { value = data.external.look.result.found }
-      output "functions" {
-        value = [for path in ${JSON.stringify(["notes", ...serviceFiles])} : try(file(path), "unreadable")]
-      }
-      output "listed" { value = try(fileset("${dataDirectory}", "**"), []) }`,
+      output "own" { value = file("notes") }`,
   };
   const workspace = await client.createWorkspace();
   const { id } = await applied(client, workspace, files);
   expect(await outputValues(client, workspace)).toEqual({
     external: "marker-of-this-run",
-    functions: ["marker-of-this-run", "unreadable", "unreadable"],
-    listed: [],
+    own: "marker-of-this-run",
   });
   expect((await client.events(id)).map(({ message }) => message).join("\n")).toContain(
     '{"found": "marker-of-this-run"}',
   );
+
+  const calls = [...serviceFiles.map((path) => `file("${path}")`), `fileset("${dataDirectory}", "**")`];
+  const outputs = calls.map((call, index) => `output "o${index}" { value = ${call} }`).join("\n");
+  expect(await client.run(workspace, { "main.tf": outputs })).toMatchObject({
+    status: "failed",
+    diagnostics: calls.map(() => ({ code: "file_outside_bundle" })),
+  });
 
   const reading = { "main.tf": `data "local_file" "key" { filename = "${keyFile}" }` };
   expect(await client.run(workspace, reading)).toMatchObject({

@@ -78,5 +78,6 @@ export function earlyString(
     const detail = `Loading the modules needs a value for "${variable.name}", even to validate them.`;
     diagnostics.push(errorAt(variable.range, "missing_variable_value", "No value for required variable", detail));
   }
-  return refuse(`The ${name} must be known when modules are loaded.`, `unknown_${owner}_source`);
+  const unknown = owner === "module" ? "unknown_module_source" : "unknown_provider_source";
+  return refuse(`The ${name} must be known when modules are loaded.`, unknown);
 }

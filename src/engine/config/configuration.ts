@@ -108,7 +108,13 @@ export interface Output {
 }
 
 export type Repetition =
-  { readonly kind: "single" } | { readonly kind: "count" | "for_each" | "enabled"; readonly expression: Expression };
+  | { readonly kind: "single" }
+  | {
+      readonly kind: "count" | "for_each" | "enabled";
+      readonly expression: Expression;
+      /** Where an override file sets `enabled` to what may be true. That has no effect. */
+      readonly ignoredOverride?: Range | undefined;
+    };
 
 /** `aws`, `aws.west` or `aws.by_region[each.key]`, as a module names it. */
 export interface ProviderReference {

@@ -24,7 +24,7 @@ import { importRequests, type WantedImport } from "./imports.js";
 import { InstancePlanner } from "./instance-planner.js";
 import { type Expected, ReadAhead } from "./read-ahead.js";
 import { type Existing, loadObject } from "./refresh.js";
-import { objectsToDestroy, orphanReason, planRemoval, reasonToKeep } from "./removals.js";
+import { objectsToDestroy, orphanReason, planRemoval, reasonToKeep, refuseIgnoredOverride } from "./removals.js";
 import { removedBlocks } from "./removed.js";
 
 export interface PlanScope {
@@ -370,7 +370,9 @@ export class Planner implements Pass {
       const removed = this.removedBlockFor(address);
       const keeping = reasonToKeep(object, node, removed);
       const action = keeping || removed?.block.destroy === false ? "forget" : "delete";
-      const reason = keeping ?? (deposed === undefined ? orphanReason(evaluator, draft, node, address) : undefined);
+      const orphaned = deposed === undefined ? orphanReason(evaluator, draft, node, address) : undefined;
+      if (node && orphaned) refuseIgnoredOverride(evaluator, work, node, address, orphaned);
+      const reason = keeping ?? orphaned;
       const previousAddress = draft.previousAddress(address, deposed);
       await planRemoval(evaluator, work, served, draft, {
         node,

@@ -1,7 +1,7 @@
 import { appendTo } from "../collections.js";
 import type { Evaluator } from "../evaluate/evaluator.js";
 import type { ModuleInstance } from "../evaluate/instances.js";
-import type { RemovedNode, ResourceNode } from "../evaluate/nodes.js";
+import type { Namespace, RemovedNode, ResourceNode } from "../evaluate/nodes.js";
 import { refuseProtected } from "../evaluate/prevent-destroy.js";
 import type { Served } from "../evaluate/provider-instances.js";
 import type { Selection, Target } from "../evaluate/selection.js";
@@ -10,7 +10,7 @@ import type { Work } from "../evaluate/work.js";
 import { noObject } from "../objects/stored.js";
 import { reachable } from "../order.js";
 import { hasTargetsOrExcludes } from "../run-options.js";
-import { configAddress, formatModule, type InstanceAddress, objectKey } from "../state/address.js";
+import { configAddress, formatModule, type InstanceAddress, type ModuleAddress, objectKey } from "../state/address.js";
 import type { StoredObject } from "../state/state.js";
 import { describeUnknownFields } from "../state/unknown-fields.js";
 import type { Draft } from "./draft.js";
@@ -116,6 +116,13 @@ export async function planRemoval(
 
 const moduleNames = new WeakMap<readonly ModuleInstance[], ReadonlySet<string>>();
 
+function hasModuleInstance(evaluator: Evaluator, namespace: Namespace, address: ModuleAddress): boolean {
+  const modules = evaluator.instancesOf(namespace);
+  const names = moduleNames.get(modules) ?? new Set(modules.map(({ text }) => text));
+  moduleNames.set(modules, names);
+  return names.has(formatModule(address));
+}
+
 /** Why the configuration no longer declares an instance. */
 export function orphanReason(
   evaluator: Evaluator,
@@ -126,16 +133,36 @@ export function orphanReason(
   if (!node) {
     return draft.previousAddress(address) ? "delete_because_no_move_target" : "delete_because_no_resource_config";
   }
-  const modules = evaluator.instancesOf(node.namespace);
-  const names = moduleNames.get(modules) ?? new Set(modules.map(({ text }) => text));
-  moduleNames.set(modules, names);
-  if (!names.has(formatModule(address.module))) return "delete_because_no_module";
+  if (!hasModuleInstance(evaluator, node.namespace, address.module)) return "delete_because_no_module";
   const { kind } = node.resource.repetition;
   if (kind === "count" && typeof address.key === "number") return "delete_because_count_index";
   if (kind === "for_each" && typeof address.key === "string") return "delete_because_each_key";
   return kind === "enabled" && address.key === undefined
     ? "delete_because_enabled_false"
     : "delete_because_wrong_repetition";
+}
+
+/**
+ * With `enabled = false` in `main.tf` and `enabled = true` in `override.tf`, OpenTofu ignores the override and deletes the
+ * object. Whoever wrote the override meant to keep it, so the plan fails until the two files agree.
+ */
+export function refuseIgnoredOverride(
+  evaluator: Evaluator,
+  work: Work,
+  node: ResourceNode,
+  { module }: InstanceAddress,
+  reason: ActionReason,
+): void {
+  let repetition = reason === "delete_because_enabled_false" ? node.resource.repetition : undefined;
+  // The outermost module instance that is gone is the one whose call decides.
+  let { namespace } = node;
+  for (let path = module; namespace.call && !hasModuleInstance(evaluator, namespace, path); path = path.slice(0, -1)) {
+    repetition = namespace.call.call.repetition;
+    namespace = namespace.call.namespace;
+  }
+  if (repetition?.kind !== "enabled" || !repetition.ignoredOverride) return;
+  const detail = `The plan would remove ${work.address}, because "enabled" counts only in the original block, where it is false. To keep the object, move this argument there. To remove the object, delete this argument.`;
+  work.fail("removal_against_override", "An override cannot keep this object", detail, repetition.ignoredOverride);
 }
 
 /** A destroy takes its targets with all that depends on them, and spares its excludes with all that they depend on. */

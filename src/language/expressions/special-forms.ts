@@ -51,14 +51,9 @@ function evaluateTry(call: CallExpression, frame: Frame, diagnostics: Diagnostic
   return dynamicValue;
 }
 
-/**
- * Where Plinth meets a limit of its own the CLIs would have a value, so to fall back would quietly give another plan.
- * A file outside the bundle is the exception: to a run it does not exist, as it would not on another machine.
- */
+/** Where Plinth meets a limit of its own the CLIs may have a value, so to fall back would quietly give another plan. */
 function passOnUncatchable(failures: readonly Diagnostic[], diagnostics: Diagnostic[]): boolean {
-  const uncatchable = failures.filter(
-    ({ severity, code }) => severity === "error" && categoryOf(code) === "limit" && code !== "file_outside_bundle",
-  );
+  const uncatchable = failures.filter(({ severity, code }) => severity === "error" && categoryOf(code) === "limit");
   appendDiagnostics(diagnostics, uncatchable);
   return uncatchable.length > 0;
 }

@@ -183,6 +183,7 @@ export const diagnosticCodes = {
   provider_function_not_allowed: "limit",
   // No longer given. Stored runs have it.
   query_file_ignored: "limit",
+  removal_against_override: "limit",
   result_too_large: "limit",
   run_out_of_memory: "limit",
   run_out_of_time: "limit",

@@ -123,10 +123,12 @@ export function readTraversalList(argument: Named | undefined, diagnostics: Diag
   );
 }
 
+/** `overriding` is the `enabled` of the last override file that has one. */
 export function readRepetition(
   { attributes }: BodyContent,
   enabled: Attribute | undefined,
   diagnostics: Diagnostic[],
+  overriding?: Attribute,
 ): Repetition {
   const choices = [
     ["count", attributes.get("count")],
@@ -146,7 +148,13 @@ export function readRepetition(
     }
     chosen ??= { kind, argument };
   }
-  return chosen ? { kind: chosen.kind, expression: chosen.argument.expression } : { kind: "single" };
+  if (!chosen) return { kind: "single" };
+  const mayEnable = chosen.kind === "enabled" && overriding && constantBool(overriding, []) !== false;
+  return {
+    kind: chosen.kind,
+    expression: chosen.argument.expression,
+    ...(mayEnable && { ignoredOverride: overriding.range }),
+  };
 }
 
 const CONDITION = bodyShape({ required: ["condition", "error_message"] });

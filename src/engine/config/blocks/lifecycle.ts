@@ -36,6 +36,8 @@ export interface Lifecycle
     | "postconditions"
   > {
   readonly enabled: Attribute | undefined;
+  /** That of the last override file that has one. */
+  readonly overridingEnabled?: Attribute | undefined;
 }
 
 const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "destroy", "ignore_changes", "replace_triggered_by"];
@@ -91,6 +93,7 @@ export function decodeLifecycle(
       lifecycle = { ...lifecycle, replaceTriggeredBy, enabled };
     } else {
       for (const argument of [triggers, enabled]) if (argument) diagnostics.push(overrideIgnored(argument));
+      if (enabled) lifecycle = { ...lifecycle, overridingEnabled: enabled };
     }
   }
   return lifecycle;
@@ -102,6 +105,7 @@ function applyLayer(base: Lifecycle, content: BodyContent, diagnostics: Diagnost
   const ignored = readIgnoreChanges(attributes.get("ignore_changes"), diagnostics);
   return {
     enabled: base.enabled,
+    overridingEnabled: base.overridingEnabled,
     createBeforeDestroy: constantBool(attributes.get("create_before_destroy"), diagnostics) ?? base.createBeforeDestroy,
     preventDestroy: readPreventDestroy(attributes.get("prevent_destroy"), diagnostics) ?? base.preventDestroy,
     skipDestroy: !(constantBool(attributes.get("destroy"), diagnostics) ?? !base.skipDestroy),

@@ -40,7 +40,7 @@ export function decodeModuleCall(declaration: Declaration, diagnostics: Diagnost
     name,
     source: attributes.get("source")?.expression ?? { kind: "invalid", diagnostics: [], range: block.range },
     version: attributes.get("version")?.expression,
-    repetition: readRepetition(content, enabled, diagnostics),
+    repetition: readRepetition(content, enabled, diagnostics, overriding.findLast(Boolean)),
     arguments: readAttributes(remainderWithEscapes(content, diagnostics), diagnostics),
     providers: readPassedProviders(attributes.get("providers"), diagnostics),
     dependsOn: readTraversalList(attributes.get("depends_on"), diagnostics),

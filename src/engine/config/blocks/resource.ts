@@ -51,7 +51,7 @@ export function decodeResource(
     name,
     key: resourceKey(block),
     body: remainderWithEscapes(content, diagnostics),
-    repetition: readRepetition(content, lifecycle.enabled, diagnostics),
+    repetition: readRepetition(content, lifecycle.enabled, diagnostics, lifecycle.overridingEnabled),
     provider,
     providerSource: providerSource(module, provider.localName),
     dependsOn: readTraversalList(content.attributes.get("depends_on"), diagnostics),

@@ -1,3 +1,4 @@
+import { hasTargetsOrExcludes } from "../../../engine/run-options.js";
 import { withDeployment } from "../../store/deployments.js";
 import { dialectOf } from "../../store/run-record.js";
 import { getRun } from "../../store/runs.js";
@@ -10,6 +11,9 @@ import { type Answer, type Gate, held, passed, type Subject } from "./verdict.js
  * `logs.tofu` declares a bucket, and the workspace's dialect is changed to `terraform`, which does not read that file.
  * The next plan deletes the bucket, though no file has changed. Before the first apply, the workspace's dialect is taken
  * for that of its imported state.
+ *
+ * A plan with targets, or a refresh, is held whatever it changes. It may leave the bucket out, and its apply would make
+ * the new dialect the one that later plans are compared with.
  */
 export const otherDialect: Gate = {
   name: "other-dialect",
@@ -26,8 +30,11 @@ export const otherDialect: Gate = {
     ];
     if (others.length === 0) return passed;
     const message = `The run's dialect is "${own}", but ${others.join(", and ")}.`;
-    const losesObjects = (applied ?? chosen) !== own && hasChanges && (await (await plan()).call("losesObjects"));
-    if (!losesObjects) return { status: "advisory", message };
+    if ((applied ?? chosen) === own) return { status: "advisory", message };
+    if (run.baseVersion !== 0 && (run.options.mode === "refresh-only" || hasTargetsOrExcludes(run.options))) {
+      return held(`${message} The plan does not show all that this changes. Plan the whole configuration first.`);
+    }
+    if (!hasChanges || !(await (await plan()).call("losesObjects"))) return { status: "advisory", message };
     return held(`${message} The plan removes objects. Check that no .tofu file or "removed" block is the cause.`);
   },
 };
