@@ -5,7 +5,7 @@ export class ApiError extends Error {
   override readonly name = "ApiError";
   /** Undefined if the reply was not Plinth's. */
   readonly code: Problem["code"] | undefined;
-  /** The message without its remedy, for some errors whose remedy names a route. */
+  /** Words for a person in a browser, where the message names a route, a field or a setting. */
   readonly reason: string | undefined;
   /** The field or parameter that does not fit its schema, such as `workspaces.0`. */
   readonly field: string | undefined;

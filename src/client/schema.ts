@@ -79,7 +79,7 @@ export type Problem = {
     | "busy";
   /** The cause and the remedy. */
   readonly detail: string;
-  /** The cause alone. Some errors whose remedy names a route have it. */
+  /** Words for a person in a browser, where `detail` names a route, a field or a setting. */
   readonly reason?: string;
   /** The field or parameter that does not fit its schema, such as `workspaces.0`. */
   readonly field?: string;
@@ -1735,6 +1735,8 @@ export type Token = {
   readonly createdAt: string;
   readonly expiresAt: string | null;
   readonly revokedAt: string | null;
+  /** It is PLINTH_ADMIN_TOKEN, which cannot be revoked. */
+  readonly fromSettings: boolean;
   /** The person or the CI job as whom it acts. */
   readonly owner: {
     /** A UUID in lower case. */
@@ -3755,6 +3757,8 @@ export interface Operations {
       readonly createdAt: string;
       readonly expiresAt: string | null;
       readonly revokedAt: string | null;
+      /** It is PLINTH_ADMIN_TOKEN, which cannot be revoked. */
+      readonly fromSettings: boolean;
       /** The person or the CI job as whom it acts. */
       readonly owner: {
         /** A UUID in lower case. */
@@ -3807,6 +3811,8 @@ export interface Operations {
       readonly createdAt: string;
       readonly expiresAt: string | null;
       readonly revokedAt: string | null;
+      /** It is PLINTH_ADMIN_TOKEN, which cannot be revoked. */
+      readonly fromSettings: boolean;
       /** The person or the CI job as whom it acts. */
       readonly owner: {
         /** A UUID in lower case. */

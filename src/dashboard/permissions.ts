@@ -15,3 +15,9 @@ export function useMay(): May {
       .flatMap(({ actions, workspaces }) => (actions.includes(scope) ? workspaces : []))
       .some((pattern) => (workspace === undefined ? pattern === "*" : matches(pattern, workspace)));
 }
+
+/** Whether any plan can wait for the user's approval or override. */
+export function useMayDecide(): boolean {
+  const { actions } = useSignedIn().token;
+  return actions.includes("apply") || actions.includes("override");
+}

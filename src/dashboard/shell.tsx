@@ -14,6 +14,7 @@ import { AwaitingPage } from "./pages/awaiting.js";
 import { ResourcesPage } from "./pages/resources.js";
 import { RunsPage } from "./pages/runs.js";
 import { WorkspacesPage } from "./pages/workspaces.js";
+import { useMayDecide } from "./permissions.js";
 import { toError } from "./requests.js";
 import { type Route, useRoute } from "./router.js";
 import { AwaitingCount } from "./run/awaiting.js";
@@ -35,11 +36,7 @@ const sections = [
 
 export function Shell({ onSignOut }: { onSignOut: () => unknown }): VNode {
   const route = useRoute();
-  const { actions } = useSignedIn().token;
-  const hidden = [
-    useSettingsTabs().length === 0 && "#/settings",
-    !actions.includes("apply") && !actions.includes("override") && "#/waiting",
-  ];
+  const hidden = [useSettingsTabs().length === 0 && "#/settings", !useMayDecide() && "#/waiting"];
   const main = useRef<HTMLElement>(null);
   // A change of tab stays on the page, and keeps the focus.
   const page = JSON.stringify({ ...route, tab: undefined });

@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { Dialog } from "./components/dialog.js";
 import { Icon } from "./components/icon.js";
 import { Facts } from "./components/table.js";
+import { useMayDecide } from "./permissions.js";
 
 interface Shortcut {
   /** Pressed one after the other. */
@@ -40,7 +41,9 @@ function isForPage({ ctrlKey, metaKey, altKey, target }: KeyboardEvent): boolean
 /** Listens for the shortcuts, and shows the button that lists them. */
 export function Shortcuts(): VNode {
   const [open, setOpen] = useState(false);
-  const shortcuts = [...navigation, { keys: "?", effect: "Show this list", perform: () => setOpen(true) }];
+  const mayDecide = useMayDecide();
+  const offered = navigation.filter(({ keys }) => mayDecide || keys !== "g m");
+  const shortcuts = [...offered, { keys: "?", effect: "Show this list", perform: () => setOpen(true) }];
 
   useLayoutEffect(() => {
     let before = "";

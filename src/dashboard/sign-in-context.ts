@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { type Client, ConnectionError, createClient, type Reply } from "../index.js";
+import { ApiError, type Client, ConnectionError, createClient, type Reply } from "../index.js";
 import { lastingStorage, tabStorage } from "./storage.js";
 
 export interface SignedIn {
@@ -45,7 +45,7 @@ export async function readSignInStatus(signal: AbortSignal): Promise<SignInStatu
   const response = await fetch(`${serviceUrl}/auth/status`, { signal }).catch((cause: unknown) => {
     throw new ConnectionError(serviceUrl, cause);
   });
-  if (!response.ok) throw new Error(`${serviceUrl} answered ${response.status}.`);
+  if (!response.ok) throw new ApiError(`${serviceUrl} answered ${response.status}.`, response.status);
   return response.json();
 }
 

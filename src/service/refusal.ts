@@ -81,8 +81,21 @@ export class Refusal extends Error {
   constructor(
     readonly code: RefusalCode,
     detail: string,
+    /** For a person in a browser, where `detail` names a route, a field of the API or a setting. */
+    readonly reason?: string,
   ) {
     super(detail);
+  }
+}
+
+/** Names the field apart from the message, so that a form can point at it. */
+export class InvalidField extends Refusal {
+  constructor(
+    readonly field: string,
+    detail: string,
+    reason?: string,
+  ) {
+    super("invalid_request", detail, reason);
   }
 }
 

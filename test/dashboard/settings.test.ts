@@ -189,7 +189,7 @@ describe("a form", () => {
     expect(await page.locator(":focus").getAttribute("name")).toBe("workspaces");
     await fill(page, { Workspaces: "web", read: false });
     await press(page, "Save");
-    await alertOf(page).toContain("Scopes must not");
+    await alertOf(page).toContain("Scopes must not be empty.");
     await fill(page, { secrets: true });
     await confirm(page);
     expect(await get("teams/audit")).toMatchObject({ groups: [], actions: ["secrets"], workspaces: ["web"] });
@@ -269,7 +269,7 @@ test("a pool shows each of its tokens once, and is kept while a workspace names 
   const name = await service.client.createWorkspace({ pool: "office" });
   await press(page, "Delete office");
   await press(dialogOf(page), "Delete");
-  await alertOf(page).toContain(name);
+  await alertOf(page).toContain(`${name}. Move them to another pool first.`);
   await put(`workspaces/${name}`, { pool: null });
   await confirm(page, "Delete");
   expect(await statusOf("pools/office")).toBe(404);

@@ -10,6 +10,23 @@ const { service, open, newToken } = useDashboard();
 const heading = (page: Page): ReturnType<typeof textOf> => textOf(page.getByRole("heading", { level: 1 }));
 const stored = (page: Page): Promise<unknown> => page.evaluate("[sessionStorage.length, localStorage.length]");
 
+/** Serves the service below /tools/plinth and nothing elsewhere, until the test ends. The result is its origin. */
+async function startProxy(): Promise<string> {
+  const prefix = "/tools/plinth";
+  const proxy = createServer((incoming, outgoing) => {
+    const { method, headers, url = "" } = incoming;
+    if (!url.startsWith(prefix)) return void outgoing.writeHead(404).end();
+    incoming.pipe(
+      request(service.plinth.url + url.slice(prefix.length), { method, headers }, (reply) =>
+        reply.pipe(outgoing.writeHead(reply.statusCode ?? 502, reply.headers)),
+      ),
+    );
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => proxy.close().closeAllConnections());
+  await once(proxy, "listening");
+  return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+}
+
 describe("serving", () => {
   test("the page needs no token, allows only its own code, and is revalidated", async () => {
     const { status, headers } = await fetch(service.plinth.url);
@@ -30,30 +47,45 @@ describe("serving", () => {
   });
 
   test.each(["/tools/plinth/", "/tools/plinth"])("works behind a proxy at %s", async (prefix) => {
-    const proxy = createServer((incoming, outgoing) => {
-      const { method, headers, url = "" } = incoming;
-      const target = service.plinth.url + url.slice("/tools/plinth".length);
-      incoming.pipe(
-        request(target, { method, headers }, (reply) =>
-          reply.pipe(outgoing.writeHead(reply.statusCode ?? 502, reply.headers)),
-        ),
-      );
-    }).listen(0, "127.0.0.1");
-    onTestFinished(() => proxy.close().closeAllConnections());
-    await once(proxy, "listening");
     const name = await service.client.createWorkspace();
-    const page = await open("", { url: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}${prefix}` });
+    const page = await open("", { url: (await startProxy()) + prefix });
     await follow(page, name);
     await textOf(page.getByRole("main")).toContain("No runs yet");
   });
 
   test.each([
-    { route: "nowhere", want: "There is no such page" },
-    { route: "workspaces/../runs", want: "There is no such page" },
-    { route: "workspaces/absent", want: 'There is no workspace "absent"' },
-    { route: "runs/absent", want: "Could not load the run" },
+    { where: "behind a proxy", path: "docs" },
+    { where: "behind a proxy", path: "docs/" },
+    { where: "directly", path: "docs" },
+  ])("the API reference at $path works $where, and tries requests out there", async ({ where, path }) => {
+    const url = where === "directly" ? `${service.plinth.url}/` : `${await startProxy()}/tools/plinth/`;
+    const page = await open("", { url, token: null, failing: true });
+    await page.goto(url + path);
+    await page.locator("[id$='-getOwnToken'] .opblock-summary-control").click();
+    await press(page, "Try it out");
+    await press(page, "Execute");
+    await textOf(page.locator(".request-url pre")).toBe(`${url}v1/token`);
+    await textOf(page.locator(".live-responses-table")).toContain("unauthenticated");
+  });
+
+  test.each([
+    { route: "nowhere", want: /There is no such page/ },
+    { route: "workspaces/../runs", want: /There is no such page/ },
+    { route: "workspaces/absent", want: /There is no workspace "absent"\. Try again$/ },
+    { route: "runs/absent", want: /Could not load the run There is no run "absent"\. Try again$/ },
+    { route: "settings/webhooks/0b2f7a1e-0000-4000-8000-000000000000", want: /There is no webhook \S+ Try again/ },
+    { route: "runs?from=51&after=x", want: /this page's address or filters is not valid/ },
+    { route: "resources?from=51&after=x", want: /this page's address or filters is not valid/ },
+    { route: "settings/audit?since=yesterday", want: /this page's address or filters is not valid/ },
   ])("$route says what is wrong", async ({ route, want }) => {
-    await textOf((await open(route, { failing: true })).getByRole("main")).toContain(want);
+    await textOf((await open(route, { failing: true })).getByRole("main")).toMatch(want);
+  });
+
+  test("a proxy's error page is told as the service being away", async () => {
+    const page = await open("nowhere", { failing: true });
+    await page.route("**/v1/changesets*", (route) => route.fulfill({ status: 502, body: "<h1>Bad Gateway</h1>" }));
+    await page.goto(`${service.plinth.url}/#/changesets`);
+    await textOf(page.getByRole("alert")).toContain("Plinth is not answering. It may be restarting.");
   });
 
   test("keeps what it shows through an outage, says so, and recovers", async () => {

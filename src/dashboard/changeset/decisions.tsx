@@ -11,13 +11,15 @@ import type { Member } from "./looks.js";
 
 /** The buttons that decide a changeset's fate, for whoever may press them. */
 export function Decisions({ changeset, onDecided }: { changeset: Changeset; onDecided: () => void }): VNode {
-  const { client } = useSignedIn();
+  const { client, token } = useSignedIn();
   const may = useMay();
   const tasks = useTasks(onDecided);
   const { id, operation, runs, settled, finishedAt } = changeset;
   const params = { changesetId: id };
   const own = runs.filter(({ role }) => role !== "outside");
-  const mayChange = own.every(({ workspace }) => may(operation, workspace));
+  const mayChange = (members: readonly Member[]): boolean =>
+    members.every(({ workspace }) => may(operation, workspace));
+  const mayCancel = token.actions.includes("plan") && mayChange(own);
   const approvable = runs.filter((member) => member.approvable);
   const stopped = own.filter(({ status }) => ["failed", "blocked", "canceled"].includes(status));
 
@@ -56,8 +58,8 @@ export function Decisions({ changeset, onDecided }: { changeset: Changeset; onDe
     <>
       {/* A preview is approved as a whole, so not before all of it can be read. */}
       {approvable.length > 0 && (settled || operation === "apply") && tasks.button(approve, { primary: true })}
-      {operation === "apply" && settled && stopped.length > 0 && mayChange && tasks.button(resume)}
-      {finishedAt === null && mayChange && tasks.button(cancel)}
+      {operation === "apply" && settled && stopped.length > 0 && mayChange(stopped) && tasks.button(resume)}
+      {finishedAt === null && mayCancel && tasks.button(cancel)}
       {tasks.dialog}
     </>
   );

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Evaluated } from "../../index.js";
+import { describeError } from "../errors.js";
 import { LongText } from "../forms/fields.js";
 import { useMay } from "../permissions.js";
 import { toError, useAction } from "../requests.js";
@@ -37,7 +38,7 @@ export function Console({ workspace, runId }: { workspace: string; runId?: strin
     action.start(async () => {
       const reply = await ask().then(
         ({ text }) => ({ answer: text, failed: false }),
-        (error: unknown) => ({ answer: toError(error).message, failed: true }),
+        (error: unknown) => ({ answer: describeError(toError(error)), failed: true }),
       );
       setExchanges((earlier) =>
         [{ ...reply, expression, revealed: reveal, number: (earlier[0]?.number ?? 0) + 1 }, ...earlier].slice(

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { describeError } from "../errors.js";
 import { explainFailure } from "../forms/refusals.js";
 import { type Action, useAction } from "../requests.js";
 import { ErrorNotice } from "./notice.js";
@@ -59,7 +60,7 @@ export function Failure({ title, action }: { title: string; action: Action }): V
   if (action.error === undefined) return null;
   return (
     <Dialog title={title} onClose={action.clearError}>
-      <p role="alert">{action.error.message}</p>
+      <p role="alert">{describeError(action.error)}</p>
     </Dialog>
   );
 }

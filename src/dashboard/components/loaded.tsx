@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { describeError } from "../errors.js";
 import type { Loading } from "../requests.js";
 import { Icon } from "./icon.js";
 import { Empty } from "./notice.js";
@@ -18,7 +19,7 @@ export function Loaded<Value>({ loading: { value, error, reload }, what, childre
         {error && (
           <p class="bar row toned small" data-tone="warn" role="status">
             <Icon name="warning" />
-            This may be out of date. {error.message}
+            This may be out of date. {describeError(error)}
           </p>
         )}
         {children(value)}
@@ -37,7 +38,7 @@ export function Loaded<Value>({ loading: { value, error, reload }, what, childre
   return (
     <div role="alert">
       <Empty tone="bad" icon="error" title={`Could not load ${what}`}>
-        <p>{error.message}</p>
+        <p>{describeError(error)}</p>
         <button type="button" class="button" onClick={reload}>
           Try again
         </button>

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { describeError } from "../errors.js";
 import type { Tone } from "./badge.js";
 import { Icon, type IconName } from "./icon.js";
 
@@ -24,7 +25,7 @@ export function Notice({ tone = "plain", icon, title, role, children }: Props & 
 export function ErrorNotice({ title, error }: { title: string; error: Error }): VNode {
   return (
     <Notice tone="bad" icon="error" title={title} role="alert">
-      <p>{error.message}</p>
+      <p>{describeError(error)}</p>
     </Notice>
   );
 }

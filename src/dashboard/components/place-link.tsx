@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useMay } from "../permissions.js";
 import { workspaceLink } from "../router.js";
 
 interface Props {
@@ -7,9 +8,11 @@ interface Props {
 }
 
 export function PlaceLink({ workspace, deployment }: Props): VNode {
+  const label = deployment ? `${workspace} / ${deployment}` : workspace;
+  if (!useMay()("read", workspace)) return <span class="place">{label}</span>;
   return (
     <a class="place" href={workspaceLink(workspace, deployment)}>
-      {deployment ? `${workspace} / ${deployment}` : workspace}
+      {label}
     </a>
   );
 }

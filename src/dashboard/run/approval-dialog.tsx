@@ -5,6 +5,7 @@ import { plannedLooks } from "../components/change-list.js";
 import { Dialog } from "../components/dialog.js";
 import { Loaded } from "../components/loaded.js";
 import { Notice } from "../components/notice.js";
+import { describeError } from "../errors.js";
 import { formatNumber, quantity } from "../format.js";
 import { useLoad } from "../requests.js";
 import { runLink } from "../router.js";
@@ -104,7 +105,7 @@ function ReviewSummary({ runId, onFollow }: { runId: string; onFollow: (() => vo
         title={review ? commandsOf(review) : error ? "The review could not be loaded" : "Loading the review"}
       >
         <p>
-          {review ? differencesOf(review) : error?.message}{" "}
+          {review ? differencesOf(review) : error && describeError(error)}{" "}
           <a href={runLink(runId, "review")} onClick={onFollow}>
             Read the review
           </a>

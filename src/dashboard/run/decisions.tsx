@@ -25,7 +25,8 @@ export function Decisions({ run, onDecided }: { run: Run; onDecided: () => void 
   const cancel = (force: boolean): Promise<unknown> => decide(client.call("cancelRun", { params, body: { force } }));
   const offer = useApprovalOffer(run);
   const may = useMay();
-  const changesObjects = run.autoApply || run.approvedBy !== null || run.realChanges === true;
+  const isApproved = run.approvedBy !== null || run.approvals.length > 0;
+  const changesObjects = run.autoApply || isApproved || run.realChanges === true;
   const mayStop = may("plan", run.workspace) && (!changesObjects || may("apply", run.workspace));
 
   return (

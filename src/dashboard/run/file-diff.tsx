@@ -4,6 +4,7 @@ import { omissionOf } from "../../client/review.js";
 import type { Review } from "../../client/schema.js";
 import { Badge, type Look } from "../components/badge.js";
 import { Icon } from "../components/icon.js";
+import { describeError } from "../errors.js";
 import { quantity } from "../format.js";
 import { useAction } from "../requests.js";
 import { useSignedIn } from "../sign-in-context.js";
@@ -46,7 +47,12 @@ function Lines({ runId, listed }: { runId: string; listed: File }): VNode {
   const action = useAction();
   const file = alone ?? listed;
   const lines = file.diff ? file.diff.slice(0, -1).split("\n") : [];
-  const notes = [...file.notes, omissionOf(file), file.diff === "" && "No line differs.", action.error?.message];
+  const notes = [
+    ...file.notes,
+    omissionOf(file),
+    file.diff === "" && "No line differs.",
+    action.error && describeError(action.error),
+  ];
   const loadAlone = async (): Promise<void> => {
     const { files } = await client.call("getReview", { params: { runId }, query: { path: file.path } });
     setAlone(files.find(({ status }) => status === file.status));

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Run } from "../../index.js";
 import type { Tone } from "../components/badge.js";
 import { Empty } from "../components/notice.js";
 import { Search } from "../components/search.js";
 import { useViewport } from "../components/viewport.js";
+import { useFilters } from "../filters.js";
 import { quantity } from "../format.js";
 import type { Activity } from "./live-run.js";
 import { type LogLine, logLines } from "./log-lines.js";
@@ -16,13 +17,13 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycl
 export function Log({ run, activity: { events, caughtUp } }: { run: Run; activity: Activity }): VNode {
   const { settled } = run;
   const lines = useMemo(() => logLines(run, events, caughtUp), [run, events, events.length, caughtUp]);
-  const [search, setSearch] = useState("");
+  const [{ search = "" }, setFilters] = useFilters("search");
   const wanted = search.toLowerCase();
   const matching = wanted === "" ? lines : lines.filter(({ message }) => message.toLowerCase().includes(wanted));
   return (
     <section class="card">
       <div class="bar row">
-        <Search label="Filter the log" onSearch={setSearch} />
+        <Search label="Filter the log" value={search} onSearch={(text) => setFilters({ search: text })} />
         <span class="muted small push">{quantity(matching.filter(({ type }) => type).length, "event")}</span>
       </div>
       {matching.length > 0 ? (

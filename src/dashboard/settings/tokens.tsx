@@ -23,7 +23,9 @@ const columns: readonly Column<Token>[] = [
   {
     title: "Name",
     width: "22%",
-    cell: ({ name, owner }) => <ItemName name={name}>{owner && `Acts as ${owner.name}`}</ItemName>,
+    cell: ({ name, owner, fromSettings }) => (
+      <ItemName name={name}>{fromSettings ? "From the service's settings" : owner && `Acts as ${owner.name}`}</ItemName>
+    ),
   },
   { title: "Scopes", cell: ({ actions }) => <Words words={actions} /> },
   { title: "Workspaces", cell: ({ workspaces }) => <Words words={workspaces} /> },
@@ -77,6 +79,7 @@ export function Tokens(): VNode {
       create={{ label: "New token", dialog: <TokenForm /> }}
       tasks={(token) => [
         isLive(token) &&
+          !token.fromSettings &&
           destructive("Revoke", `the token ${token.name}`, consequence(token), () =>
             client.call("revokeToken", { params: { tokenId: token.id } }),
           ),

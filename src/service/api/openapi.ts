@@ -33,7 +33,14 @@ export async function addDocumentation(app: FastifyInstance): Promise<void> {
       schema: describe(schema, route.config ?? {}),
     }),
   });
-  await app.register(swaggerUi, { routePrefix: "/docs", theme: { title: "Plinth API" } });
+  await app.register(swaggerUi, {
+    routePrefix: "/docs",
+    theme: { title: "Plinth API" },
+    // Relative addresses for the page's files and for "Try it out", since a proxy may have put the service under any path.
+    indexPrefix: ".",
+    transformSpecification: (document) => ({ ...document, servers: [{ url: "..", description: "This service" }] }),
+    transformSpecificationClone: false,
+  });
   app.get("/openapi.json", { schema: { hide: true } }, async () => app.swagger());
 }
 

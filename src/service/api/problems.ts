@@ -2,12 +2,10 @@ import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { StateError } from "../../engine/state/state.js";
 import { ArchiveError } from "../../sources/bundles/archive.js";
-import { NotFound } from "../not-found.js";
-import { Refusal, refusalStatuses } from "../refusal.js";
+import { InvalidField, Refusal, refusalStatuses } from "../refusal.js";
 import { isDiskFull, isOutage } from "../store/outage.js";
 import { TooManyRequests } from "./rate-limit.js";
 import type { Problem } from "./schemas/common.js";
-import { InvalidField } from "./validation.js";
 
 /** The one place where errors become replies. The text of an unexpected one goes only to the log. */
 export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
@@ -35,7 +33,7 @@ export function startProblem(error: Error, request: FastifyRequest, reply: Fasti
     status,
     code: refusal.code,
     detail: refusal.message,
-    ...(refusal instanceof NotFound && { reason: refusal.reason }),
+    ...(refusal.reason !== undefined && { reason: refusal.reason }),
     ...(refusal instanceof InvalidField && { field: refusal.field }),
     requestId: request.id,
   };

@@ -7,7 +7,7 @@ export class TooManyRequests extends Refusal {
     detail: string,
     readonly retryAfterSeconds: number,
   ) {
-    super("too_many_requests", detail);
+    super("too_many_requests", detail, "There were too many requests. Try again in a minute.");
   }
 }
 

@@ -1,7 +1,7 @@
 import { Ajv, type ErrorObject } from "ajv";
 import type { FastifySchemaCompiler } from "fastify";
 import type { TSchema } from "typebox";
-import { Refusal } from "../refusal.js";
+import { InvalidField, Refusal } from "../refusal.js";
 
 const formats = {
   "date-time": (text: string): boolean =>
@@ -31,16 +31,6 @@ export const compileValidator: FastifySchemaCompiler<TSchema> = ({ schema, httpP
     return error === undefined ? true : { error };
   };
 };
-
-/** Names the field apart from the message, so that a form can point at it. */
-export class InvalidField extends Refusal {
-  constructor(
-    readonly field: string,
-    detail: string,
-  ) {
-    super("invalid_request", detail);
-  }
-}
 
 function describe(error: ErrorObject, noun: string): Refusal {
   const steps = error.instancePath.split("/").slice(1);

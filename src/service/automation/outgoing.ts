@@ -3,7 +3,7 @@ import type { HttpClient } from "../../base/http-client.js";
 import { HttpError } from "../../base/http-error.js";
 import { messageOf } from "../../base/thrown.js";
 import { isAllowedOrigin } from "../origins.js";
-import { Refusal } from "../refusal.js";
+import { InvalidField, Refusal } from "../refusal.js";
 import type { Settings } from "../settings.js";
 import type { AttemptResult } from "../store/deliveries.js";
 
@@ -19,7 +19,7 @@ export function allowedUrl({ webhookHosts }: Settings, receiver: Receiver, text:
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url === undefined || !["https:", "http:"].includes(url.protocol) || url.username + url.password !== "") {
     const detail = `The field "${field}" must be an https or http URL without a user or a password.`;
-    throw new Refusal("invalid_request", detail);
+    throw new InvalidField(field, detail);
   }
   if (isAllowedOrigin(webhookHosts, url)) return url;
   throw new Refusal(

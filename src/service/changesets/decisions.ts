@@ -161,6 +161,7 @@ function requireSameInputs(changeset: ChangesetRecord, principal: Principal, inp
   throw new Refusal(
     "invalid_request",
     `A resume takes the inputs that the changeset had, and no others: ${namesOf(had) || "none"}.`,
+    "The changeset was given values that are not kept, so it cannot be resumed from here. Start a new one.",
   );
 }
 

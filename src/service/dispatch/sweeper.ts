@@ -102,7 +102,7 @@ function settleLostRun(tx: Transaction, state: StateRecord, run: RunRecord): Pro
     const detail =
       `${run.pool === null ? "The worker" : `An agent of the pool "${run.pool}"`} stopped answering during the apply. ` +
       "The state holds every result that was recorded, and an object whose provisioners were cut short is tainted. " +
-      'Any operation without a result is named in the run\'s "inDoubt", and by `plinth doubts`. Plan again to continue.';
+      "Any operation without a result is listed as in doubt. Plan again to continue.";
     return endRun(tx, state, run, "interrupted", explained(detail));
   }
   if (run.status === "testing") return endRun(tx, state, run, "interrupted", explained(lostTestDetail));

@@ -19,5 +19,9 @@ export async function bundleInput(store: Store, bundleId: string | null): Promis
 }
 
 export function bundleGone(): Refusal {
-  return new Refusal("plan_not_found", "A bundle that the review needs has been removed after PLINTH_RETENTION_DAYS.");
+  return new Refusal(
+    "plan_not_found",
+    "A bundle that the review needs has been removed after PLINTH_RETENTION_DAYS.",
+    "The files that the review compares are no longer kept.",
+  );
 }

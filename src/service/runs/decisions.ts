@@ -139,5 +139,7 @@ export function cancelRun(
 }
 
 function wrongStatus(run: RunRecord, consequence: string): Refusal {
-  return new Refusal("wrong_run_status", `The run is ${run.status}: ${consequence}.`);
+  const sentence = (status: string): string => `The run is ${status}: ${consequence}.`;
+  const reason = run.status === "apply_queued" ? sentence("approved and waits to be applied") : undefined;
+  return new Refusal("wrong_run_status", sentence(run.status), reason);
 }

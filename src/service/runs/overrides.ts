@@ -1,5 +1,5 @@
 import { type Principal, refOf } from "../principal.js";
-import { Refusal } from "../refusal.js";
+import { InvalidField, Refusal } from "../refusal.js";
 import type { Services } from "../services.js";
 import type { Audit } from "../store/audit.js";
 import type { RunRecord } from "../store/run-record.js";
@@ -18,7 +18,8 @@ export async function overrideGate(
   { gate, reason, message }: { readonly gate: string; readonly reason: string; readonly message?: string },
   audit: Audit,
 ): Promise<RunRecord> {
-  if (reason.trim() === "") throw new Refusal("invalid_request", 'An override needs a "reason".');
+  if (reason.trim() === "")
+    throw new InvalidField("reason", 'An override needs a "reason".', "Say why this failure is excused.");
   const waiting = await getRun(services.store, runId);
   checkWaiting(waiting);
   await judgeAgain(services, writerOf(services.settings, principal.id), waiting);

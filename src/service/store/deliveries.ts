@@ -1,4 +1,4 @@
-import { Refusal } from "../refusal.js";
+import { NotFound } from "../not-found.js";
 import { noticeChannel } from "./notices.js";
 import { type EventType, testEventType } from "./outbox.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
@@ -96,7 +96,7 @@ export async function redeliver(db: Db, webhookId: string, deliveryId: string): 
   );
   if (queued.length > 0) return;
   const remedy = `GET /v1/webhooks/${webhookId}/deliveries lists those that are kept.`;
-  throw new Refusal("delivery_not_found", `The webhook has no delivery ${deliveryId}. ${remedy}`);
+  throw new NotFound("delivery_not_found", `The webhook has no delivery ${deliveryId}.`, remedy);
 }
 
 /** Newest first. */

@@ -1,6 +1,6 @@
 import type { StoredObject } from "../../engine/state/state.js";
 import { likePatterns } from "../patterns.js";
-import { Refusal } from "../refusal.js";
+import { InvalidField } from "../refusal.js";
 import { type Page, type PageRequest, readSizedPage } from "./page.js";
 import type { Db } from "./store.js";
 
@@ -77,7 +77,7 @@ function readCursor(cursor: string | undefined): [workspace: string, deployment:
   const text = Buffer.from(cursor, "base64url").toString();
   const [workspace = "", deployment = "", ...key] = text.split(" ");
   if (key.length === 0 || text.includes("\0")) {
-    throw new Refusal("invalid_request", 'The query parameter "after" must be the "next" of an earlier page.');
+    throw new InvalidField("after", 'The query parameter "after" must be the "next" of an earlier page.');
   }
   return [workspace, deployment, key.join(" ")];
 }

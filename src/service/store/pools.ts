@@ -103,16 +103,18 @@ export async function deletePool(tx: Transaction, name: string): Promise<void> {
   const users = (await rows<{ name: string }>(tx, text, [name])).map((row) => row.name);
   if (users.length > 0) {
     const more = users.length > namedInRefusal ? ` and ${users.length - namedInRefusal} more` : "";
+    const cause = `These workspaces name the pool "${name}": ${users.slice(0, namedInRefusal).join(", ")}${more}.`;
     throw new Refusal(
       "pool_in_use",
-      `These workspaces name the pool "${name}": ${users.slice(0, namedInRefusal).join(", ")}${more}. Change their "pool" and "applyPool" first.`,
+      `${cause} Change their "pool" and "applyPool" first.`,
+      `${cause} Move them to another pool first.`,
     );
   }
   await rows(tx, "delete from pools where name = $1", [name]);
 }
 
 export function exclusionMessage(pool: string, workspace: string): string {
-  return `The pool "${pool}" does not admit the workspace "${workspace}". An administrator can add it to the pool's "workspaces", or give the workspace another pool.`;
+  return `The pool "${pool}" does not admit the workspace "${workspace}". An administrator can add it to the pool's workspaces, or give the workspace another pool.`;
 }
 
 /** Throws unless the pool exists and admits the workspace. The service's own workers admit every one. */

@@ -1,5 +1,6 @@
+import { NotFound } from "../not-found.js";
 import type { Grant } from "../principal.js";
-import { Refusal } from "../refusal.js";
+import type { Refusal } from "../refusal.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
 import { type Db, firstRow, rows, type Transaction } from "./store.js";
 import { announceAccessChange } from "./tokens.js";
@@ -23,7 +24,7 @@ const columns = `name, issuer, audience, claims, actions, workspaces, created_at
   updated_at as "updatedAt"`;
 
 function trustNotFound(name: string): Refusal {
-  return new Refusal("trust_not_found", `There is no trust "${name}". GET /v1/trusts lists the trusts.`);
+  return new NotFound("trust_not_found", `There is no trust "${name}".`, "GET /v1/trusts lists the trusts.");
 }
 
 export async function getTrust(db: Db, name: string): Promise<Trust> {

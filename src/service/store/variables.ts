@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { NotFound } from "../not-found.js";
 import { likePatterns, matchesAny } from "../patterns.js";
-import { Refusal } from "../refusal.js";
+import type { Refusal } from "../refusal.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
 import { releaseSecrets, retireSecrets } from "./retired-secrets.js";
 import { type Db, firstRow, oneRow, rows, type Transaction } from "./store.js";
@@ -58,7 +58,11 @@ function toVariable(db: Db, row: VariableRow): Variable {
 }
 
 function variableNotFound(key: string): Refusal {
-  return new Refusal("variable_not_found", `There is no variable "${key}" here. List the variables to see their keys.`);
+  return new NotFound(
+    "variable_not_found",
+    `There is no variable "${key}" here.`,
+    "List the variables to see their keys.",
+  );
 }
 
 /**

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { Refusal } from "../refusal.js";
+import { NotFound } from "../not-found.js";
+import type { Refusal } from "../refusal.js";
 import type { Audit } from "./audit.js";
 import type { EventType } from "./outbox.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
@@ -56,7 +57,7 @@ function toWebhook(db: Db, { number, content, ...row }: WebhookRow): Webhook {
 }
 
 export function webhookNotFound(id: string): Refusal {
-  return new Refusal("webhook_not_found", `There is no webhook ${id}. GET /v1/webhooks lists the webhooks.`);
+  return new NotFound("webhook_not_found", `There is no webhook ${id}.`, "GET /v1/webhooks lists the webhooks.");
 }
 
 export async function insertWebhook(db: Db, settings: WebhookSettings, secret: string): Promise<Webhook> {

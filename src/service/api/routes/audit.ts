@@ -32,9 +32,6 @@ export function auditRoutes(app: App, { services: { store }, operations }: Route
 function requireKnown(action: string, known: readonly string[]): void {
   if (known.includes(action)) return;
   const similar = known.filter((name) => name.toLowerCase().includes(action.toLowerCase()));
-  const hint =
-    similar.length > 0
-      ? `These are: ${similar.join(", ")}.`
-      : "Actions are the routes' operationIds, such as applyRun.";
+  const hint = similar.length > 0 ? `These are: ${similar.join(", ")}.` : "Actions have names such as applyRun.";
   throw new Refusal("invalid_request", `"${action}" is not an action of the audit log. ${hint}`);
 }

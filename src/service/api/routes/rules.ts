@@ -2,7 +2,7 @@ import Type from "typebox";
 import { sha256 } from "../../../base/sha256.js";
 import { requireUsableCheck } from "../../automation/check-request.js";
 import { checkPolicy } from "../../policies/policy.js";
-import { Refusal } from "../../refusal.js";
+import { InvalidField, Refusal } from "../../refusal.js";
 import { isBuiltInGate } from "../../runs/gates/gate.js";
 import {
   deleteRule,
@@ -140,7 +140,11 @@ function termsOf(body: RuleRequest, before: Terms | undefined): Terms {
     verifiedRepositories = [],
   } = body;
   if (approvals === 0 && approvers.length > 0) {
-    throw new Refusal("invalid_request", '"approvers" would have no effect, since "approvals" is 0.');
+    throw new InvalidField(
+      "approvals",
+      '"approvers" would have no effect, since "approvals" is 0.',
+      "The rule names teams, but asks for no approval. Give a number of approvals, or remove the teams.",
+    );
   }
   return {
     ...{ enforcement, approvals, approvers, protect, maxDeletes, forbidCommands, verifiedRefs, verifiedRepositories },
@@ -153,7 +157,11 @@ function termsOf(body: RuleRequest, before: Terms | undefined): Terms {
 function withSecret({ url, secret }: CheckRequest, before: OutsideCheck | null | undefined): OutsideCheck {
   if (secret !== undefined || !before?.secret) return { url, secret: secret ?? "" };
   if (url === before.url) return before;
-  throw new Refusal("invalid_request", 'A new "check.url" needs "check.secret" again, or "" for unsigned requests.');
+  throw new InvalidField(
+    "check.secret",
+    'A new "check.url" needs "check.secret" again, or "" for unsigned requests.',
+    "The check has a new URL, so enter its key again.",
+  );
 }
 
 /** The log must tell what a rule demanded at any time, since the rule itself keeps no history. */

@@ -2,6 +2,7 @@ import Type from "typebox";
 import { authorize, everywhere, isServiceAdmin } from "../../access/can.js";
 import { makePersonalToken } from "../../access/personal-tokens.js";
 import { madeBy } from "../../access/trusts/jobs.js";
+import { NotFound } from "../../not-found.js";
 import { type Principal, refOf } from "../../principal.js";
 import { Refusal } from "../../refusal.js";
 import { lockPerson } from "../../store/people.js";
@@ -155,7 +156,7 @@ async function revoke(tx: Transaction, principal: Principal, id: string): Promis
   if (ownerId) await lockPerson(tx, ownerId);
   const token = await revokeToken(tx, id);
   if (token === undefined) {
-    throw new Refusal("token_not_found", `There is no token ${id}. GET /v1/tokens lists the tokens.`);
+    throw new NotFound("token_not_found", `There is no token ${id}.`, "GET /v1/tokens lists the tokens.");
   }
   if (token.fromSettings) {
     throw new Refusal("token_from_settings", "To end this token, restart with another PLINTH_ADMIN_TOKEN.");

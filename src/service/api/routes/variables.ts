@@ -236,10 +236,8 @@ function toContent(body: VariableRequest, exact: JsonObject | undefined): Variab
 }
 
 function notConstant(problem: string): Refusal {
-  return new Refusal(
-    "invalid_request",
-    `With "hcl", the value must be a constant expression, such as ["a"] or "text". ${problem}.`,
-  );
+  const rule = `must be a constant expression, such as ["a"] or "text". ${problem}.`;
+  return new Refusal("invalid_request", `With "hcl", the value ${rule}`, `A value that is read as HCL ${rule}`);
 }
 
 function variableView(

@@ -108,7 +108,9 @@ export const Problem = Type.Object(
     code: Choice(Object.keys(refusalStatuses)),
     detail: Type.String({ description: "The cause and the remedy." }),
     reason: Type.Optional(
-      Type.String({ description: "The cause alone. Some errors whose remedy names a route have it." }),
+      Type.String({
+        description: "Words for a person in a browser, where `detail` names a route, a field or a setting.",
+      }),
     ),
     field: Type.Optional(
       Type.String({ description: "The field or parameter that does not fit its schema, such as `workspaces.0`." }),

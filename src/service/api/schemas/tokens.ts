@@ -17,6 +17,7 @@ const tokenFields = {
   createdAt: Time,
   expiresAt: Nullable(Time),
   revokedAt: Nullable(Time),
+  fromSettings: Type.Boolean({ description: "It is PLINTH_ADMIN_TOKEN, which cannot be revoked." }),
   owner: Nullable(Type.Object(PrincipalRef.properties, { description: "The person or the CI job as whom it acts." })),
 };
 

@@ -16,11 +16,9 @@ export const doubts: Gate = {
       ({ action, address, objectId }) =>
         `${action} ${address}${objectId === null ? "" : " (adopted, but this plan does not import it)"}`,
     );
-    const { deployment } = run.options;
-    const query = deployment === undefined ? "" : `?deployment=${deployment}`;
     return held(
       `The state may not show what came of: ${listed(named)}. Check these objects, then adopt or dismiss each ` +
-        `entry of /v1/workspaces/${run.workspace}/doubts${query}, as \`plinth doubts\` does. Until then no run is applied automatically.`,
+        "of the workspace's operations in doubt. Until then no run is applied automatically.",
     );
   },
 };

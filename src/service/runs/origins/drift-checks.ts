@@ -41,6 +41,7 @@ export async function requestCheck(
     throw new Refusal(
       "nothing_applied",
       'There is nothing to check: no run has been applied here, or the last was a destroy. For a stack, give "deployment".',
+      "There is nothing to check: no run has been applied here, or the last was a destroy.",
     );
   }
   const { author } = check.applied;

@@ -95,7 +95,11 @@ async function evaluationOf(
   // This refuses a run that has no plan.
   if (planned) await withSavedPlan(store, askerFor(planned), planned.id, async () => {});
   if (source.bundleId === null)
-    throw new Refusal("plan_not_found", "The run's bundle has been removed after PLINTH_RETENTION_DAYS.");
+    throw new Refusal(
+      "plan_not_found",
+      "The run's bundle has been removed after PLINTH_RETENTION_DAYS.",
+      "The run's files are no longer kept.",
+    );
   const { variables } = planned ? { variables: [] } : await repeatedInputs(store, source, "drift");
   return { ...repetitionOf(source, { ...common, message: "", mayApprove: false, variables }), author };
 }
