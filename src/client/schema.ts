@@ -965,6 +965,11 @@ export type Changes = {
       readonly kind: "add" | "remove" | "change" | "same" | "note";
       /** Indented, without a symbol. */
       readonly text: string;
+      /** Where a string of several lines begins: its two sides, exactly. */
+      readonly texts?: {
+        readonly before?: string;
+        readonly after?: string;
+      };
     }[];
   }[];
   /** Pass it as `after` for the next page. Null on the last. */
@@ -1514,6 +1519,60 @@ export type StateVersion = {
   readonly objects: number;
   readonly createdBy: string;
   readonly createdAt: string;
+};
+
+/** One object of a state. */
+export type StateObject = {
+  /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+  readonly workspace: string;
+  /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
+  readonly deployment?: string;
+  readonly address: string;
+  readonly deposed: string | null;
+  readonly module: string;
+  readonly mode: string;
+  readonly type: string;
+  readonly name: string;
+  readonly provider: string;
+  /** Null if the object has none, or a sensitive one. */
+  readonly id: string | null;
+  readonly tainted: boolean;
+  /** The current version of the state, or the last that held the object. */
+  readonly version: number;
+  /** The version in which it left this address. */
+  readonly removedIn: number | null;
+  /** Where that version put it, if it stayed in the state. */
+  readonly movedTo: {
+    readonly address: string;
+    readonly deposed: string | null;
+  } | null;
+  /** Of the deposed objects that the address has now. */
+  readonly deposedKeys: readonly string[];
+  /** Its attributes. Null wherever they are hidden. */
+  readonly values: JsonValue;
+  /** Has the shape of `values`, and is true where they are sensitive. */
+  readonly sensitiveValues: JsonValue;
+};
+
+/** One page of related objects, the nearest first. */
+export type Relations = {
+  readonly items: readonly {
+    readonly address: string;
+    readonly deposed: string | null;
+    readonly module: string;
+    readonly mode: string;
+    readonly type: string;
+    readonly name: string;
+    readonly provider: string;
+    /** Null if the object has none, or a sensitive one. */
+    readonly id: string | null;
+    readonly tainted: boolean;
+    /** Another of the listed objects lies between the two. */
+    readonly indirect: boolean;
+  }[];
+  /** Pass it as `after` for the next page. Null on the last. */
+  readonly next: string | null;
+  readonly total: number;
 };
 
 /** An operation whose outcome is unknown. */
@@ -3151,6 +3210,120 @@ export interface Operations {
       readonly next: string | null;
     };
   };
+  /** Read one object, masked, also after it has left the state */
+  readonly getObject: {
+    readonly input: {
+      readonly params: {
+        /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+        readonly name: string;
+      };
+      readonly query: {
+        /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
+        readonly deployment?: string;
+        /** An instance's address, with its keys. */
+        readonly address: string;
+        /** The key of one of its deposed objects. */
+        readonly deposed?: string;
+        /** Shows sensitive values. Needs `secrets`. */
+        readonly reveal?: boolean;
+      };
+    };
+    readonly reply: StateObject;
+  };
+  /** List the versions that changed an object, newest first */
+  readonly listObjectHistory: {
+    readonly input: {
+      readonly params: {
+        /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+        readonly name: string;
+      };
+      readonly query: {
+        /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
+        readonly deployment?: string;
+        /** An instance's address, with its keys. */
+        readonly address: string;
+        /** The key of one of its deposed objects. */
+        readonly deposed?: string;
+        readonly limit?: number;
+        /** Text without NUL characters. */
+        readonly after?: string;
+        /** False leaves out the lines of each diff. */
+        readonly diff?: boolean;
+        /** Shows sensitive values. Needs `secrets`. */
+        readonly reveal?: boolean;
+      };
+    };
+    readonly reply: {
+      readonly items: readonly {
+        readonly action: "added" | "changed" | "replaced" | "moved" | "deposed" | "removed";
+        readonly stateVersion: StateVersion;
+        /** Where the object was after this version, or before it if it was removed. */
+        readonly address: string;
+        readonly deposed: string | null;
+        readonly movedFrom: string | null;
+        readonly tainted: boolean;
+        /** The paths of the attributes that changed. */
+        readonly attributes: readonly string[];
+        /** What else changed, by its name in a state file, such as `status`. */
+        readonly metadata: readonly string[];
+        /** The diff. Empty with `diff=false`. */
+        readonly lines: readonly {
+          readonly kind: "add" | "remove" | "change" | "same" | "note";
+          /** Indented, without a symbol. */
+          readonly text: string;
+          /** Where a string of several lines begins: its two sides, exactly. */
+          readonly texts?: {
+            readonly before?: string;
+            readonly after?: string;
+          };
+        }[];
+      }[];
+      /** Pass it as `after` for the next page. Null on the last. */
+      readonly next: string | null;
+    };
+  };
+  /** List what an object depends on */
+  readonly listObjectDependencies: {
+    readonly input: {
+      readonly params: {
+        /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+        readonly name: string;
+      };
+      readonly query: {
+        /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
+        readonly deployment?: string;
+        /** An instance's address, with its keys. */
+        readonly address: string;
+        /** The key of one of its deposed objects. */
+        readonly deposed?: string;
+        readonly limit?: number;
+        /** The `next` of the page before. */
+        readonly after?: string;
+      };
+    };
+    readonly reply: Relations;
+  };
+  /** List what depends on an object */
+  readonly listObjectDependents: {
+    readonly input: {
+      readonly params: {
+        /** Up to 90 letters, digits, dots, hyphens and underscores, starting with a letter or digit. */
+        readonly name: string;
+      };
+      readonly query: {
+        /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
+        readonly deployment?: string;
+        /** An instance's address, with its keys. */
+        readonly address: string;
+        /** The key of one of its deposed objects. */
+        readonly deposed?: string;
+        readonly limit?: number;
+        /** The `next` of the page before. */
+        readonly after?: string;
+      };
+    };
+    readonly reply: Relations;
+  };
   /** Make an earlier version's content current */
   readonly rollBackState: {
     readonly input: {
@@ -4142,6 +4315,10 @@ export const routes = {
   listStateChanges: ["GET", "/v1/workspaces/{name}/states/{version}/changes"],
   searchResources: ["GET", "/v1/resources"],
   listResources: ["GET", "/v1/workspaces/{name}/resources"],
+  getObject: ["GET", "/v1/workspaces/{name}/object"],
+  listObjectHistory: ["GET", "/v1/workspaces/{name}/object/history"],
+  listObjectDependencies: ["GET", "/v1/workspaces/{name}/object/dependencies"],
+  listObjectDependents: ["GET", "/v1/workspaces/{name}/object/dependents"],
   rollBackState: ["POST", "/v1/workspaces/{name}/state/rollback"],
   moveInState: ["POST", "/v1/workspaces/{name}/state/move"],
   removeInState: ["POST", "/v1/workspaces/{name}/state/remove"],

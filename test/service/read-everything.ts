@@ -12,7 +12,7 @@ const QUERIES: Readonly<Record<string, readonly string[]>> = {
 
 /**
  * The replies that a `read` token gets about a workspace, by address: of every GET route of the API, so that a new
- * one is searched too, for each run and each version of the state.
+ * one is searched too, for each run, each version of the state and each object.
  */
 export async function readEverything(
   admin: Client,
@@ -25,6 +25,13 @@ export async function readEverything(
   const base = `/v1/workspaces/${workspace}`;
   const place = deployment === undefined ? "" : `deployment=${deployment}`;
   const versions = (await items<{ version: number }>(reader, `${base}/states?${place}`)).map(({ version }) => version);
+  const objects = new Set<string>();
+  for (const version of versions) {
+    const path = `${base}/states/${version}/changes?diff=false&${place}`;
+    for (const { address, action, deposed } of await items<Record<string, string>>(reader, path)) {
+      if (action !== "output") objects.add(String(new URLSearchParams({ address, ...(deposed && { deposed }) })));
+    }
+  }
   const choices: Record<string, readonly unknown[]> = {
     name: [workspace],
     version: versions,
@@ -40,9 +47,10 @@ export async function readEverything(
       paths = paths.flatMap((path) => (choices[name] ?? []).map((choice) => path.replace(parameter, String(choice))));
     }
     const ofVersions = ["getSnapshot", "getOutputs"].includes(operation) && versions.map((each) => `version=${each}`);
-    const ofState = /\/(snapshot|outputs|states|resources|doubts)/.test(template) ? place : "";
+    const ofObjects = /\/object(\/|$)/.test(template) && objects;
+    const ofState = /\/(snapshot|outputs|states|resources|doubts|object\b)/.test(template) ? place : "";
     for (const path of paths) {
-      for (const query of ofVersions || (QUERIES[operation] ?? [""])) {
+      for (const query of ofVersions || ofObjects || (QUERIES[operation] ?? [""])) {
         const address = `${path}?${[query, ofState].filter((part) => part !== "").join("&")}`;
         const { status, text } = await reader.request("GET", address);
         // A route may be out of the token's reach, or have nothing for this run. Any other refusal is a slip here.

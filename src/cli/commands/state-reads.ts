@@ -10,6 +10,7 @@ import { wholeNumber } from "../flags.js";
 import { printList, shortTime } from "../show/records.js";
 import { diffLines, objectLines, objectsIn } from "../show/state.js";
 import { printJson, printJsonText, printLines, printNote } from "../terminal.js";
+import { addStateObjectCommand } from "./state-object.js";
 
 type Resource = Item<"listResources">;
 
@@ -28,6 +29,7 @@ export function addStateReadCommands(state: Command): void {
     .option("--at <version>", "in this version of the state", wholeNumber)
     .option("--show-sensitive", "do not mask sensitive values")
     .action(show);
+  addStateObjectCommand(state);
   stateCommand(state, "pull", "print the state file, with its secrets")
     .option("--at <version>", "this version of the state", wholeNumber)
     .option("--component <address>", "only this component of a deployment")

@@ -1,6 +1,8 @@
 // The snapshot and the diff of a state, as text.
 
+import { formatLine } from "../../engine/render/lines.js";
 import { elementsOf, formatValue, membersOf } from "../../engine/render/output-text.js";
+import { holdsLines, storedLines } from "../../engine/render/stored-lines.js";
 import { type Json, type JsonObject, stringifyJson } from "../../language/values/json.js";
 import type { Style, StyledLine } from "../terminal.js";
 
@@ -47,13 +49,28 @@ export function diffLines(diff: Json, { masked }: { readonly masked: boolean }):
     const sides = [entry.get("before"), entry.get("after")];
     return sides.flatMap((side) => (side === undefined ? [] : stringifyJson(side))).join(" -> ");
   };
+  /** Nothing for a value that fits on one line. */
+  const asLines = (label: string, entry: JsonObject, depth: number): StyledLine[] | undefined => {
+    const [before, after] = [entry.get("before"), entry.get("after")];
+    if ((masked && entry.get("sensitive")) || !(holdsLines(before) || holdsLines(after))) return undefined;
+    return storedLines(label, before, after, depth).map((line) => ({
+      // A plan has its symbols in the third column, and this diff in the first.
+      text: formatLine(line).slice(2),
+      style: [...MARKS.values()].find(({ symbol }) => symbol === line.symbol)?.style,
+    }));
+  };
   return [
     ...entries(diff, "resources").flatMap((resource) => [
       marked(resource, `${resource.get("address")}${deposedNote(resource.get("deposed"))}`),
-      ...entries(resource, "attributes").map((entry) => ({ text: `    ${entry.get("path")} = ${change(entry)}` })),
+      ...entries(resource, "attributes").flatMap(
+        (entry) => asLines(`${entry.get("path")}`, entry, 1) ?? { text: `    ${entry.get("path")} = ${change(entry)}` },
+      ),
       ...elementsOf(resource.get("metadata")).map((name) => ({ text: `    (its ${name} changed)` })),
     ]),
-    ...entries(diff, "outputs").map((output) => marked(output, `output.${output.get("name")} = ${change(output)}`)),
+    ...entries(diff, "outputs").flatMap((output) => {
+      const label = `output.${output.get("name")}`;
+      return asLines(label, output, 0) ?? marked(output, `${label} = ${change(output)}`);
+    }),
   ];
 }
 

@@ -4,6 +4,7 @@ import type { Action, OutputChange, Plan, ResourceChange } from "../plan/plan.js
 import { formatInstance, formatModule } from "../state/address.js";
 import type { View } from "../state/masking.js";
 import { blockLines, outputLines } from "./change-lines.js";
+import type { Texts } from "./difference.js";
 import { notableDrift } from "./drift.js";
 import {
   driftHeadline,
@@ -51,6 +52,8 @@ export const lineKinds = ["add", "remove", "change", "same", "note"] as const;
 export interface DiffLine {
   readonly kind: (typeof lineKinds)[number];
   readonly text: string;
+  /** Set where a string of several lines begins. */
+  readonly texts?: Texts | undefined;
 }
 
 export interface ListedChange extends ChangeOutcome {
@@ -186,7 +189,9 @@ export function fillPage<Item>(
   for (const entry of entries) {
     const item = describe(entry);
     items.push(item);
-    for (const { text } of item.lines) characters += text.length;
+    for (const { text, texts } of item.lines) {
+      characters += text.length + (texts?.before?.length ?? 0) + (texts?.after?.length ?? 0);
+    }
     if (characters > PAGE_CHARACTERS) break;
   }
   const end = skip + items.length;
@@ -312,8 +317,8 @@ const KINDS_BY_SYMBOL: ReadonlyMap<string, DiffLine["kind"]> = new Map([
   ["#", "note"],
 ]);
 
-function diffLine({ depth, symbol, text, isRemark }: Line): DiffLine {
+export function diffLine({ depth, symbol, text, isRemark, texts }: Line): DiffLine {
   const indent = "    ".repeat(Math.max(depth, 0));
   const kind = isRemark ? "note" : (KINDS_BY_SYMBOL.get(symbol) ?? "same");
-  return { kind, text: `${indent}${symbol === "#" ? "# " : ""}${escapeControls(text)}` };
+  return { kind, text: `${indent}${symbol === "#" ? "# " : ""}${escapeControls(text)}`, ...(texts && { texts }) };
 }

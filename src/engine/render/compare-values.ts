@@ -11,6 +11,7 @@ import { compareText, quoteText } from "../../language/values/text.js";
 import { isMapping, isSequence, type Value } from "../../language/values/value.js";
 import { type PathTree, pathTree, type View } from "../state/masking.js";
 import { alignByPosition, alignSequences, alignSets, type Pairing } from "./align.js";
+import { compareLines, isMultiLine } from "./compare-lines.js";
 import { type Difference, type Edit, editOf, type NestedDifference } from "./difference.js";
 import { decodeJsonContainer } from "./json-string.js";
 import type { Sides } from "./secrets.js";
@@ -153,6 +154,7 @@ function textOf(value: Side): string | undefined {
 function compareStrings(before: Side, after: Side, place: Place): Difference {
   const [from, to] = [textOf(before), textOf(after)];
   const edit = editOf(before, after, [{ edit: from === to ? "same" : "update" }]);
+  const hasLines = isMultiLine(from) || isMultiLine(to);
   const fromJson = from === undefined ? undefined : decodeJsonContainer(from);
   const toJson = from === to ? fromJson : to === undefined ? undefined : decodeJsonContainer(to);
   if (fromJson !== undefined || toJson !== undefined) {
@@ -161,21 +163,10 @@ function compareStrings(before: Side, after: Side, place: Place): Difference {
       kind: "json",
       edit,
       inner: compareValues(fromJson, toJson, { ...place, forcing: undefined, typed: false }),
+      texts: hasLines ? { before: from, after: to } : undefined,
     };
   }
-  if (!from?.includes("\n") && !to?.includes("\n")) return comparePrimitives(before, after);
-  const [old, now] = [linesOf(from), linesOf(to)];
-  const lines = alignSequences(old, now).map(([left, right]) => ({
-    edit: edit === "update" ? editOf(left, right, []) : "same",
-    text: (right === undefined ? old[left ?? 0] : now[right]) ?? "",
-  }));
-  // A heredoc cannot show a change to the last line's ending.
-  if (edit === "update" && lines.every((line) => line.edit === "same")) return comparePrimitives(before, after);
-  return { kind: "lines", edit, lines };
-}
-
-function linesOf(text: string | undefined): string[] {
-  return text === undefined ? [] : text.replace(/\r?\n$/, "").split("\n");
+  return hasLines ? compareLines(from, to) : comparePrimitives(before, after);
 }
 
 function compareSequences(before: Side, after: Side, place: Place, compare: Compare, byPosition = false): Difference {

@@ -1,4 +1,5 @@
 import { quoteText } from "../../language/values/text.js";
+import type { Texts } from "./difference.js";
 
 /** One line of a plan's text. The symbol is kept apart because Markdown moves it to the first column. */
 export interface Line {
@@ -7,6 +8,8 @@ export interface Line {
   text: string;
   /** A comment of ours that is printed in the place of values. */
   readonly isRemark?: boolean;
+  /** Set where a string of several lines begins. */
+  texts?: Texts | undefined;
 }
 
 export function textLine(text: string): Line {

@@ -66,7 +66,8 @@ function typeName(type: Json | undefined): string {
 
 function formatString(text: string, indent: string): string {
   if (!text.includes("\n")) return quoteText(text);
-  const lines = text.split("\n");
+  // The CLI sends the carriage return of a line's ending to the terminal, where it shows as nothing.
+  const lines = text.split("\n").map((line) => line.replace(/\r$/, ""));
   const taken = new Set(lines.map((line) => line.trim()));
   let marker = "EOT";
   while (taken.has(marker)) marker += "_";

@@ -1,5 +1,5 @@
 import { quoteText } from "../../language/values/text.js";
-import type { Difference, Edit, MappingStyle, NestedDifference } from "./difference.js";
+import type { Difference, Edit, MappingStyle, NestedDifference, Texts } from "./difference.js";
 import { counted, type Line, textLine } from "./lines.js";
 
 const EDIT_SYMBOLS: Readonly<Record<Edit, string>> = { same: "", create: "+", delete: "-", update: "~" };
@@ -30,6 +30,11 @@ export class DifferencePrinter {
   private append(text: string): void {
     const last = this.lines.at(-1);
     if (last !== undefined) last.text += text;
+  }
+
+  private attach(texts: Texts | undefined): void {
+    const last = this.lines.at(-1);
+    if (last !== undefined && texts !== undefined) last.texts = texts;
   }
 
   /** `name = value`. With `toNull`, a removal ends in `-> null`. */
@@ -71,14 +76,13 @@ export class DifferencePrinter {
         this.append(comment);
         break;
       case "lines":
-        enclose("<<-EOT", "EOT", false, () => {
-          for (const { edit, text } of difference.lines) {
-            // A line's ending is worth showing only where it may be what changes.
-            this.begin(inner.depth, EDIT_SYMBOLS[edit], edit === "same" ? text.replace(/\r$/, "") : text);
-          }
+        this.attach(difference.texts);
+        enclose(difference.remark ? `<<-EOT # ${difference.remark}` : "<<-EOT", "EOT", false, () => {
+          for (const { edit, text } of difference.lines) this.begin(inner.depth, EDIT_SYMBOLS[edit], text);
         });
         break;
       case "json":
+        this.attach(difference.texts);
         this.json(difference, options, suffix, comment);
         break;
       case "sequence":

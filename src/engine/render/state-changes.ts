@@ -1,10 +1,11 @@
 import { isJsonArray, isJsonObject, type Json, parseJson, stringifyJson } from "../../language/values/json.js";
 import { formatInstance, formatModule, objectKey } from "../state/address.js";
-import { writeStateDiff } from "../state/diff.js";
+import { type ValueChange, writeStateDiff } from "../state/diff.js";
 import type { State, StoredObject, StoredOutput } from "../state/state.js";
-import type { ChangeQuery, DiffLine, ListedChange } from "./change-list.js";
+import { type ChangeQuery, type DiffLine, diffLine, type ListedChange } from "./change-list.js";
 import { subjectOf } from "./explain.js";
 import { escapeControls } from "./lines.js";
+import { holdsLines, storedLines } from "./stored-lines.js";
 
 // The differences of two states in the form of a plan's changes. They are read from the diff document, which alone
 // decides what is masked.
@@ -75,12 +76,30 @@ function listed(address: string, subject: string, action: keyof typeof OUTCOMES)
 
 function valueLines(change: Json, labelMember: string, { reveal, diff }: ChangeQuery): DiffLine[] {
   if (!diff || !isJsonObject(change)) return [];
-  const masked = change.get("sensitive") === true && !reveal;
+  const sides = {
+    before: change.get("before"),
+    after: change.get("after"),
+    sensitive: change.get("sensitive") === true,
+  };
+  return valueChangeLines(String(change.get(labelMember)), sides, reveal);
+}
+
+/** The sides are masked already, unless they are revealed. */
+export function valueChangeLines(
+  label: string,
+  { before, after, sensitive }: ValueChange,
+  reveal: boolean,
+): DiffLine[] {
+  const masked = sensitive && !reveal;
+  const remark = "# sensitive parts read as null";
+  if (holdsLines(before) || holdsLines(after)) {
+    const lines = storedLines(label, before, after).map(diffLine);
+    return masked ? [{ kind: "note", text: remark }, ...lines] : lines;
+  }
   const line = (kind: DiffLine["kind"], value: Json | undefined): DiffLine[] => {
     if (value === undefined) return [];
-    const remark = masked ? " # sensitive parts read as null" : "";
-    const text = masked && value === null ? "(sensitive value)" : stringifyJson(value) + remark;
-    return [{ kind, text: escapeControls(`${change.get(labelMember)} = ${text}`) }];
+    const text = masked && value === null ? "(sensitive value)" : stringifyJson(value) + (masked ? ` ${remark}` : "");
+    return [{ kind, text: escapeControls(`${label} = ${text}`) }];
   };
-  return [...line("remove", change.get("before")), ...line("add", change.get("after"))];
+  return [...line("remove", before), ...line("add", after)];
 }

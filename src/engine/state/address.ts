@@ -80,6 +80,18 @@ export function objectKey(address: InstanceAddress, deposed?: string): string {
   return deposed === undefined ? formatInstance(address) : `${formatInstance(address)} (deposed ${deposed})`;
 }
 
+/** No address ends in a parenthesis. */
+const DEPOSED_SUFFIX = / \(deposed (\w+)\)$/;
+
+/** The text of the address in an `objectKey`. */
+export function addressOfKey(key: string): string {
+  return key.replace(DEPOSED_SUFFIX, "");
+}
+
+export function deposedOfKey(key: string): string | undefined {
+  return DEPOSED_SUFFIX.exec(key)?.[1];
+}
+
 export const OPENTOFU_REGISTRY = "registry.opentofu.org";
 export const TERRAFORM_REGISTRY = "registry.terraform.io";
 

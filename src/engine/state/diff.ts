@@ -22,7 +22,7 @@ import {
 } from "./stored-values.js";
 
 /** `before` or `after` is absent where there was nothing. */
-type ValueChange = {
+export type ValueChange = {
   readonly before: Json | undefined;
   readonly after: Json | undefined;
   /** Whether either side is or holds a sensitive value. */
@@ -83,13 +83,21 @@ const METADATA: Readonly<Record<string, (object: StoredObject) => string | numbe
   unknown_fields: (object) => JSON.stringify(object.unknownFields ?? null),
 };
 
-function changedMetadata(before: StoredObject, after: StoredObject): string[] {
+export function changedMetadata(before: StoredObject, after: StoredObject): string[] {
   return Object.entries(METADATA)
     .filter(([, read]) => read(before) !== read(after))
     .map(([name]) => name);
 }
 
-function attributeChanges(before: StoredObject | undefined, after: StoredObject | undefined, view: View): JsonInput[] {
+export type AttributeChange = ValueChange & { readonly path: string };
+
+/** `alsoSensitive` are paths to treat as sensitive though neither side does. */
+export function attributeChanges(
+  before: StoredObject | undefined,
+  after: StoredObject | undefined,
+  view: View,
+  alsoSensitive: readonly Path[] = [],
+): AttributeChange[] {
   const [old, now] = [before, after].map((object) =>
     object ? readAttributes(object.attributes) : new Map<string, Json>(),
   );
@@ -98,9 +106,10 @@ function attributeChanges(before: StoredObject | undefined, after: StoredObject 
     [
       before && old ? sensitivePathsOf(before, old, view) : [],
       after && now ? sensitivePathsOf(after, now, view) : [],
+      alsoSensitive,
     ].flat(),
   );
-  const changes: JsonInput[] = [];
+  const changes: AttributeChange[] = [];
   const visit = (left: Json | undefined, right: Json | undefined, path: Path, paths: PathTree | undefined): void => {
     const covered = isCovered(left ?? null, paths) || isCovered(right ?? null, paths);
     if (!covered && isJsonObject(left) && isJsonObject(right)) {

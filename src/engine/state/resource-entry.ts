@@ -3,6 +3,7 @@ import { memberText } from "../../language/values/json-scan.js";
 import type { RawState, ResourceMode } from "../../providers/provider.js";
 import { formatInstance, formatModule } from "./address.js";
 import { pathTree } from "./masking.js";
+import { quotesSecret } from "./secret-texts.js";
 import type { StoredObject } from "./state.js";
 import { isCovered, readAttributes, sensitivePathsOf, treeBelow } from "./stored-values.js";
 
@@ -22,7 +23,9 @@ export interface ResourceEntry {
   readonly tainted: boolean;
 }
 
-export function resourceEntry(object: StoredObject): ResourceEntry {
+/** An id that quotes one of `secrets` is left out too. */
+export function resourceEntry(object: StoredObject, secrets: readonly string[] = []): ResourceEntry {
+  const id = visibleId(object);
   const { module, mode, type, name } = object.address;
   return {
     address: formatInstance(object.address),
@@ -32,7 +35,7 @@ export function resourceEntry(object: StoredObject): ResourceEntry {
     type,
     name,
     provider: object.provider.source,
-    id: visibleId(object),
+    id: id !== null && quotesSecret(id, secrets) ? null : id,
     tainted: object.tainted,
   };
 }

@@ -28,6 +28,7 @@ import { eventRoutes } from "./routes/events.js";
 import { healthRoutes } from "./routes/health.js";
 import { issuerRoutes, signingKeyRoutes } from "./routes/identity.js";
 import { loginRoutes } from "./routes/logins.js";
+import { objectRoutes } from "./routes/objects.js";
 import { peopleRoutes } from "./routes/people.js";
 import { poolRoutes } from "./routes/pools.js";
 import type { RouteContext } from "./routes/route.js";
@@ -68,6 +69,7 @@ const routeGroups = [
   eventRoutes,
   testRoutes,
   stateReadRoutes,
+  objectRoutes,
   stateChangeRoutes,
   doubtRoutes,
   deploymentRoutes,

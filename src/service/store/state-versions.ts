@@ -44,6 +44,16 @@ export async function findVersion(db: Db, stateId: string, version: number): Pro
   return row && toVersion(db, row);
 }
 
+export async function findVersions(
+  db: Db,
+  stateId: string,
+  versions: readonly number[],
+): Promise<Map<number, StateVersion>> {
+  const text = `select ${columns} from state_versions where state_id = $1 and version = any($2)`;
+  const found = await rows<VersionRow>(db, text, [stateId, versions]);
+  return new Map(found.map((row) => [row.version, toVersion(db, row)]));
+}
+
 /** The newest version that could bring in objects: an apply, an import or a rollback. The others only edit those. */
 export async function findLastReplacement(db: Db, stateId: string): Promise<StateVersion | undefined> {
   const row = await firstRow<VersionRow>(

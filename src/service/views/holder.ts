@@ -1,6 +1,7 @@
 import { attach } from "../../protocol/saved-plan.js";
 import { SourceComparison } from "../review/source-comparison.js";
 import { CloudUpload } from "./cloud-upload.js";
+import { ObjectReader } from "./object-reader.js";
 import { SavedPlanReader } from "./plan-reader.js";
 import { joinParts, OutputsReader, StateImport, StatePair, StateReader } from "./state-readers.js";
 
@@ -9,6 +10,7 @@ const subjects = {
   plan: ([saved = [], base = [], attachments = []]: Buffer[][]) =>
     new SavedPlanReader(attach(Buffer.concat(saved), attachments), joinParts(base)),
   state: ([state = []]: Buffer[][]) => new StateReader(state),
+  object: ([revisions = []]: Buffer[][]) => new ObjectReader(revisions),
   outputs: ([json = []]: Buffer[][]) => new OutputsReader(Buffer.concat(json)),
   statePair: ([before = [], after = []]: Buffer[][]) => new StatePair(before, after),
   stateImport: ([current = [], file = [], limits = []]: Buffer[][]) =>

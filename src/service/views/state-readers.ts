@@ -22,6 +22,7 @@ import { Refusal } from "../refusal.js";
 import { keyOf } from "../store/revision-codec.js";
 import type { StateHeader } from "../store/state-versions.js";
 import { type ImportLimits, refuseDenseText, refuseLargeParts } from "./import-limits.js";
+import { listRelations, type RelationPage, type RelationQuery } from "./object-relations.js";
 
 // All that the service asks of whole states. Each takes the parts that `readStateParts` gives.
 
@@ -51,6 +52,10 @@ export class StateReader {
 
   snapshot(view: View): Iterable<string> {
     return writeSnapshot(this.#state, view);
+  }
+
+  relations(query: RelationQuery, view: View): RelationPage {
+    return listRelations(this.#state, query, view);
   }
 
   /** Throws StateError if the command does not fit the state. */

@@ -2,7 +2,6 @@ import Type from "typebox";
 import { normalizeProviderSource, OPENTOFU_REGISTRY, TERRAFORM_REGISTRY } from "../../../engine/state/address.js";
 import type { View } from "../../../engine/state/masking.js";
 import { resourceEntry } from "../../../engine/state/resource-entry.js";
-import { quotesSecret } from "../../../engine/state/secret-texts.js";
 import { workspacesFor } from "../../access/can.js";
 import { listStateChanges } from "../../state/change-pages.js";
 import { requestedComponent } from "../../state/components.js";
@@ -246,11 +245,11 @@ function resourceRoutes(app: App, store: Store): void {
     for (const { workspaceId: id, workspace: name } of items) {
       if (!views.has(name)) views.set(name, await stateView(store, { id, name }, false));
     }
-    const entries = items.map(({ object, workspace, deployment }) => {
-      const entry = resourceEntry(object);
-      const isSecret = entry.id !== null && quotesSecret(entry.id, views.get(workspace)?.secrets ?? []);
-      return { workspace, deployment, ...entry, id: isSecret ? null : entry.id };
-    });
+    const entries = items.map(({ object, workspace, deployment }) => ({
+      workspace,
+      deployment,
+      ...resourceEntry(object, views.get(workspace)?.secrets),
+    }));
     return { items: entries, next };
   }
 

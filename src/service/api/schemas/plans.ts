@@ -27,6 +27,17 @@ export function toChangeQuery({ after, ...query }: Type.Static<Type.TObject<type
   return { ...query, skip: Number(after ?? 0) };
 }
 
+export const DiffLine = Type.Object({
+  kind: Choice(lineKinds),
+  text: Type.String({ description: "Indented, without a symbol." }),
+  texts: Optional(
+    Type.Object(
+      { before: Optional(Type.String()), after: Optional(Type.String()) },
+      { description: "Where a string of several lines begins: its two sides, exactly." },
+    ),
+  ),
+});
+
 const Change = Type.Object({
   address: Type.String({ description: "The address of a resource's or an action's instance, or `output.NAME`." }),
   module: Type.String({ description: "A module or component instance's address; empty for the root module." }),
@@ -61,10 +72,7 @@ const Change = Type.Object({
   headline: Type.String({ description: "A sentence that names the address, without a full stop." }),
   reasons: List(Type.String(), { description: "Clauses such as `because it is tainted`." }),
   forcesReplacement: List(Type.String(), { description: "The paths of the attributes that cannot change in place." }),
-  lines: List(
-    Type.Object({ kind: Choice(lineKinds), text: Type.String({ description: "Indented, without a symbol." }) }),
-    { description: "The diff. Empty with `diff=false`." },
-  ),
+  lines: List(DiffLine, { description: "The diff. Empty with `diff=false`." }),
 });
 
 export const Changes = Type.Unsafe<ChangePage>(

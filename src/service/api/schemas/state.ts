@@ -17,9 +17,7 @@ export const StateVersion = Type.Object(
 );
 export type StateVersion = Type.Static<typeof StateVersion>;
 
-export const Resource = Type.Object({
-  workspace: Name,
-  deployment: Type.Optional(DeploymentName),
+export const resourceFields = {
   address: Type.String(),
   deposed: Nullable(Type.String()),
   module: Type.String(),
@@ -29,7 +27,9 @@ export const Resource = Type.Object({
   provider: Type.String(),
   id: Nullable(Type.String({ description: "Null if the object has none, or a sensitive one." })),
   tainted: Type.Boolean(),
-});
+};
+
+export const Resource = Type.Object({ workspace: Name, deployment: Type.Optional(DeploymentName), ...resourceFields });
 
 export const Doubt = Type.Object(
   {

@@ -1,0 +1,16 @@
+// Words for an object's history, which the command and the dashboard share.
+import type { Item } from "./operations.js";
+
+type Entry = Item<"listObjectHistory">;
+
+/** What an entry says besides its action and its attributes, as clauses. */
+export function remarksOn({ action, movedFrom, address, deposed, tainted, metadata }: Entry): string[] {
+  const isNew = action === "added" || action === "replaced";
+  const remarks: string[] = [];
+  if (movedFrom !== null) remarks.push(`from ${movedFrom} to ${address}`);
+  else if (action === "moved") remarks.push("no longer deposed");
+  if (action === "deposed") remarks.push(`as ${deposed}`);
+  if (isNew) return tainted ? [...remarks, "tainted"] : remarks;
+  if (metadata.includes("status")) remarks.push(tainted ? "tainted" : "no longer tainted");
+  return [...remarks, ...metadata.filter((name) => name !== "status").map((name) => `its ${name} changed`)];
+}
