@@ -1,3 +1,4 @@
+import { atEnd } from "../engine/apply/status.js";
 import type { LateResult } from "../protocol/messages.js";
 import type { BatchItem } from "../protocol/phase.js";
 import { hasCode } from "../protocol/transport.js";
@@ -43,9 +44,10 @@ export class Recorder {
   private setAside(items: readonly BatchItem[]): void {
     for (const item of items) {
       if (item.kind !== "journal" || item.entry.kind !== "result") continue;
-      const { operation, edits } = item.entry;
+      const { operation, edits, progress = [] } = item.entry;
+      const move = progress.filter((each) => each.kind === "operation").find((each) => each.operation === operation);
       // A provider that was stopped half way may report nothing though it made something, so that settles no doubt.
-      if (edits.length > 0) this.unstored.push({ operation, edits });
+      if (edits.length > 0) this.unstored.push({ operation, edits, status: atEnd(move?.to ?? "done") });
     }
   }
 

@@ -119,10 +119,11 @@ function printTests(document: string): void {
 /** What went wrong in a run, and what is left to do about it. */
 export function printTrouble({ operation, diagnostics, inDoubt, workspace, deployment }: Run): void {
   printDiagnostics(diagnostics);
-  for (const { action, address } of inDoubt) {
+  const open = inDoubt.filter(({ resolution }) => resolution === undefined);
+  for (const { action, address } of open) {
     printNote(`In doubt: the ${action} of ${address} may have reached the provider.`, "red");
   }
-  if (inDoubt.length === 0 || operation === "test") return;
+  if (open.length === 0 || operation === "test") return;
   printNote(
     `See what is unresolved with: plinth doubts list -w ${workspace}${deployment ? ` -deployment ${deployment}` : ""}`,
   );

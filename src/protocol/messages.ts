@@ -1,3 +1,4 @@
+import type { OperationStatus } from "../engine/apply/status.js";
 import type { StateEdit } from "../engine/state/state.js";
 import type { DeploymentCalls } from "./deployment.js";
 import type { MovedStateCalls } from "./moved-state-calls.js";
@@ -102,6 +103,8 @@ export interface PhaseReport extends Omit<PhaseResult, "plan"> {
 export interface LateResult {
   readonly operation: number;
   readonly edits: readonly StateEdit[];
+  /** What the operation comes to if the result is adopted. */
+  readonly status: OperationStatus;
 }
 
 /** What a lease opens. Once the lease is gone, all fail with `lease_lost`, but for `lateResults` that a doubt lacks. */

@@ -126,7 +126,8 @@ test("an apply's ended lease opens late results only while a doubt lacks one", a
   const entry = { kind: "intent", operation: 1, address: "terraform_data.a", action: "delete" };
   await agent.send(lease, "record", { number: 1, items: [{ kind: "journal", entry }] });
   await agent.fail({ lease });
-  const handIn = () => agent.send(lease, "lateResults", { results: [{ operation: 1, edits: removal.entry.edits }] });
+  const handIn = () =>
+    agent.send(lease, "lateResults", { results: [{ operation: 1, edits: removal.entry.edits, status: "done" }] });
   expect(await handIn()).toEqual({ http: 200 });
   expect(await handIn()).toMatchObject({ code: "lease_lost" });
 });

@@ -55,7 +55,16 @@ describe("a restore", () => {
     const restored = { ...plinth.env, DATABASE_URL: await plinth.postgres.createDatabase() };
     expect(await spawnPlinth(["restore", backup], restored).finished).toMatchObject({ code: 0 });
     untilTestEnds(await serve(["--workers", "0"], restored));
-    expect(await client.settled(id)).toMatchObject({ status: "interrupted", inDoubt: [{ address: whole[1] }] });
+    expect(await client.settled(id)).toMatchObject({
+      status: "interrupted",
+      inDoubt: [{ address: whole[1] }],
+      result: { done: 1, failed: 0, inDoubt: 1, notStarted: 1 },
+    });
+    expect(await items(client, `/v1/runs/${id}/changes`)).toMatchObject([
+      { address: whole[1], outcome: "in_doubt" },
+      { address: whole[0], outcome: "done" },
+      { address: whole[2], outcome: "not_started" },
+    ]);
     const doubts = `/v1/workspaces/${workspace}/doubts`;
     await waitFor("the late result is in", async () => (await items(client, doubts))[0].hasLateResult);
     expect(chain.created()).toEqual(["first", "second"]);

@@ -5,7 +5,7 @@ import type { Locator, Page } from "playwright-core";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Changeset } from "../../src/service/api/schemas/changesets.js";
 import { Repository } from "../changesets/support.js";
-import { applied, items } from "../service/harness.js";
+import { applied } from "../service/harness.js";
 import type { Run } from "../support/client.js";
 import { spawnPlinth } from "../support/plinth.js";
 import { waitFor } from "../support/process.js";
@@ -79,11 +79,12 @@ async function release(run: Run, lab: Lab): Promise<Run> {
   return service.client.settled(run.id);
 }
 
-function many(lab: Lab, count: number, held: number): string {
+function many(lab: Lab, count: number, held: number, more = ""): string {
   return `${lab.header("hang_on_stop = true")}resource "lab_thing" "n" {
   count    = ${count}
   name     = "n-\${count.index}"
   wait_for = count.index == ${held} ? "go" : null
+  ${more}
 }`;
 }
 
@@ -111,6 +112,7 @@ describe("a canceled apply", () => {
       inDoubt: 0,
       notStarted: 388,
     });
+    await textOf(page.locator(".progress")).toBe("12 of 401");
     await press(page, "Cancel run");
     await confirm(page, "Cancel run");
     const ended = await release(run, lab);
@@ -208,7 +210,7 @@ describe("a canceled apply", () => {
   });
 });
 
-test("an operation that is stopped by force is in doubt", async () => {
+test("an operation that is stopped by force is in doubt, until someone resolves that", async () => {
   const lab = new Lab();
   const run = await submit(many(lab, 3, 1), { parallelism: 1 });
   await waitFor("the second is being created", () => lab.calls("create").length === 2);
@@ -222,6 +224,24 @@ test("an operation that is stopped by force is in doubt", async () => {
   await textOf(page.locator(".outcome")).toBe("In doubt Done Not started");
   await follow(page, "Graph");
   await nodes(page).toEqual(["create lab_thing.n: in doubt, 1 of 3 done"]);
+  expect(await command("runs", "show", run.id)).toContain("In doubt: the create of lab_thing.n[1]");
+
+  await press(page, "Dismiss lab_thing.n[1]");
+  await confirm(page, "Dismiss");
+  await nodes(page).toEqual(["create lab_thing.n: failed, 1 of 3 done"]);
+  await ending(page).toMatch(/^1 created, 1 failed, 1 not started\./);
+  await follow(page, "Plan");
+  await row(page, "Create lab_thing.n[1]").toMatch(/the create gave no result \(doubt dismissed\) Failed$/);
+  expect(await command("runs", "show", run.id)).not.toMatch(/in doubt/i);
+});
+
+test("`plinth apply` ends with the result of an apply that failed", async () => {
+  const directory = temporaryDirectory();
+  const failing = data("b", 'input = terraform_data.a.id\nprovisioner "local-exec" { command = "exit 1" }');
+  writeFileSync(join(directory, "main.tf"), data("a") + failing + data("c", "input = terraform_data.b.id"));
+  const output = await command("apply", directory, "-w", await service.client.createWorkspace(), "-auto-approve");
+  expect(output).toMatch(/b: Object created, but tainted.*Result: 1 created, 1 failed, 1 not started\./s);
+  expect(output).not.toContain("Apply complete");
 });
 
 test("a failed condition is a failure, and what waits for it has not started", async () => {
@@ -323,22 +343,28 @@ test("a changeset's row shows the result of its apply", async () => {
   );
 });
 
-test("an apply whose agent is lost keeps what it had recorded", async () => {
+test("an apply whose agent is lost keeps what it had recorded, and takes in a late result once it is adopted", async () => {
   const { client, plinth } = service;
   const pool = await client.createPool();
   const agent = plinth.startAgent(pool.token);
   onTestFinished(async () => void (await agent.stop("SIGKILL")));
   const lab = new Lab();
-  const run = await submit(many(lab, 3, 1), { parallelism: 1 }, await client.createWorkspace({ pool: pool.name }));
+  const source = many(lab, 3, 1, 'fault = count.index == 1 ? "partial_error" : null');
+  const run = await submit(source, { parallelism: 1 }, await client.createWorkspace({ pool: pool.name }));
   await waitFor("the second is being created", () => lab.calls("create").length === 2);
-  await agent.stop("SIGKILL");
+  agent.child.kill("SIGSTOP");
+  go(lab);
+  expect(await client.settled(run.id)).toMatchObject({ status: "interrupted", canceledBy: null });
 
-  expect(await client.settled(run.id)).toMatchObject({
-    status: "interrupted",
-    canceledBy: null,
-    result: { done: (await stored(run)).size, failed: 0, inDoubt: 1, notStarted: 1 },
-  });
-  expect(await items(client, `/v1/runs/${run.id}/changes?outcome=in_doubt`)).toMatchObject([
-    { address: "lab_thing.n[1]", outcome: "in_doubt" },
-  ]);
+  agent.child.kill("SIGCONT");
+  const page = await open(`runs/${run.id}`);
+  await page.getByText("Result arrived").waitFor();
+  expect([...(await stored(run))]).toEqual([["lab_thing.n[0]", false]]);
+  await ending(page).toBe("1 created, 1 in doubt, 1 not started.");
+
+  await press(page, "Adopt lab_thing.n[1]");
+  await confirm(page, "Adopt");
+  expect((await stored(run)).get("lab_thing.n[1]")).toBe(true);
+  await ending(page).toBe("1 created, 1 failed, 1 not started.");
+  await row(page, "Create lab_thing.n[1]").toMatch(/created, but tainted \(doubt adopted\) Tainted$/);
 });

@@ -1,9 +1,12 @@
 // The result and the outcomes of each kind of change. test/dashboard/outcomes.test.ts has the ways to stop an apply.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { ListedChange } from "../../src/engine/render/change-list.js";
 import { call, on, thing } from "../engine/providers/lab-project.js";
-import { deployed, dev, echo } from "../stacks/support.js";
+import { deployed, dev, echo, removed } from "../stacks/support.js";
 import type { Run } from "../support/client.js";
+import { waitFor } from "../support/process.js";
 import { Lab } from "../support/provider/lab.js";
 import { applied, items, useService } from "./harness.js";
 
@@ -81,6 +84,44 @@ test("a request that timed out is in doubt, and an error that comes with an obje
   expect(run).toMatchObject({ result: { done: 0, failed: 1, inDoubt: 1 }, inDoubt: [{ address: "lab_thing.b" }] });
 });
 
+test("an object that is adopted by id stays in doubt until it is imported", async () => {
+  const { client } = service;
+  const lab = new Lab();
+  const source = lab.header() + thing("a", 'fault = "timeout"');
+  const { workspace, id } = await apply(source);
+  const read = (etag = "") => client.request<Run>("GET", `/v1/runs/${id}`, undefined, { "if-none-match": etag });
+  const etag = (await read()).headers.get("etag") ?? "";
+  const doubts = `/v1/workspaces/${workspace}/doubts`;
+  await client.expectOk("POST", `${doubts}/${(await items(client, doubts))[0]?.id}/adopt`, { id: "a" });
+  expect((await read(etag)).status).toBe(304);
+
+  await apply(lab.header() + thing("a"), workspace);
+  const { body: run } = await read(etag);
+  expect(run).toMatchObject({
+    result: { done: 1, failed: 0, inDoubt: 0, notStarted: 0 },
+    doneByAction: { create: 1 },
+    inDoubt: [{ address: "lab_thing.a", resolution: "adopted" }],
+  });
+  expect(await outcomes(run)).toEqual(["create lab_thing.a: done: created (doubt adopted)"]);
+});
+
+test("a run's ETag changes as its apply goes on", async () => {
+  const { client } = service;
+  const lab = new Lab();
+  const source = lab.header() + thing("a", 'wait_for = "a-go"') + thing("b", 'wait_for = "b-go"');
+  const { id } = await client.submit(await client.createWorkspace(), { "main.tf": source }, { autoApply: true });
+  await waitFor("both are being created", () => lab.calls("create").length === 2);
+  const known = { "if-none-match": (await client.expectOk("GET", `/v1/runs/${id}`)).headers.get("etag") ?? "" };
+  writeFileSync(join(lab.directory, "a-go"), "");
+  await waitFor("one is done", async () => (await client.get<Run>(`/v1/runs/${id}`)).result?.done === 1);
+  expect(await client.request("GET", `/v1/runs/${id}`, undefined, known)).toMatchObject({
+    status: 200,
+    body: { result: { done: 1, running: 1 } },
+  });
+  writeFileSync(join(lab.directory, "b-go"), "");
+  expect((await client.settled(id)).result).toEqual({ done: 2, failed: 0, inDoubt: 0, notStarted: 0 });
+});
+
 test("what a crashed provider was never asked to do has not started", async () => {
   const { client } = service;
   const source = new Lab().header() + thing("a", "count = 3", 'name = "a${count.index}"', 'fault = "crash_apply"');
@@ -126,4 +167,20 @@ test("each component of a stack has its own outcomes", async () => {
     "create component.c.terraform_data.x: done",
   ]);
   expect(run.result).toEqual({ done: 1, failed: 1, inDoubt: 0, notStarted: 1 });
+});
+
+test("a stack's removed component, and then its destroy, are done in full", async () => {
+  const { client } = service;
+  const workspace = await client.createWorkspace();
+  const options = { ...dev, autoApply: true };
+  const main = echo("a") + echo("b", "depends_on = [component.a]");
+  await client.run(workspace, deployed(main + echo("c")), options);
+  const changed = await client.run(workspace, deployed(main + removed("component.c") + echo("d")), options);
+  expect(await outcomes(changed)).toEqual([
+    "delete component.c.terraform_data.x: done",
+    "create component.d.terraform_data.x: done",
+  ]);
+  const destroyed = await client.run(workspace, deployed(main + echo("d")), { ...dev, mode: "destroy" });
+  expect((await client.apply(destroyed.id)).result).toEqual({ done: 3, failed: 0, inDoubt: 0, notStarted: 0 });
+  expect(await outcomes(destroyed, "?outcome=done")).toHaveLength(3);
 });

@@ -97,14 +97,18 @@ export function runWorkerFaultSuite(service: Service): void {
     const doubts = `/v1/workspaces/${workspace}/doubts`;
     // Too early: the late result opens it again.
     await client.expectOk("POST", `${doubts}/${(await items(client, doubts))[0]?.id}/dismiss`);
+    const result = async () => (await client.get<Run>(`/v1/runs/${id}`)).result;
+    expect(await result()).toEqual({ done: 1, failed: 1, inDoubt: 0, notStarted: 1 });
     worker.child.kill("SIGCONT");
     await worker.until("it gives up", () => worker.output.includes("phase ended after its lease"));
     expect(chain.created()).toEqual(["first", "second"]);
     expect(await addresses(client, workspace)).toEqual(["lab_thing.first"]);
+    expect(await result()).toEqual({ done: 1, failed: 0, inDoubt: 1, notStarted: 1 });
 
     const [doubt] = await items(client, doubts);
     expect(doubt).toMatchObject({ hasLateResult: true });
     await client.expectOk("POST", `${doubts}/${doubt?.id}/adopt`);
+    expect(await result()).toEqual({ done: 2, failed: 0, inDoubt: 0, notStarted: 1 });
     expect(await applied(client, workspace, chain.files)).toMatchObject({ summary: { add: 1 } });
     expect(chain.created()).toEqual(["first", "second", "third"]);
   });

@@ -107,7 +107,8 @@ test("retention removes what is old, but not the last applied bundle or what an 
   const ids = [old.bundle, last.bundle, waiting.bundle, unused, reused];
   const kept = await query<{ id: string }>(database(), "select id from bundles where id = any($1)", [ids]);
   expect(ids.map((id) => kept.some((row) => row.id === id))).toEqual([false, true, true, false, true]);
-  expect(await client.get(`/v1/runs/${old.id}`)).toMatchObject({ status: "applied", bundle: null });
+  expect(await client.get(`/v1/runs/${old.id}`)).toMatchObject({ status: "applied", bundle: null, result: old.result });
+  expect(await query(database(), "select from run_progress where run_id = $1", [old.id])).toEqual([]);
   expectProblem(await client.request("GET", `/v1/runs/${old.id}/plan`), 404, "plan_not_found", "PLINTH_RETENTION_DAYS");
   expect(await client.events(old.id)).toEqual([]);
   expect((await client.request("GET", `/v1/runs/${recent.body.id}/plan`)).status).toBe(200);
@@ -161,6 +162,8 @@ describe("a backup of a running service", () => {
     await retireSecret(workspace, "hush-retired");
     await uploadVersion(workspace);
     await (await newReader()).apply();
+    const logged = { "main.tf": 'resource "null_resource" "a" {}' };
+    await client.run(await client.createWorkspace(), logged, { speculative: true, env: { TF_LOG: "trace" } });
     await client.expectOk("PUT", "/v1/pools/backed-up", { workspaces: ["test-*"] });
     await client.expectOk("POST", "/v1/pools/backed-up/token", { graceSeconds: 3600 });
     await client.createWorkspace({ pool: "backed-up", applyPool: "backed-up" });
@@ -203,6 +206,8 @@ describe("a backup of a running service", () => {
         "output_reads",
         "retired_secrets",
         "pools",
+        "run_progress",
+        "provider_logs",
       ]),
     );
     expect(await query(copy, "select status from runs where id = $1", [validation.id])).toEqual([

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { describeResult, fallsShort } from "../../base/apply-result.js";
 import { failuresOf, holdsOf, missingApprovals } from "../../client/gates.js";
 import type { Run } from "../../client/schema.js";
 import { stringifyJson } from "../../language/values/json.js";
@@ -14,7 +15,16 @@ import { RunFollower, type WaitFlags } from "../run-follower.js";
 import { planComment } from "../show/comment.js";
 import { printFields, printList, printResult, shortened, shortTime } from "../show/records.js";
 import { reviewLines } from "../show/review.js";
-import { changeCounts, estimateLines, eventLine, gateLines, planLines, runLink, verifiedSource } from "../show/run.js";
+import {
+  changeCounts,
+  changesOrResult,
+  estimateLines,
+  eventLine,
+  gateLines,
+  planLines,
+  runLink,
+  verifiedSource,
+} from "../show/run.js";
 import { addInputFlags, freshInputs, type SubmissionFlags } from "../submission.js";
 import { printJson, printJsonText, printLines, printRaw } from "../terminal.js";
 import { recheck, showChecks } from "./run-checks.js";
@@ -86,7 +96,7 @@ async function list(flags: ListFlags): Promise<void> {
     workspace: (run) => (run.deployment ? `${run.workspace}/${run.deployment}` : run.workspace),
     kind: kindOf,
     status: (run) => (run.held ? `${run.status} (held)` : run.status),
-    changes: (run) => (run.hasChanges ? changeCounts(run) : undefined),
+    changes: changesOrResult,
     created: (run) => shortTime(run.createdAt),
     by: (run) => run.createdBy,
     message: (run) => shortened(run.message),
@@ -110,7 +120,8 @@ async function show(runId: string, flags: ClientFlags): Promise<void> {
     Kind: kindOf(run),
     Status: run.status,
     Waiting: await whyWaiting(client, run),
-    Changes: run.hasChanges ? changeCounts(run) : undefined,
+    [fallsShort(run) ? "Planned" : "Changes"]: run.hasChanges ? changeCounts(run) : undefined,
+    Result: describeResult(run),
     Refresh: run.refresh === true ? undefined : run.refresh || "off",
     Directory: run.directory,
     Dialect: run.dialect,
@@ -125,6 +136,7 @@ async function show(runId: string, flags: ClientFlags): Promise<void> {
       .join(", "),
     Created: `${shortTime(run.createdAt)} by ${run.createdBy}`,
     "Approved by": run.approvals.map(({ principal }) => principal.name).join(", ") || run.approvedBy,
+    "Canceled by": run.canceledBy,
     Pool: run.pool,
     Finished: shortTime(run.finishedAt),
     "State version": run.stateVersion,

@@ -4,6 +4,7 @@
  * Everybody who can see the pull request reads it. So of a reader outside the repository it gives counts, the names of
  * gates and a link, and nothing that could quote that workspace's values: no diff, address, message or error.
  */
+import { describeResult, fallsShort } from "../../base/apply-result.js";
 import { messageOf } from "../../base/thrown.js";
 import type { Client } from "../../client/client.js";
 import type { Changeset } from "../../client/schema.js";
@@ -136,7 +137,9 @@ const RESULTS: Readonly<Record<Member["status"], string>> = {
   canceled: "canceled",
 };
 
-function resultOf({ status, hasChanges, summary }: Member): string {
+function resultOf(member: Member): string {
+  const { status, hasChanges, summary } = member;
+  if (fallsShort(member)) return `${RESULTS[status]}: ${describeResult(member)}`;
   const isIdle = (status === "planned" || status === "applied") && !hasChanges && summary.defer === 0;
   const others = (["forget", "import", "move", "invoke", "defer"] as const).filter((verb) => summary[verb]);
   return [isIdle ? "no changes" : RESULTS[status], ...others.map((verb) => `${summary[verb]} to ${verb}`)].join(", ");

@@ -7,7 +7,8 @@ import { Empty } from "../components/notice.js";
 import { Search } from "../components/search.js";
 import { useViewport } from "../components/viewport.js";
 import { formatNumber } from "../format.js";
-import { pace, useLoad } from "../requests.js";
+import { useLoad } from "../requests.js";
+import { paceOfOutcomes } from "../run/result.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { type Box, type Edge, edgePath, layOut } from "./layout.js";
 import { useGraphSearch } from "./search.js";
@@ -24,7 +25,7 @@ const zoom = { least: 0.5, leastByItself: 0.75, most: 1.5, step: 0.125 };
 export function GraphView({ run }: { run: Run }): VNode {
   const { client } = useSignedIn();
   const loading = useLoad((signal) => client.call("getGraph", { params: { runId: run.id }, signal }), [run.status], {
-    refresh: run.status === "applying" ? pace.live : 0,
+    refresh: paceOfOutcomes(run),
   });
   return (
     <section class="card">

@@ -3,6 +3,7 @@ import { type Applied, describeResult, fallsShort, type ResultPart, resultParts 
 import type { Run } from "../../index.js";
 import type { Tone } from "../components/badge.js";
 import { formatNumber } from "../format.js";
+import { pace } from "../requests.js";
 import { Counts, describeCounts } from "./status.js";
 
 type Counted = Applied & Pick<Run, "summary">;
@@ -19,6 +20,12 @@ const tones: Readonly<Record<ResultPart["kind"], Tone>> = {
   inDoubt: "swap",
   notStarted: "plain",
 };
+
+/** How often to read outcomes again. They change while the apply runs, and afterwards as its doubts are resolved. */
+export function paceOfOutcomes({ result }: Applied): number {
+  if (result?.running !== undefined) return pace.live;
+  return result?.inDoubt ? pace.calm : 0;
+}
 
 export function describeRunCounts(run: Counted): string {
   return fallsShort(run) ? describeResult(run) : describeCounts(run.summary);

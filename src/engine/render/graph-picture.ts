@@ -5,7 +5,7 @@ import { actionBlockAddress, type Invocation, invocationSubject } from "../plan/
 import type { Plan } from "../plan/plan.js";
 import { configAddress, formatInstance, formatWithinModule } from "../state/address.js";
 import { foldJoins } from "./fold-joins.js";
-import type { ApplyOutcomes } from "./outcomes.js";
+import type { ApplyOutcomes, Resolution } from "./outcomes.js";
 
 export const nodeActions = ["create", "update", "delete", "forget", "read", "invoke", "join"] as const;
 
@@ -35,6 +35,8 @@ export interface NumberedEvent extends Pick<EngineEvent, "address" | "action"> {
   readonly type: string;
   readonly message?: string;
 }
+
+export type NamedDoubt = Pick<EngineEvent, "address" | "action"> & { readonly resolution?: Resolution };
 
 type Tally = { -readonly [Field in keyof GraphNode]: GraphNode[Field] };
 
@@ -135,17 +137,19 @@ export class ResourceGraph {
    * From the events. Forgetting has none, and an operation that was killed has no last one, so the run's end settles
    * both. Only the run's `doubts` tell a failure from an operation in doubt.
    */
-  picture(stage: ApplyStage, doubts: readonly Pick<EngineEvent, "address" | "action">[] = []): GraphPicture {
-    const doubted = new Map<Tally | undefined, number>();
-    for (const { action, address } of doubts) {
-      const node = this.byOperation.get(`${action} ${address}`);
-      doubted.set(node, (doubted.get(node) ?? 0) + 1);
+  picture(stage: ApplyStage, doubts: readonly NamedDoubt[] = []): GraphPicture {
+    const resolutions = new Map<Tally | undefined, NamedDoubt["resolution"][]>();
+    for (const { action, address, resolution } of doubts) {
+      appendTo(resolutions, this.byOperation.get(`${action} ${address}`), resolution);
     }
     const nodes = this.nodes.map((node) => {
       if (stage === "applied") return { ...node, running: 0, completed: Math.max(0, node.operations - node.failed) };
       if (stage === "unfinished") return { ...node };
-      const inDoubt = doubted.get(node) ?? 0;
-      return { ...node, running: 0, failed: Math.max(0, node.failed + node.running - inDoubt), inDoubt };
+      const own = resolutions.get(node) ?? [];
+      const inDoubt = own.filter((each) => each === undefined).length;
+      const adopted = own.filter((each) => each === "adopted").length;
+      const failed = Math.max(0, node.failed + node.running - inDoubt - adopted);
+      return { ...node, running: 0, completed: node.completed + adopted, failed, inDoubt };
     });
     return { nodes, seq: this.lastSeq };
   }

@@ -25,6 +25,17 @@ export interface ProgressBatch {
   readonly outputs?: readonly string[] | undefined;
 }
 
+export type Resolution = "dismissed" | "adopted";
+
+/** An operation that was in doubt when its apply ended, and the status that it has now. */
+export interface ResolvedDoubt {
+  /** The journal's number for it. */
+  readonly operation: number;
+  readonly action: CountedAction;
+  readonly resolution: Resolution;
+  readonly status: OperationStatus;
+}
+
 interface PlanWithSteps extends Pick<Plan, "graph"> {
   /** Of a stack: each component's own plan. The journal numbers their steps one after another. */
   readonly components?: readonly Pick<Plan, "graph">[];
@@ -59,6 +70,7 @@ export class ApplyOutcomes {
   private readonly byInvocation = new Map<number, Operation[]>();
   private readonly outputs = new Set<string>();
   private hasPriorState = false;
+  private resolved = new Map<number, ResolvedDoubt>();
 
   constructor({ graph, components = [{ graph }] }: PlanWithSteps) {
     // A stack's merged graph has other joins than its components', but the same operations in the same order.
@@ -84,8 +96,14 @@ export class ApplyOutcomes {
     }
   }
 
+  /** In place of those that were given before, since a late result opens a dismissed doubt again. */
+  resolve(doubts: readonly ResolvedDoubt[]): void {
+    this.resolved = new Map(doubts.map((doubt) => [doubt.operation, doubt]));
+  }
+
   statusOfStep(step: number): OperationStatus {
-    const status = this.statuses.get(this.journalNumbers[step] ?? -1) ?? "not_started";
+    const operation = this.journalNumbers[step] ?? -1;
+    const status = this.resolved.get(operation)?.status ?? this.statuses.get(operation) ?? "not_started";
     return this.hasEnded ? atEnd(status) : status;
   }
 
@@ -114,16 +132,22 @@ export class ApplyOutcomes {
     if (statuses.some(isRunning)) return running;
     const isUntouched = statuses.every((status) => status === "not_started");
     if (isUntouched && arrival === undefined) return notStarted;
-    if (!isUntouched && statuses.every((status) => status === "done")) return done;
-
     const outcome = outcomeOf(statuses);
-    if (operations.length === 1 && !arrival && (statuses[0] === "failed" || statuses[0] === "in_doubt")) {
-      return { outcome };
-    }
+    const resolutions = operations.map(({ step }) => this.resolved.get(this.journalNumbers[step] ?? -1)?.resolution);
+    const isPlain = operations.length === 1 && !arrival && (statuses[0] === "failed" || statuses[0] === "in_doubt");
+    if ((outcome === "done" || isPlain) && !resolutions.some(Boolean)) return { outcome };
+
     const clauses = operations
-      .map(({ action }, index) => ({ action, status: statuses[index] ?? "not_started" }))
+      .map(({ action }, index) => ({
+        action,
+        status: statuses[index] ?? "not_started",
+        resolution: resolutions[index],
+      }))
       .sort((a, b) => clauseOrder.indexOf(a.status) - clauseOrder.indexOf(b.status))
-      .map(({ action, status }) => clauseOf(action, status, operations.length > 1));
+      .map(({ action, status, resolution }) => {
+        if (resolution === "dismissed") return `the ${action} gave no result (doubt dismissed)`;
+        return `${clauseOf(action, status, operations.length > 1)}${resolution ? " (doubt adopted)" : ""}`;
+      });
     return { outcome, outcomeDetail: [...(arrival ? [arrival] : []), ...clauses].join(", ") };
   }
 }
@@ -132,8 +156,9 @@ function isJoin({ kind }: Step): boolean {
   return kind === "join";
 }
 
-/** For a change that is begun and not done. That half of a replacement has happened matters more than why not all. */
+/** For a change that is begun. That half of a replacement has happened matters more than why not all. */
 function outcomeOf(statuses: readonly OperationStatus[]): Outcome {
+  if (statuses.length > 0 && statuses.every((status) => status === "done")) return "done";
   if (statuses.includes("in_doubt")) return "in_doubt";
   if (statuses.includes("tainted")) return "tainted";
   if (statuses.includes("unmet")) return "failed";

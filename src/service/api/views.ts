@@ -4,6 +4,7 @@ import { visibleTexts } from "../review/visible.js";
 import { obstacles } from "../runs/gates/gate.js";
 import { isChecking } from "../runs/rules/waiting-plans.js";
 import { resultOf } from "../store/apply-progress.js";
+import { doubtsOf } from "../store/doubts.js";
 import type { Overview } from "../store/overviews.js";
 import { type BriefRun, dialectOf, isSettled, roundOf, triggerOf } from "../store/run-record.js";
 import type { Workspace as WorkspaceRecord } from "../store/workspaces.js";
@@ -22,7 +23,7 @@ export function runView(run: BriefRun): Run {
     ...options
   } = run.options;
   const trigger = triggerOf(run);
-  const { hasChanges, summary, diagnostics, gates = [], inDoubt, tests, timings, providers, abridged } = run.outcome;
+  const { hasChanges, summary, diagnostics, gates = [], tests, timings, providers, abridged } = run.outcome;
   const { unread, remaining, deployment: report, nextRun = null } = run.outcome;
   return {
     id: run.id,
@@ -38,7 +39,7 @@ export function runView(run: BriefRun): Run {
     gates,
     checking: isChecking(run),
     approvals: run.outcome.approvals ?? [],
-    inDoubt,
+    inDoubt: doubtsOf(run),
     tests,
     estimate: run.outcome.estimate,
     timings,

@@ -81,7 +81,7 @@ export function leaseMessages(services: Services, granted: GrantedLease, signal:
       if ((await getRun(store, runId)).finishedAt === null) {
         throw new Refusal("unavailable", "The run has not been settled yet, so it has no doubts.");
       }
-      for (const { operation, edits } of results) await keepLateResult(store, runId, operation, edits);
+      for (const result of results) await keepLateResult(store, runId, result);
       return {};
     },
 

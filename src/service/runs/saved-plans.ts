@@ -6,6 +6,7 @@ import { Refusal } from "../refusal.js";
 import { secretTexts } from "../state/views.js";
 import { batchesPerRead, readProgress } from "../store/apply-progress.js";
 import { measureFirstChunk, streamChunks } from "../store/chunks.js";
+import { doubtsOf } from "../store/doubts.js";
 import { readEventPart } from "../store/events.js";
 import { planAttachments } from "../store/plans.js";
 import { measureState, readStateParts } from "../store/revision-reads.js";
@@ -116,13 +117,14 @@ async function followApply(
   decoded: Decoded<SavedPlanReader>,
 ): Promise<TalliedApply | undefined> {
   if (run.tally === null) return undefined;
+  const apply = { hasEnded: run.finishedAt !== null, resolvedDoubts: run.resolvedDoubts };
   for (let batches: ProgressBatch[] = []; ; ) {
     batches = await readProgress(store, run.id, await decoded.call("addProgress", batches));
-    if (batches.length === 0) return { hasEnded: run.finishedAt !== null };
+    if (batches.length === 0) return apply;
     // An apply that runs may add batches as fast as they are read.
     if (run.finishedAt === null && batches.length < batchesPerRead) {
       await decoded.call("addProgress", batches);
-      return { hasEnded: false };
+      return apply;
     }
   }
 }
@@ -148,7 +150,7 @@ export async function* graphDocument(store: Store, asker: Asker, runId: string):
       if (events.length === 0) break;
       seen = await decoded.call("countEvents", events);
     }
-    yield* decoded.iterate("graphFromEvents", stageOf(run), run.outcome.inDoubt);
+    yield* decoded.iterate("graphFromEvents", stageOf(run), doubtsOf(run));
   } finally {
     giveBack();
   }

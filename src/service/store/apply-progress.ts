@@ -6,6 +6,8 @@
  *
  * So a list reads a run's result from its own row, and an operation costs a number and no row. Both agree with the
  * state at every moment. The tally outlives retention, and is null for an apply that an earlier release started.
+ *
+ * Neither changes after the run's end. What was in doubt then is settled by the table `doubts`, whenever it is read.
  */
 import { type Applied, type CountedAction, countedActions } from "../../base/apply-result.js";
 import { atEnd, isRunning, type OperationStatus, operationStatuses, type Progress } from "../../engine/apply/status.js";
@@ -70,11 +72,16 @@ export async function readProgress(db: Db, runId: string, after: number): Promis
 }
 
 /** Nothing for a run whose apply has not started, or was not tallied. */
-export function resultOf({ tally, finishedAt, outcome }: BriefRun): Applied {
-  if (tally === null) return {};
+export function resultOf({ tally: recorded, resolvedDoubts, finishedAt, outcome }: BriefRun): Applied {
+  if (recorded === null) return {};
+  const tally = { ...recorded };
+  for (const { action, status } of resolvedDoubts) {
+    const key = status === "done" ? action : status;
+    tally[key] = (tally[key] ?? 0) + 1;
+  }
   const byAction = countedActions.map((action) => [action, tally[action] ?? 0] as const);
   const done = byAction.reduce((sum, [, count]) => sum + count, 0);
-  const counts = { failed: 0, inDoubt: 0, running: 0 };
+  const counts = { failed: 0, inDoubt: 0 - resolvedDoubts.length, running: 0 };
   for (const stored of operationStatuses) {
     const status = finishedAt === null ? stored : atEnd(stored);
     counts[isRunning(status) ? "running" : status === "in_doubt" ? "inDoubt" : "failed"] += tally[stored] ?? 0;

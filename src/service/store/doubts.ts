@@ -1,11 +1,12 @@
+import { appendTo } from "../../engine/collections.js";
+import type { Resolution } from "../../engine/render/outcomes.js";
 import type { StateEdit } from "../../engine/state/state.js";
+import type { LateResult } from "../../protocol/messages.js";
 import { Refusal } from "../refusal.js";
 import { type Page, type PageRequest, toPage } from "./page.js";
 import { current } from "./revision-writes.js";
-import type { OperationInDoubt, RunRecord } from "./run-record.js";
+import type { BriefRun, OperationInDoubt, RunRecord } from "./run-record.js";
 import { type Db, firstRow, rows, type Transaction } from "./store.js";
-
-export type Resolution = "dismissed" | "adopted";
 
 export interface Doubt {
   readonly id: string;
@@ -30,6 +31,29 @@ const columns = `id, run_id as "runId", address, deposed, action, late_result is
 
 function toDoubt({ keyring }: Db, row: DoubtRow): Doubt {
   return { ...row, objectId: row.objectId && keyring.openJson<string>(row.objectId) };
+}
+
+/**
+ * Of `runs r`: its doubts that have been resolved, as JSON. An adopted operation has the status of its late result, or
+ * is done if its object was imported. A dismissed one left nothing in the state, and counts as failed.
+ */
+export const resolvedDoubtsOfRun = `case when r.published_version is null then '[]' else (
+  select coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
+    'operation', d.operation, 'address', d.address, 'deposed', d.deposed, 'action', d.action, 'resolution', d.resolution,
+    'status', case d.resolution when 'dismissed' then 'failed' else coalesce(d.late_status, 'done') end))), '[]')
+  from doubts d where d.run_id = r.id and d.resolution is not null
+) end`;
+
+/** The run's `inDoubt`, with the resolution of each that has one. */
+export function doubtsOf({ outcome, resolvedDoubts }: BriefRun): (OperationInDoubt & { resolution?: Resolution })[] {
+  const keyOf = ({ action, address, deposed }: OperationInDoubt): string => JSON.stringify([action, address, deposed]);
+  // An action may be invoked several times, so several doubts may share a key.
+  const resolutions = new Map<string, Resolution[]>();
+  for (const doubt of resolvedDoubts) appendTo(resolutions, keyOf(doubt), doubt.resolution);
+  return outcome.inDoubt.map((doubt) => {
+    const resolution = resolutions.get(keyOf(doubt))?.pop();
+    return resolution ? { ...doubt, resolution } : doubt;
+  });
 }
 
 function noOpenDoubt(id: string): Refusal {
@@ -59,19 +83,14 @@ export async function awaitsLateResults(db: Db, runId: string): Promise<boolean>
 }
 
 /** A doubt that was dismissed opens again: whoever did that may have looked before the operation took effect. */
-export async function keepLateResult(
-  db: Db,
-  runId: string,
-  operation: number,
-  edits: readonly StateEdit[],
-): Promise<void> {
+export async function keepLateResult(db: Db, runId: string, { operation, edits, status }: LateResult): Promise<void> {
   await rows(
     db,
-    `update doubts set late_result = $3, resolution = null, resolved_at = null,
+    `update doubts set late_result = $3, late_status = $4, resolution = null, resolved_at = null,
        resolved_by = case when resolution is null then resolved_by end,
        object_id = case when resolution is null then object_id end
      where run_id = $1 and operation = $2 and ${lacksLateResult}`,
-    [runId, operation, db.keyring.sealJson(edits)],
+    [runId, operation, db.keyring.sealJson(edits), status],
   );
 }
 
@@ -161,11 +180,11 @@ export async function listDoubtTimes(db: Db, stateId: string): Promise<[address:
   return found.map(({ address, time }) => [address, time.getTime()]);
 }
 
-/** Closes the doubts whose objects have reached the state. The caller is publishing a version. */
+/** Closes the doubts whose objects were imported, in place of any late result. The caller is publishing a version. */
 export async function completeAdoptions(tx: Transaction, stateId: string): Promise<void> {
   await rows(
     tx,
-    `update doubts d set resolution = 'adopted', resolved_at = now()
+    `update doubts d set resolution = 'adopted', resolved_at = now(), late_status = null
      where state_id = $1 and resolution is null and object_id is not null and ${occupied}`,
     [stateId],
   );

@@ -5,6 +5,7 @@ import type { Durations } from "../../engine/pace/durations.js";
 import type { Estimate } from "../../engine/pace/longest-path.js";
 import type { PlanMode, Refresh } from "../../engine/plan/plan.js";
 import type { Unread } from "../../engine/plan/unread.js";
+import type { ResolvedDoubt } from "../../engine/render/outcomes.js";
 import type { DiagnosticDocument } from "../../language/syntax/diagnostic-document.js";
 import type { FileResult, TestSummary } from "../../module-tests/results.js";
 import type { DeploymentReport } from "../../protocol/deployment.js";
@@ -317,6 +318,7 @@ export interface RunRecord {
   readonly cancels: readonly { readonly by: string; readonly time: string; readonly force: boolean }[];
   /** Null before the apply, and for the applies of earlier releases. */
   readonly tally: Tally | null;
+  readonly resolvedDoubts: readonly (OperationInDoubt & ResolvedDoubt)[];
   readonly applyStartedAt: Date | null;
   readonly createdBy: string;
   readonly approvedBy: string | null;

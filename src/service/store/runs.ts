@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { NotFound } from "../not-found.js";
 import { likePatterns } from "../patterns.js";
 import type { Refusal } from "../refusal.js";
+import { resolvedDoubtsOfRun } from "./doubts.js";
 import { type Page, type PageRequest, readSizedPage } from "./page.js";
 import { type RunDocument, sealRunDocument } from "./run-document.js";
 import {
@@ -24,7 +25,7 @@ const sharedColumns = `r.id, r.number, r.state_id as "stateId", r.bundle_id as "
   r.published_version as "publishedVersion", r.plan_attempts as "planAttempts", r.lease_id as "leaseId",
   r.last_lease_pool as pool, r.last_event as "lastEvent", r.stop_request as "stopRequest", r.created_by as "createdBy",
   r.approved_by as "approvedBy", r.created_at as "createdAt", r.updated_at as "updatedAt", r.finished_at as "finishedAt",
-  r.cancels, r.tally, r.apply_started_at as "applyStartedAt",
+  r.cancels, r.tally, r.apply_started_at as "applyStartedAt", ${resolvedDoubtsOfRun} as "resolvedDoubts",
   (select name from workspaces where id = (select workspace_id from states where id = r.state_id)) as workspace`;
 
 /** Of `runs r`. */

@@ -17,11 +17,12 @@ import { ChangeList, type ChangePage, type ChangeQuery } from "../../engine/rend
 import {
   type ApplyStage,
   type GraphPicture,
+  type NamedDoubt,
   type NumberedEvent,
   ResourceGraph,
 } from "../../engine/render/graph-picture.js";
 import { allCommands } from "../../engine/render/invocations.js";
-import { ApplyOutcomes, type ProgressBatch } from "../../engine/render/outcomes.js";
+import { ApplyOutcomes, type ProgressBatch, type ResolvedDoubt } from "../../engine/render/outcomes.js";
 import { writePlanJson } from "../../engine/render/plan-json.js";
 import { writePlanMarkdown } from "../../engine/render/plan-markdown.js";
 import { writePlanText } from "../../engine/render/plan-text.js";
@@ -42,7 +43,6 @@ import { matchesAny } from "../patterns.js";
 import { Refusal } from "../refusal.js";
 import { basisOf, type PlanBasis } from "../review/plan-basis.js";
 import { type PlanFacts, planFacts } from "../review/plan-facts.js";
-import type { OperationInDoubt } from "../store/run-record.js";
 
 const writers = {
   json: writePlanJson,
@@ -77,6 +77,7 @@ interface MaskedPlan {
 /** An apply whose operations have statuses. */
 export interface TalliedApply {
   readonly hasEnded: boolean;
+  readonly resolvedDoubts: readonly ResolvedDoubt[];
 }
 
 /** All that the service asks of a saved plan. */
@@ -137,7 +138,7 @@ export class SavedPlanReader {
     return writeGraph({ nodes: this.#resourceGraph().nodesWith(this.#outcomesOf(apply)), seq });
   }
 
-  graphFromEvents(stage: ApplyStage, doubts: readonly OperationInDoubt[]): Iterable<string> {
+  graphFromEvents(stage: ApplyStage, doubts: readonly NamedDoubt[]): Iterable<string> {
     return writeGraph(this.#resourceGraph().picture(stage, doubts));
   }
 
@@ -226,9 +227,10 @@ export class SavedPlanReader {
   }
 
   /** A reader that saw the run before its end may come after one that saw it ended, and does not undo that. */
-  #outcomesOf({ hasEnded }: TalliedApply): ApplyOutcomes {
+  #outcomesOf({ hasEnded, resolvedDoubts }: TalliedApply): ApplyOutcomes {
     this.#outcomes ??= new ApplyOutcomes(this.#plan);
     this.#outcomes.hasEnded ||= hasEnded;
+    this.#outcomes.resolve(resolvedDoubts);
     return this.#outcomes;
   }
 

@@ -172,7 +172,7 @@ export const leaseSchemas: Readonly<Record<keyof LeaseMessages, TSchema>> = {
   heartbeat: Fields({ wait: Optional(Fields({ known: Nullable(Text) })) }),
   record: Fields({ number: Count, items: List(BatchItem) }),
   finish: PhaseReport,
-  lateResults: Fields({ results: List(Fields({ operation: Count, edits: Edits })) }),
+  lateResults: Fields({ results: List(Fields({ operation: Count, edits: Edits, status: Choice(operationStatuses) })) }),
   providerLog: Fields({ number: Count, text: Type.String({ minLength: 1, maxLength: longestLogPart }) }),
   outputs: Fields({ workspace: Text }),
   replacement: Fields({ addresses: List(BackendAddress, { maxItems: 100 }) }),

@@ -1,6 +1,6 @@
+import { hash } from "node:crypto";
 import Type from "typebox";
 import { workspacesFor } from "../../access/can.js";
-import { obstacles } from "../../runs/gates/gate.js";
 import { listRunsAwaiting } from "../../runs/rules/awaiting.js";
 import { planDocument } from "../../runs/saved-plans.js";
 import { waitForRun } from "../../runs/waiting.js";
@@ -114,11 +114,10 @@ function readRoutes(app: App, { services, stopping }: RouteContext): void {
       const run = await (wait > 0
         ? waitForRun(services, runId, wait, waitSignal(reply, stopping))
         : getRun(services.store, runId));
-      // A restore adds a verdict, and changes nothing else.
-      const holds = obstacles(run.outcome.gates).length;
-      return isUnchanged(request, reply, `${run.status}-${run.updatedAt.getTime()}-${run.stopRequest}-${holds}`)
-        ? reply.send(undefined)
-        : runView(run);
+      // Much changes a run without moving it: an apply's progress, a resolved doubt, a restore's verdict.
+      const view = runView(run);
+      const version = hash("sha256", JSON.stringify(view), "base64url");
+      return isUnchanged(request, reply, version) ? reply.send(undefined) : view;
     },
   );
 

@@ -212,9 +212,17 @@ export const Run = Type.Object(
       description: "The verdicts are not final: an outside check has yet to answer, or a changed rule is being asked.",
     }),
     approvals: List(Approval, { description: "Who has approved this plan, in order." }),
-    inDoubt: List(Type.Object({ address: Type.String(), action: Type.String(), deposed: Optional(Type.String()) }), {
-      description: "Operations that may have reached the provider, and had no result when the run ended.",
-    }),
+    inDoubt: List(
+      Type.Object({
+        address: Type.String(),
+        action: Type.String(),
+        deposed: Optional(Type.String()),
+        resolution: Optional(Choice(["adopted", "dismissed"], { description: "Absent while it is still in doubt." })),
+      }),
+      {
+        description: "Operations that may have reached the provider, and had no result when the run ended.",
+      },
+    ),
     tests: Optional(
       Type.Object(
         {

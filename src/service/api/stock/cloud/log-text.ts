@@ -1,9 +1,11 @@
+import { describeResult, fallsShort } from "../../../../base/apply-result.js";
 import { escapeControls } from "../../../../engine/render/lines.js";
 import { isSensitiveOutput } from "../../../../engine/state/stored-values.js";
 import { type DiagnosticDocument, formatDiagnostic } from "../../../../language/syntax/diagnostic-document.js";
 import { workspaceMismatch } from "../../../backends/local-workspace.js";
 import { planDocument } from "../../../runs/saved-plans.js";
 import { stateView } from "../../../state/views.js";
+import { resultOf } from "../../../store/apply-progress.js";
 import type { RunEvent } from "../../../store/events.js";
 import { readOutputs } from "../../../store/revision-reads.js";
 import type { RunRecord, RunStatus } from "../../../store/run-record.js";
@@ -71,6 +73,8 @@ async function applyEnding(store: Store, run: RunRecord): Promise<string[]> {
   const { planEnd, diagnostics, summary } = run.outcome;
   if (planEnd === undefined) return [];
   const problems = diagnosticTexts(run, diagnostics.slice(planEnd.diagnostics));
+  const applied = resultOf(run);
+  if (fallsShort(applied)) problems.push(`Result: ${describeResult(applied)}.`);
   if (run.status !== "applied") return [...problems, ...failure(run)];
 
   const imported = summary.import > 0 ? `${summary.import} imported, ` : "";
