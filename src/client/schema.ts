@@ -788,6 +788,8 @@ export type Run = {
     readonly address: string;
     readonly action: string;
     readonly deposed?: string;
+    /** Absent while it is still in doubt. */
+    readonly resolution?: "adopted" | "dismissed";
   }[];
   /** Set once a test has ended. */
   readonly tests?: {
