@@ -156,7 +156,7 @@ describe("a canceled apply", () => {
     expect([...(await stored(run)).keys()]).toEqual(["lab_thing.b", "lab_thing.gate"]);
     const page = await open(`runs/${run.id}`);
     await textOf(page.getByRole("article").first()).toMatch(
-      /^Replace lab_thing.db deleted, not yet created.*Partly done/,
+      /^Replace lab_thing.db ?deleted, not yet created.*Partly done/,
     );
     await ending(page).toContain("1 created, 2 deleted, 1 not started.");
   });
@@ -331,6 +331,7 @@ test("the graph marks a collapsed module that holds a delete, and finds a node i
 
 test("a changeset's row shows the result of its apply", async () => {
   const repository = await Repository.create(service.client, ["app"]);
+  await service.client.expectOk("PUT", `/v1/workspaces/${repository.name("app")}`, service.client.workspaceDefaults);
   const failing = data("b", 'input = terraform_data.a.id\nprovisioner "local-exec" { command = "exit 1" }');
   const { id } = await repository
     .write({ app: data("a") + failing + data("c", "input = terraform_data.b.id") })

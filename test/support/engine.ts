@@ -3,6 +3,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../src/base/thrown.js";
+import type { Progress } from "../../src/engine/apply/status.js";
+import { checkOutcomes } from "./outcomes.js";
 import type { InputValue } from "../../src/engine/config/inputs.js";
 import { loadConfiguration } from "../../src/engine/config/load.js";
 import { providerRequirements } from "../../src/engine/config/requirements.js";
@@ -101,9 +103,11 @@ async function takeStep(
 
   const events: EngineEvent[] = [];
   const edits: (readonly StateEdit[])[] = [];
+  const progress: Progress[] = [];
   const observer: Observer = {
     event: (event) => events.push(event),
     async record(entry) {
+      progress.push(...(entry.progress ?? []));
       if (entry.kind !== "intent") edits.push(entry.edits);
     },
   };
@@ -113,6 +117,7 @@ async function takeStep(
   if (writeState(applyEdits(state, edits.flat())) !== stateText) {
     throw new Error("The journal does not lead to the state that the apply returned.");
   }
+  checkOutcomes(saved, progress, applied);
   return {
     ...verdict("apply", applied.diagnostics),
     plan: planJson,
