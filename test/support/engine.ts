@@ -4,7 +4,6 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../src/base/thrown.js";
 import type { Progress } from "../../src/engine/apply/status.js";
-import { checkOutcomes } from "./outcomes.js";
 import type { InputValue } from "../../src/engine/config/inputs.js";
 import { loadConfiguration } from "../../src/engine/config/load.js";
 import { providerRequirements } from "../../src/engine/config/requirements.js";
@@ -39,6 +38,7 @@ import {
   type StepResult,
   type Workspace,
 } from "../conformance/workspace.js";
+import { checkOutcomes } from "./outcomes.js";
 import { planBothWays, RememberingPlanner, throughCodec } from "./plan-comparison.js";
 import { cacheDirectory } from "./plinth.js";
 import { pluginFactory } from "./plugin.js";
