@@ -16,6 +16,9 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycl
 
 export function Log({ run, activity: { events, caughtUp } }: { run: Run; activity: Activity }): VNode {
   const { settled } = run;
+  // A short apply may begin and end between two readings of a plan that waits.
+  const hadEnded = useRef(run.finishedAt !== null).current;
+  const live = !settled || (run.finishedAt !== null && !hadEnded);
   const lines = useMemo(() => logLines(run, events, caughtUp), [run, events, events.length, caughtUp]);
   const [{ search = "" }, setFilters] = useFilters("search");
   const wanted = search.toLowerCase();
@@ -27,7 +30,7 @@ export function Log({ run, activity: { events, caughtUp } }: { run: Run; activit
         <span class="muted small push">{quantity(matching.filter(({ type }) => type).length, "event")}</span>
       </div>
       {matching.length > 0 ? (
-        <Lines key={wanted} events={matching} live={!settled} />
+        <Lines key={wanted} events={matching} live={live} />
       ) : lines.length > 0 ? (
         <Empty icon="search" title="No event matches" />
       ) : settled && caughtUp ? (
