@@ -136,6 +136,61 @@ test("state files are named when they are sent", async () => {
   expect(stderr).toContain("states may hold secrets: terraform.tfstate, terraform.tfstate.backup. To leave");
 });
 
+describe("local states", () => {
+  const own = "app/terraform.tfstate";
+  const [db, net, named] = [
+    "db/terraform.tfstate",
+    "net/terraform.tfstate",
+    "net/terraform.tfstate.d/a/terraform.tfstate",
+  ];
+  const states = [own, db, "db/terraform.tfstate.1700000000.backup", net, `${net}.backup`, named];
+  const reading = (settings: string, backend = "local"): string =>
+    `variable "name" {}\ndata "terraform_remote_state" "a" {\n backend = "${backend}"\n${settings}\n}`;
+  const readsNet = reading(`config = { path = "../${net}" }`);
+
+  test.each<{ name: string; main: string; others?: Files; want: string[] }>([
+    { name: "of other roots stay here", main: reading("config = { key = var.name }", "s3"), want: [own] },
+    { name: "are sent to a reader, without backups", main: readsNet, want: [own, net] },
+    {
+      name: "of a CLI workspace are sent to a reader",
+      main: reading('workspace = "a"\nconfig = { workspace_dir = "../net/terraform.tfstate.d" }'),
+      want: [own, named],
+    },
+    {
+      name: "are sent from where a computed path starts",
+      main: reading('config = { path = "../net/${var.name}" }'),
+      want: [own, net, named],
+    },
+    { name: "are sent to a file function", main: `locals { a = file("../${db}") }`, want: [own, db] },
+    { name: "are sent if a line asks", main: "", others: { ".terraformignore": `!net/\n!${db}` }, want: [own, db] },
+    {
+      name: "of listed roots stay here, even if they are read or have another name",
+      main: readsNet,
+      others: {
+        "plinth.yaml": "workspaces:\n  app: {directory: app}\n  net: {directory: net}\n  db: {directory: db}",
+        "db/main.tf": 'terraform {\n backend "local" { path = "state.json" }\n}',
+        "db/state.json": "{}",
+        "db/state.json.backup": "{}",
+      },
+      want: [],
+    },
+  ])("$name", async ({ main, others, want }) => {
+    const roots = { "app/main.tf": main, "db/main.tf": "", "net/main.tf": "" };
+    const files = { ...roots, ...Object.fromEntries(states.map((path) => [path, "{}"])), ...others };
+    const { stdout, stderr } = await listFiles(files, "plan", "app", "--root", ".");
+    expect(
+      stdout.split("\n").filter((path) => path.includes("state")),
+      stderr,
+    ).toEqual(want);
+    expect(stderr).toMatch(/Not sent, as states .*net\/terraform.tfstate.backup/);
+  });
+
+  test("of a root below the planned one stay here", async () => {
+    const files = { "main.tf": "", "files/a.tfstate": "", "db/main.tf": "", [db]: "" };
+    expect((await listFiles(files, "plan")).stdout).toBe("db/main.tf\nfiles/a.tfstate\nmain.tf\n");
+  });
+});
+
 test("a module outside the upload is refused with the flag that sends it", async () => {
   expect(await new Checkout(plinth, REPOSITORY).refused("plan", "live")).toMatch(/outside the bundle.*--root DIR/s);
 });

@@ -7,6 +7,7 @@ import { strayEnvFiles } from "./env-files.js";
 import { firstFew } from "./first-few.js";
 import { gitIgnoredPart } from "./git-ignored.js";
 import type { LocalConfiguration } from "./local-configuration.js";
+import { STATE_FILE, strayStates } from "./stray-states.js";
 
 export interface SentFile {
   readonly path: string;
@@ -14,13 +15,16 @@ export interface SentFile {
   readonly ignoredPart: string | undefined;
 }
 
-const STATE_FILE = /\.tfstate(\.\d+)?(\.backup)?$/;
+interface LeftOut {
+  readonly envFiles: readonly string[];
+  readonly states: readonly string[];
+}
 
 export class Upload {
   private constructor(
     private readonly listing: Listing,
     private readonly variableFiles: ReadonlyMap<string, Buffer>,
-    private readonly leftOut: readonly string[],
+    private readonly leftOut: LeftOut,
   ) {}
 
   /** `variableFiles` are keyed by their paths in the bundle. */
@@ -29,10 +33,11 @@ export class Upload {
     configurations: readonly LocalConfiguration[],
     variableFiles: ReadonlyMap<string, Buffer>,
   ): Promise<Upload> {
-    const leftOut = (await strayEnvFiles(listing, configurations)).filter((path) => !variableFiles.has(path));
+    const envFiles = (await strayEnvFiles(listing, configurations)).filter((path) => !variableFiles.has(path));
+    const states = (await strayStates(listing, configurations)).filter((path) => !variableFiles.has(path));
     const entries = new Map(listing.entries);
-    for (const path of leftOut) entries.delete(path);
-    return new Upload({ ...listing, entries }, variableFiles, leftOut);
+    for (const path of [...envFiles, ...states]) entries.delete(path);
+    return new Upload({ ...listing, entries }, variableFiles, { envFiles, states });
   }
 
   async check(configuration: LocalConfiguration, options: WantedTests): Promise<void> {
@@ -58,16 +63,15 @@ export class Upload {
   printNotes({ inFull }: { readonly inFull: boolean }): void {
     const named = (paths: readonly string[]): string =>
       inFull ? paths.join(", ") : firstFew(paths, "more that -list-files names");
-    if (this.leftOut.length > 0) {
+    for (const [paths, kind] of [
+      [this.leftOut.envFiles, ".env files outside the modules' directories"],
+      [this.leftOut.states, "states that have moved or that no run here is seen to read"],
+    ] as const) {
       const remedy = 'To send one, add a line "!PATH" to .terraformignore.';
-      printNote(
-        `Not sent, as .env files outside the modules' directories: ${named(this.leftOut)}. ${remedy}`,
-        "yellow",
-      );
+      if (paths.length > 0) printNote(`Not sent, as ${kind}: ${named(paths)}. ${remedy}`, "yellow");
     }
     const unasked = this.files().filter(({ path }) => !this.variableFiles.has(path));
     const remedy = "To leave one out of the upload, add it to .terraformignore.";
-    // They are not dropped, since a `terraform_remote_state` or a `file` may read one by a path that only a plan tells.
     const states = unasked.map(({ path }) => path).filter((path) => STATE_FILE.test(path));
     if (states.length > 0) printNote(`Sent, although states may hold secrets: ${named(states)}. ${remedy}`, "yellow");
     const others = unasked.filter(({ path }) => !STATE_FILE.test(path));

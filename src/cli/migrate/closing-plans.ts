@@ -65,7 +65,7 @@ export async function planAll(
   return outcomes;
 }
 
-/** The whole repository goes to every workspace, which must not get the other roots' local states and their secrets. */
+/** An upload leaves out the listed roots' states by itself, but does not know of those that a `-backend-config` names. */
 function uploadWithoutStates(
   root: string,
   moved: readonly Source[],

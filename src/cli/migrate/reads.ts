@@ -1,6 +1,7 @@
 // Finds the states that a root reads with `terraform_remote_state`, without planning it.
+import { remoteStatesIn } from "../../check/state-reads.js";
 import { earlyEvaluator } from "../../check/static-values.js";
-import type { ModuleNode, Repetition, Resource } from "../../engine/config/configuration.js";
+import type { ModuleNode, Repetition } from "../../engine/config/configuration.js";
 import type { EarlyEnvironment, EarlyEvaluator } from "../../engine/config/early.js";
 import { expand } from "../../engine/evaluate/expand.js";
 import { type Member, soleMember } from "../../engine/evaluate/instances.js";
@@ -11,10 +12,8 @@ import { objectValue, type Value } from "../../language/values/value.js";
 import { Arguments } from "../../providers/arguments.js";
 import { type BackendAddress, inBundle } from "../../providers/backends/address.js";
 import { DEFAULT_WORKSPACE } from "../../providers/backends/kinds.js";
-import { REMOTE_STATE_TYPE } from "../../providers/builtin/remote-state/credentials.js";
 import { BACKENDS } from "../../providers/builtin/remote-state/data-source.js";
 import { addressesToRead } from "../../providers/builtin/remote-state/moved-states.js";
-import { BUILTIN_PROVIDER } from "../../providers/provider.js";
 import type { LoadedEntry } from "./roots.js";
 import { wholeAddresses } from "./sources.js";
 
@@ -42,7 +41,7 @@ export function readsOf({ tree, node: root, options }: LoadedEntry, directory: s
     const early = earlyEvaluator(inputs, options, { workspace: cliWorkspace, laterIsUnknown: true });
     const alone = { ...node, parent: undefined };
     const prefix = node.path.map((name) => `module.${name}.`).join("");
-    const own = readersIn(node).flatMap(({ key, body, repetition }) =>
+    const own = remoteStatesIn(node).flatMap(({ key, body, repetition }) =>
       instances(early, alone, repetition).map((value) => {
         const source = objectValue(
           Array.from(readAttributes(body, []), ([name, { expression }]) => [name, value(expression)]),
@@ -64,15 +63,8 @@ export function readsOf({ tree, node: root, options }: LoadedEntry, directory: s
   return visit(root, tree.inputs);
 }
 
-function readersIn({ module }: ModuleNode): Resource[] {
-  return [...module.resources.values()].filter(
-    ({ mode, type, providerSource }) =>
-      mode === "data" && type === REMOTE_STATE_TYPE && providerSource === BUILTIN_PROVIDER,
-  );
-}
-
 function hasReaders(node: ModuleNode): boolean {
-  return readersIn(node).length > 0 || [...node.children.values()].some(hasReaders);
+  return remoteStatesIn(node).length > 0 || [...node.children.values()].some(hasReaders);
 }
 
 /** For each instance of a block, the function that evaluates an expression in it. */
