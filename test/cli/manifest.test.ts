@@ -30,7 +30,9 @@ workspaces:
 `;
 
 function read(content: string | Buffer): Promise<Manifest | undefined> {
-  const root = temporaryDirectory({ "plinth.yaml": content, "live/app/prod.tfvars": "", "common.tfvars": "" });
+  const files = { "live/app/prod.tfvars": "", "common.tfvars": "", ".git/config": "", ".plinth/key": "" };
+  const root = temporaryDirectory({ "plinth.yaml": content, ...files });
+  symlinkSync("../../.plinth/key", join(root, "live/app/key.tfvars"));
   symlinkSync(temporaryDirectory(), join(root, "away"));
   return findManifest(join(root, "live/app"));
 }
@@ -100,6 +102,8 @@ describe("the reader", () => {
     [entry("directory: away"), '3: "away" leads outside the repository, through a link.'],
     [app("varFiles:\n      - prod.tfvars\n      - dev.tfvars"), '6: There is no file "live/app/dev.tfvars".'],
     [app("varFiles: [../../../x]"), '4: "../../../x" is outside the repository.'],
+    [app("varFiles: [../../.git/config]"), '4: ".git/config" is in .git, which is never sent.'],
+    [app("varFiles: [key.tfvars]"), '4: "live/app/key.tfvars" is in .plinth, which is never sent.'],
     [app("watch: [*.json]"), "4: There is no anchor for *.json. Put a glob in quotes."],
   ])("refuses %j", async (text, message) => {
     await expect(read(text)).rejects.toThrow(`plinth.yaml:${message}`);

@@ -4,6 +4,7 @@ import { dirname, join, posix, relative, sep } from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { decodeFile } from "../../engine/config/files.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
+import { isLeftover } from "../../sources/bundles/read.js";
 import { CommandError } from "../command-error.js";
 import type { Manifest, ManifestEntry } from "./manifest.js";
 
@@ -165,6 +166,11 @@ class ManifestReader {
       if (relative(this.root, real).split(sep)[0] === "..") {
         return this.refuse(item.line, `"${shown}" leads outside the repository, through a link.`);
       }
+      // A variable file is sent whatever else is left out, so a pull request could have `.git/config` and its token sent.
+      const hidden = relative(this.root, real)
+        .split(sep)
+        .find((name) => isLeftover(name.toLowerCase()) || name.toLowerCase() === ".plinth");
+      if (hidden !== undefined) return this.refuse(item.line, `"${shown}" is in ${hidden}, which is never sent.`);
       const fits = kind === "file" ? statSync(real).isFile() : statSync(real).isDirectory();
       return fits ? path : this.refuse(item.line, `"${shown}" is not a ${kind}.`);
     });
