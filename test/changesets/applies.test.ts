@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import type { Changeset } from "../../src/service/api/schemas/changesets.js";
 import { data, ruleFor, WORKING } from "../rules/support.js";
 import { addresses, applied, expectProblem, GatedChain, outputValues, useService } from "../service/harness.js";
+import { query } from "../support/postgres.js";
 import { waitFor } from "../support/process.js";
 import { temporaryDirectory } from "../support/temporary.js";
 import { decide, gateOf, network, Repository } from "./support.js";
@@ -85,12 +86,16 @@ test("a job that is run again brings the readers into line, though their upstrea
   expect((await repository.applied({ chosen: ["network"] })).leftOut).toEqual([repository.name("app")]);
 });
 
-test("a resumed changeset does not undo a newer one", async () => {
+test("a resumed changeset does not undo a newer one, even one that retention has removed", async () => {
   const { block, mend } = brittle();
   const repository = await Repository.create(service.client, ["app"]);
   const older = await repository.write({ app: block }).apply();
   mend();
-  await repository.write({ app: block + data("newer") }).applied();
+  const newer = await repository.write({ app: block + data("newer") }).applied();
+  const held = await decide(service.client, older, "resume");
+  expect(gateOf(repository.row(held, "app"), "newer-apply")?.status).toBe("held");
+  await decide(service.client, older, "cancel");
+  await query(service.plinth.env.DATABASE_URL ?? "", "delete from changesets where id = $1", [newer.id]);
   const resumed = await decide(service.client, older, "resume");
   expect([resumed.status, gateOf(repository.row(resumed, "app"), "newer-apply")?.status]).toEqual(["waiting", "held"]);
   expect(await addresses(service.client, repository.name("app"))).toContain("terraform_data.newer");

@@ -64,6 +64,18 @@ test("a first preview finds the order by itself, and later ones plan only the re
   expect([repository.statuses(quiet), quiet.leftOut.length]).toEqual([{ network: "planned" }, 2]);
 });
 
+test("before its first apply, a reader stays one after a plan that does not read", async () => {
+  const repository = await chain();
+  await repository.plan({ chosen: ["network", "data"] });
+  const { files } = repository;
+  await repository.write({ data: data("db") }).plan({ chosen: ["data"] });
+  repository.files = files;
+  expect(repository.statuses(await repository.plan({ chosen: ["network"] }))).toEqual({
+    network: "planned",
+    data: "planned",
+  });
+});
+
 test("planned outputs keep their secrecy, and an unknown count is deferred", async () => {
   const repository = await Repository.create(service.client, ["network", "app"]);
   const outputs = `output "password" {\n value = join("-", ["correct", "horse", "battery"])\n sensitive = true\n}

@@ -25,7 +25,7 @@ export interface Selection {
   readonly reviewed: ChangesetRecord | undefined;
 }
 
-/** What a member is thought to read. `isGuess` is for one that has never been planned, and only may. */
+/** What a member is thought to read. `isGuess` is for one that has never been applied, and only may. */
 type Edge = Pick<Reading, "reader" | "upstream"> & { readonly isGuess?: boolean; readonly isBehind?: boolean };
 
 /** The chosen workspaces, and all that read them, however indirectly. */
@@ -97,16 +97,17 @@ async function recordedEdges(
   { operation, reviewed }: Selection,
   upstreams: readonly Workspace[],
 ): Promise<Edge[]> {
-  const readings = (await readingsOf(db, upstreams)).filter(
-    ({ kind, isDeployment }) => kind === "state" && !isDeployment,
-  );
+  const readings = (await readingsOf(db, upstreams))
+    .filter(({ kind, isDeployment }) => kind === "state" && !isDeployment)
+    .map((reading) => ({ ...reading, isGuess: !reading.isApplied }));
   if (operation === "plan" || reviewed !== undefined) return readings;
   // When a job that failed is run again, the upstream has been applied and changes nothing. Its reader is still due.
   const digests = new Map<string, Buffer>();
   for (const upstream of upstreams) digests.set(upstream.name, (await currentOutputs(db, upstream, "state")).digest);
-  return readings.map(({ reader, upstream, isApplied, appliedDigest }) => ({
+  return readings.map(({ reader, upstream, isGuess, isApplied, appliedDigest }) => ({
     reader,
     upstream,
+    isGuess,
     isBehind: isApplied && !(appliedDigest && digests.get(upstream)?.equals(appliedDigest)),
   }));
 }

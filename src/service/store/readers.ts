@@ -15,10 +15,12 @@ export interface Reading {
   readonly isApplied: boolean;
 }
 
-/** Of `states s`: the run last applied. A state that was imported has none yet, so its newest plan stands in. */
-const tellingRun = `coalesce(s.last_applied_run_id, (
-  select id from runs where state_id = s.id and operation = 'plan' and status in ('planned', 'stale')
-  order by number desc limit 1))`;
+/**
+ * Of `states s`: the run last applied. A state that was imported has none yet, so all its plans stand in.
+ * The newest alone would not do, since it may have had targets, or be of a branch that drops a read.
+ */
+const tellingRuns = `case when s.last_applied_run_id is not null then array[s.last_applied_run_id] else array(
+  select id from runs where state_id = s.id and operation = 'plan' and status in ('planned', 'stale')) end`;
 
 /** Those of some readers, or of some upstreams. A workspace that has been destroyed reads nothing. */
 export async function listReadings(
@@ -28,16 +30,17 @@ export async function listReadings(
   const [column, names] = "readers" in of ? ["w.name", of.readers] : ["o.upstream", of.upstreams];
   const found = await rows<Reading & { options: Buffer }>(
     db,
-    `select w.name as reader, o.upstream, o.kind, s.deployment <> '' as "isDeployment", r.options,
+    `select distinct on (w.name, o.upstream, o.kind, s.id) w.name as reader,
+       o.upstream, o.kind, s.deployment <> '' as "isDeployment", r.options,
        case when r.status = 'applied' then o.read_digest end as "appliedDigest",
        s.last_applied_run_id is not null as "isApplied"
-     from workspaces w join states s on s.workspace_id = w.id join runs r on r.id = ${tellingRun}
+     from workspaces w join states s on s.workspace_id = w.id join runs r on r.id = any(${tellingRuns})
        join output_reads o on o.run_id = r.id
-     where ${column} = any($1) order by w.name, o.upstream`,
+     where ${column} = any($1) order by w.name, o.upstream, o.kind, s.id`,
     [names],
   );
   return found.flatMap(({ options, ...reading }) =>
-    isRepeatable(db.keyring.openJson<RunDocument>(options)) ? reading : [],
+    !reading.isApplied || isRepeatable(db.keyring.openJson<RunDocument>(options)) ? reading : [],
   );
 }
 
@@ -46,7 +49,7 @@ export async function withUnknownReadings(db: Db, names: readonly string[]): Pro
   const found = await rows<{ name: string }>(
     db,
     `select w.name from workspaces w join states s on s.workspace_id = w.id and s.deployment = ''
-     where w.name = any($1) and s.version > 0 and ${tellingRun} is null`,
+     where w.name = any($1) and s.version > 0 and cardinality(${tellingRuns}) = 0`,
     [names],
   );
   return found.map((row) => row.name);

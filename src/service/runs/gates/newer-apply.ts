@@ -26,6 +26,7 @@ export const newerApply: Gate = {
 
 /** When the run's configuration came. Undefined if it only repeats an earlier run's. */
 async function sentAt(db: Db, { origin, options, createdAt }: BriefRun): Promise<Date | undefined> {
-  if (origin.kind === "changeset") return (await findChangeset(db, origin.changeset))?.createdAt;
+  // Retention removes a changeset that has ended, while an older one may still wait.
+  if (origin.kind === "changeset") return (await findChangeset(db, origin.changeset))?.createdAt ?? createdAt;
   return origin.kind === "request" && !options.inheritance?.fields.includes("bundle") ? createdAt : undefined;
 }
