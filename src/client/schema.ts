@@ -2659,7 +2659,7 @@ export interface Operations {
             readonly onlyAsReader?: boolean;
             /** Why it was chosen. */
             readonly reasons?: readonly string[];
-            /** Files and directories of the bundle that the root uses, with `*` for any characters. The service adds its modules and variable files. An apply waits if one has changed since the review. */
+            /** Files and directories of the bundle that the root uses, with `*` for any characters. The service adds its modules and variable files. An apply waits if one has changed since the review. Without this field, nearly every file counts. */
             readonly paths?: readonly string[];
           }[];
           /** For an apply: the preview that must cover each plan, or else the plan waits. */

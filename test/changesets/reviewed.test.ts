@@ -91,6 +91,23 @@ test("another merge that was applied in between is not undone", async () => {
   expect(await addresses(service.client, repository.name("app"))).toContain("terraform_data.theirs");
 });
 
+test("a difference quotes nothing that a masked plan hides", async () => {
+  const repository = await Repository.create(service.client, ["app"]);
+  const main = (value: string): string => data("a", `input = ${value}`) + data("b", `triggers_replace = ${value}`);
+  // As in an imported state, the old values have no marks. The plan hides them, since the new ones are sensitive.
+  await repository.write({ app: main('"first-secret"') }).applied();
+  const reviewed = { app: main('sensitive("third-secret")') };
+  const { id } = await repository.write(reviewed).plan();
+  await repository.write({ app: main('"second-secret"') }).applied();
+  expect(differences(repository, await repository.write(reviewed).apply({ reviewed: id }))).toEqual(
+    expect.arrayContaining(
+      ["a, before the change: input", "a, before the change: output", "b, before the change: triggers_replace"].map(
+        (place) => `terraform_data.${place} is sensitive, and differs from the review.`,
+      ),
+    ),
+  );
+});
+
 const provisioned = (command: string): string => data("a", `provisioner "local-exec" { command = "${command}" }`);
 const secret = `variable "key" { sensitive = true }\n${data("a", "triggers_replace = var.key")}`;
 const calling = { "app/main.tf": 'module "m" { source = "../modules/m" }', "modules/m/main.tf": data("a") };
@@ -115,7 +132,30 @@ test.each<{ name: string; files: Files; later?: Files; before?: object; after?: 
     name: "a file of a module, and no other",
     files: { ...calling, "app/nested/main.tf": "", "src/index.js": "" },
     later: { "modules/m/files/page.html": "", "app/nested/main.tf": "# new", "src/index.js": "new" },
+    before: { paths: [] },
     want: ["The file modules/m/files/page.html has been added since the review."],
+  },
+  {
+    name: "an edited template, though the request does not name it",
+    files: {
+      "app/main.tf": data("a") + data("b", 'input = templatefile("../boot.sh", { id = terraform_data.a.id })'),
+      "boot.sh": "echo ${id}",
+    },
+    later: { "boot.sh": "rm ${id}" },
+    want: ["The file boot.sh has been changed since the review."],
+  },
+  {
+    name: "another value of a variable that no plan prints, which is not shown",
+    files: { "app/main.tf": `variable "token" {}\n${data("a")}` },
+    before: { env: { TF_VAR_token: "first-token" } },
+    after: { env: { TF_VAR_token: "second-token" } },
+    want: ["var.token has another value than at the review."],
+  },
+  {
+    name: "an ephemeral variable that had its default at the review",
+    files: { "app/main.tf": `variable "role" {\n ephemeral = true\n default = "dev"\n}\n${data("a")}` },
+    after: { variables: { role: "prod" } },
+    want: ["var.role is set now, and was not at the review."],
   },
   {
     name: "another secret, which is not shown",
@@ -124,7 +164,7 @@ test.each<{ name: string; files: Files; later?: Files; before?: object; after?: 
     after: { variables: { key: "second-secret" } },
     want: [
       "terraform_data.a, after the change: triggers_replace is sensitive, and differs from the review.",
-      "var.key is sensitive, and differs from the review.",
+      "var.key has another value than at the review.",
     ],
   },
   {

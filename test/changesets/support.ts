@@ -47,10 +47,15 @@ export class Repository {
     locals { ${root} = data.terraform_remote_state.${root}.outputs }\n`;
   }
 
-  async form({ chosen = this.roots, ...options }: Fields & { chosen?: readonly string[] } = {}): Promise<FormData> {
+  async form({
+    chosen = this.roots,
+    paths,
+    ...options
+  }: Fields & { chosen?: readonly string[] } = {}): Promise<FormData> {
     const workspaces = this.roots.map((root) => ({
       name: this.name(root),
       directory: root,
+      paths,
       onlyAsReader: !chosen.includes(root),
     }));
     const form = new FormData();

@@ -8,6 +8,8 @@
  *     live/network/main.tf, README.md        not used
  *
  * A command can open any file, so for a plan that has one, only other modules' configuration and prose are left out.
+ * The same goes if the request does not say which files the root reads: a template can change without a trace in the
+ * plans, when its result was unknown at the review.
  */
 import { posix } from "node:path";
 import { matches } from "../../base/wildcards.js";
@@ -17,14 +19,16 @@ export interface Usage {
   /** The directories of the local modules that the root calls, from its own. */
   readonly modules: readonly string[];
   readonly varFiles: readonly string[];
-  /** Further files, directories and patterns, from the top of the bundle. */
-  readonly paths: readonly string[];
+  /** Further files, directories and patterns, from the top of the bundle. Undefined if nobody has said. */
+  readonly paths: readonly string[] | undefined;
   readonly runsCommands: boolean;
 }
 
 const NO_COMMAND_INPUT = /(\.md|^plinth\.yaml)$/;
 
-export function usedFiles(tree: SourceTree, { modules, varFiles, paths, runsCommands }: Usage): Set<string> {
+export function usedFiles(tree: SourceTree, usage: Usage): Set<string> {
+  const { modules, varFiles, paths = [] } = usage;
+  const mayOpenAny = usage.runsCommands || usage.paths === undefined;
   const fromRoot = (path: string): string => tree.realPath(posix.join(tree.root, path));
   const loaded = new Set([tree.root, ...modules.map(fromRoot)]);
   const moduleDirectories = new Set([...tree.files.keys()].filter(isConfiguration).map(posix.dirname));
@@ -36,7 +40,7 @@ export function usedFiles(tree: SourceTree, { modules, varFiles, paths, runsComm
     if (places.some((place) => named.has(place) || patterns.some((pattern) => matches(pattern, place)))) return true;
     const owner = places.find((place) => loaded.has(place) || moduleDirectories.has(place));
     if (owner !== undefined && loaded.has(owner)) return true;
-    return runsCommands && tree.files.get(path)?.kind === "other" && !NO_COMMAND_INPUT.test(path);
+    return mayOpenAny && tree.files.get(path)?.kind === "other" && !NO_COMMAND_INPUT.test(path);
   }
 
   // A link to a directory brings that directory's files with it, which may hold further links.

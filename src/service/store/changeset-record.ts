@@ -52,8 +52,8 @@ export interface Member {
 export interface Root {
   readonly directory: string;
   readonly varFiles: string[];
-  /** What the request says that the root uses, from the top of the bundle. */
-  readonly paths: readonly string[];
+  /** What the request says that the root uses, from the top of the bundle. Absent if it does not say. */
+  readonly paths?: readonly string[] | undefined;
 }
 
 export interface PullRequest {

@@ -1,6 +1,5 @@
 import type { Durations } from "../../engine/pace/durations.js";
 import { type Estimate, estimateApply, operationKinds } from "../../engine/pace/longest-path.js";
-import { excerptOf, type PlanExcerpt, uncovered } from "../../engine/plan/coverage.js";
 import { writeGeneratedFile } from "../../engine/plan/generate/write.js";
 import {
   abandonedObjects,
@@ -14,6 +13,7 @@ import type { Action, BlockedMove, Plan, PlannedCommand } from "../../engine/pla
 import { type PlannedOutputs, plannedOutputs } from "../../engine/plan/planned-outputs.js";
 import { maskQuotedSecrets } from "../../engine/plan/quoted-secrets.js";
 import { ChangeList, type ChangePage, type ChangeQuery } from "../../engine/render/change-list.js";
+import { excerptOf, type PlanExcerpt, uncovered } from "../../engine/render/coverage.js";
 import {
   type ApplyStage,
   type GraphPicture,

@@ -1,10 +1,10 @@
 // What no recording can show of actions: the journal, secrets, faults, and plans that were tampered with.
 import { expect, test } from "vitest";
-import { excerptOf, uncovered } from "../../../src/engine/plan/coverage.js";
 import type { Invocation } from "../../../src/engine/plan/invocation.js";
 import type { Plan } from "../../../src/engine/plan/plan.js";
 import { ChangeList } from "../../../src/engine/render/change-list.js";
 import { showCommand } from "../../../src/engine/render/commands.js";
+import { excerptOf, uncovered } from "../../../src/engine/render/coverage.js";
 import { ResourceGraph } from "../../../src/engine/render/graph-picture.js";
 import { allCommands } from "../../../src/engine/render/invocations.js";
 import { writePlanJson } from "../../../src/engine/render/plan-json.js";

@@ -227,7 +227,7 @@ function toSubmission(
   idempotencyKey: string | undefined,
 ): ChangesetSubmission {
   const { operation = "plan", workspaces, reviewed, pullRequest, variables, textVariables, env, ...options } = body;
-  const entries = workspaces.map((entry) => ({ varFiles: [], paths: [], reasons: [], onlyAsReader: false, ...entry }));
+  const entries = workspaces.map((entry) => ({ varFiles: [], reasons: [], onlyAsReader: false, ...entry }));
   return {
     operation,
     entries,

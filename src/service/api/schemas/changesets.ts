@@ -36,7 +36,8 @@ const Entry = Strict({
       maxItems: 1000,
       description:
         "Files and directories of the bundle that the root uses, with `*` for any characters. The service adds its " +
-        "modules and variable files. An apply waits if one has changed since the review.",
+        "modules and variable files. An apply waits if one has changed since the review. Without this field, " +
+        "nearly every file counts.",
     }),
   ),
 });

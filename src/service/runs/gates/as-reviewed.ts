@@ -21,7 +21,7 @@ import { type Answer, type Gate, held, passed, type Subject } from "./verdict.js
 const mostDifferences = 40;
 
 /**
- * Holds a plan of a changeset's apply unless the preview that people reviewed covers it. `engine/plan/coverage.ts`
+ * Holds a plan of a changeset's apply unless the preview that people reviewed covers it. `engine/render/coverage.ts`
  * compares the changes. This adds all else that could make the apply do something that the review did not show.
  */
 export const asReviewed: Gate = {
@@ -95,14 +95,20 @@ async function earlierUse(db: Db, run: RunRecord, preview: RunRecord): Promise<s
   return earlier ? [`The reviewed plan has been applied already, by the run ${earlier.id}.`] : [];
 }
 
-/** A new name in `env`, such as `BASH_ENV`, can run code. A new value is let through, since credentials expire. */
+/**
+ * A new name in `env`, such as `BASH_ENV`, can run code, and no plan shows that an ephemeral variable has left its
+ * default. A new value is let through, since credentials expire.
+ */
 async function otherInputs(db: Db, run: RunRecord, preview: RunRecord): Promise<string[]> {
   const settings = (["directory", "varFiles", "dialect"] as const).filter(
     (name) => !isDeepStrictEqual(run.options[name], preview.options[name]),
   );
   const { id, name } = await getWorkspace(db, run.workspace);
+  const added = (kind: "variables" | "env"): string[] =>
+    run.options.ownInputs[kind].filter((each) => !preview.options.ownInputs[kind].includes(each));
   const newNames = [
-    ...run.options.ownInputs.env.filter((each) => !preview.options.ownInputs.env.includes(each)),
+    ...added("variables").map((each) => `var.${each}`),
+    ...added("env"),
     ...(await variablesOfWorkspace(db, id, name))
       .filter(({ byAdmin, addedAt = 0 }) => !byAdmin && addedAt > preview.createdAt.getTime())
       .map(({ key }) => key),
@@ -124,10 +130,11 @@ async function otherFiles(store: Subject["store"], ...sides: readonly [reviewed:
     if (input === undefined) return ["The reviewed bundle is no longer stored."];
     inputs.push(input);
   }
+  const named = [await pathsOf(store, preview), await pathsOf(store, run)].filter((paths) => paths !== undefined);
   const usage = {
     modules: [...reviewed.modules, ...now.modules],
     varFiles: run.options.varFiles,
-    paths: [...(await pathsOf(store, preview)), ...(await pathsOf(store, run))],
+    paths: named.length > 0 ? named.flat() : undefined,
     runsCommands: now.runsCommands,
   };
   const sources = await Decoded.from("sources", inputs);
@@ -135,9 +142,9 @@ async function otherFiles(store: Subject["store"], ...sides: readonly [reviewed:
   return changed.map(({ path, status }) => `The file ${path} has been ${status} since the review.`);
 }
 
-async function pathsOf(db: Db, { origin, workspace }: RunRecord): Promise<readonly string[]> {
+async function pathsOf(db: Db, { origin, workspace }: RunRecord): Promise<readonly string[] | undefined> {
   const changeset = origin.kind === "changeset" ? await findChangeset(db, origin.changeset) : undefined;
-  return changeset?.members.find((member) => member.workspace === workspace)?.root?.paths ?? [];
+  return changeset?.members.find((member) => member.workspace === workspace)?.root?.paths;
 }
 
 function otherPins({ pins: then }: PlanBasis, { pins: now }: PlanBasis): string[] {

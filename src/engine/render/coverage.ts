@@ -16,10 +16,11 @@ import { formatPath } from "../../language/values/path.js";
 import { dynamicNull, isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
 import { valueAtPath } from "../../language/values/walk.js";
 import { valueProblems } from "../objects/compatibility.js";
+import { type Invocation, invocationSubject } from "../plan/invocation.js";
+import type { CommandPart, OutputChange, Plan, PlannedCommand, ResourceChange } from "../plan/plan.js";
+import { decodeValues, encodeValues } from "../plan/value-text.js";
 import { formatInstance, formatProvider, objectKey } from "../state/address.js";
-import { type Invocation, invocationSubject } from "./invocation.js";
-import type { CommandPart, OutputChange, Plan, PlannedCommand, ResourceChange } from "./plan.js";
-import { decodeValues, encodeValues } from "./value-text.js";
+import { outputInView, outputWithHiddenMarked, withHiddenMarked } from "./secrets.js";
 
 /** One thing that a plan does. */
 interface Item {
@@ -29,6 +30,8 @@ interface Item {
   readonly action: string;
   /** Each has the words that precede its paths in a message. */
   readonly values: readonly (readonly [label: string, value: Value])[];
+  /** No message quotes its values, even those that are not sensitive. */
+  readonly isUnquoted?: boolean;
 }
 
 export interface PlanExcerpt {
@@ -48,7 +51,7 @@ export function excerptOf(plan: Plan): PlanExcerpt {
   };
 }
 
-/** A sentence for each thing in `plan` that the review did not show. None quotes a value that has a secret's mark. */
+/** A sentence for each thing in `plan` that the review did not show. None quotes what a masked plan's text hides. */
 export function* uncovered(plan: Plan, excerpt: PlanExcerpt): Generator<string> {
   const values = decodeValues(excerpt.values);
   let taken = 0;
@@ -67,7 +70,9 @@ export function* uncovered(plan: Plan, excerpt: PlanExcerpt): Generator<string> 
       yield `${name}: the plan would ${action}, and the reviewed one would ${then.action}.`;
     else {
       for (const [at, [label, value]] of item.values.entries()) {
-        yield* differingValues(`${name}${label}`, then.values[at] ?? dynamicNull, value);
+        const before = then.values[at] ?? dynamicNull;
+        if (!item.isUnquoted) yield* differingValues(`${name}${label}`, before, value);
+        else if (valueProblems(before, value).length > 0) yield `${name} has another value than at the review.`;
       }
     }
   }
@@ -84,10 +89,11 @@ function itemsOf(plan: Plan): Item[] {
       values: [],
     })),
     ...plan.outputChanges.filter(({ action }) => action !== "no-op").map(itemOfOutput),
-    // A variable can choose a provider's account or region, which no change shows.
+    // A variable can choose a provider's account or region, which no change shows. It may also be a credential that
+    // nobody has declared sensitive, since no plan prints it, and these sentences go into a pull request's comment.
     ...Array.from(
       plan.variables,
-      ([name, value]): Item => ({ name: `var.${name}`, action: "set it", values: [["", value]] }),
+      ([name, value]): Item => ({ name: `var.${name}`, action: "set it", values: [["", value]], isUnquoted: true }),
     ),
   ];
 }
@@ -111,6 +117,7 @@ function itemOfChange(change: ResourceChange): Item[] {
   const isMoved = from !== undefined && from !== formatInstance(address);
   if (address.mode !== "managed" || (action === "no-op" && !isMoved && !importing)) return [];
   const target = importing && ("id" in importing ? stringValue(importing.id) : importing.identity);
+  const { before, after } = withHiddenMarked(change);
   return [
     {
       name: objectKey(address, deposed),
@@ -121,8 +128,8 @@ function itemOfChange(change: ResourceChange): Item[] {
         [", its provider", stringValue(formatProvider(change.provider))],
         // The id may come from a secret, and has lost its mark.
         [", the id to import", withMarks(target ?? dynamicNull, sensitiveMark)],
-        [", before the change", change.before],
-        [", after the change", change.after],
+        [", before the change", before],
+        [", after the change", after],
       ],
     },
   ];
@@ -143,9 +150,9 @@ function itemOfInvocation(invocation: Invocation): Item {
   };
 }
 
-function itemOfOutput({ name, action, after, afterSensitive }: OutputChange): Item {
-  const value = afterSensitive ? withMarks(after, sensitiveMark) : after;
-  return { name: `output.${name}`, action: `${action} it`, values: [["", value]] };
+function itemOfOutput(output: OutputChange): Item {
+  const { after } = outputWithHiddenMarked(outputInView(output, { reveal: false }));
+  return { name: `output.${output.name}`, action: `${output.action} it`, values: [["", after]] };
 }
 
 function* differingValues(subject: string, reviewed: Value, now: Value): Generator<string> {
