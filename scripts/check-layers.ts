@@ -46,7 +46,7 @@ const FOLDERS: Readonly<Record<string, readonly string[]>> = {
     "access",
     "store",
   ],
-  engine: ["render", "console", "apply", "plan", "evaluate", "objects", "config", "state"],
+  engine: ["why", "render", "console", "apply", "plan", "evaluate", "objects", "config", "state"],
   language: ["expressions", "functions", "values", "syntax"],
 };
 

@@ -43,7 +43,7 @@ export async function evaluateInConsole(
     Array.from(options.withoutConfiguration ? objects.names() : [], ([name, value]) => [name, read(value)]),
   );
   const session = new Session(environment);
-  const evaluator = new Evaluator(session, passOf(environment, options, objects, read));
+  const evaluator = new Evaluator(session, consolePass(environment, options, objects, read));
   const { result, diagnostics } = await session.run(async () => {
     const found: Diagnostic[] = [];
     await demandReferences(evaluator, expression, names, () => true, found);
@@ -62,9 +62,9 @@ export async function evaluateInConsole(
 
 const FILES_DETAIL = 'A variable file may hold secrets, so an expression reads files only with the "secrets" scope.';
 
-function passOf(
+export function consolePass(
   { configuration }: Environment,
-  { inputs, plan }: ConsoleOptions,
+  { inputs, plan }: Pick<ConsoleOptions, "inputs" | "plan">,
   objects: ConsoleObjects,
   read: (value: Value) => Value,
 ): Pass {

@@ -71,7 +71,7 @@ export class ConsoleObjects {
 }
 
 /** Whatever a masked view of the state hides is masked here. */
-function maskedValue(object: StoredObject, schema: ResourceSchema | undefined): Value {
+export function maskedValue(object: StoredObject, schema: ResourceSchema | undefined): Value {
   const attributes = readAttributes(object.attributes);
   const typed = schema && storedValue(object, schema);
   const shape = sensitiveShape(attributes, pathTree(sensitivePathsOf(object, attributes, { reveal: false })));

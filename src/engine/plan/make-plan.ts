@@ -1,4 +1,5 @@
 import { type Diagnostic, errorAt, warningAt } from "../../language/syntax/diagnostic.js";
+import { placeOf } from "../../language/syntax/source.js";
 import { sensitiveMark, withMarks } from "../../language/values/marks.js";
 import type { Value } from "../../language/values/value.js";
 import { describeConfiguration } from "../config/describe.js";
@@ -239,7 +240,7 @@ function planNotices(
 export function savedVariables(
   { configuration }: Environment,
   { inputs }: Pick<PlanOptions, "inputs">,
-): Pick<Plan, "variables" | "ephemeralVariables"> {
+): Pick<Plan, "variables" | "variableOrigins" | "ephemeralVariables"> {
   const variables = new Map<string, Value>();
   const ephemeralVariables: string[] = [];
   for (const [name, variable] of configuration.root.module.variables) {
@@ -247,7 +248,12 @@ export function savedVariables(
     if (variable.ephemeral && inputs.has(name)) ephemeralVariables.push(name);
     if (value && !variable.ephemeral) variables.set(name, variable.sensitive ? withMarks(value, sensitiveMark) : value);
   }
-  return { variables, ephemeralVariables };
+  const variableOrigins = Array.from(inputs, ([name, { origin, range }]) => ({
+    name,
+    origin,
+    ...(range && { place: placeOf(range) }),
+  }));
+  return { variables, variableOrigins, ephemeralVariables };
 }
 
 /** Conditions say nothing about what is being destroyed, so only the outputs that go are listed, as unknown. */

@@ -1,3 +1,4 @@
+import type { Place } from "../../language/syntax/source.js";
 import type { Path } from "../../language/values/path.js";
 import type { Value } from "../../language/values/value.js";
 import type { BackendAddress } from "../../providers/backends/address.js";
@@ -148,6 +149,14 @@ export interface PlannedCommand {
   readonly arguments: readonly (readonly [name: string, parts: readonly CommandPart[]])[];
 }
 
+/** Where a root variable was set. */
+export interface VariableOrigin {
+  readonly name: string;
+  /** As in `the file terraform.tfvars` or `the run's variables`. */
+  readonly origin: string;
+  readonly place?: Place | undefined;
+}
+
 export interface Plan {
   readonly mode: PlanMode;
   /** RFC 3339; the result of `plantimestamp`. */
@@ -158,6 +167,8 @@ export interface Plan {
   readonly invoke?: readonly string[];
   /** Root inputs as given or defaulted, marked if declared sensitive. Ephemeral ones are absent. */
   readonly variables: ReadonlyMap<string, Value>;
+  /** Of those that do not have their default. Absent if an earlier release saved the plan. */
+  readonly variableOrigins?: readonly VariableOrigin[];
   /** Ephemeral root inputs that were set for the plan, and so must be set for the apply. */
   readonly ephemeralVariables: readonly string[];
   /** Sorted by address. Data sources that were read while planning are in `priorState` alone. */

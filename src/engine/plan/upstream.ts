@@ -69,7 +69,7 @@ export class Upstream {
  * A data source waits for the resources that it names itself, for all that lies behind any other entry of its own
  * `depends_on`, and for all that lies behind any entry of its modules'. With conditions, it waits for everything that it depends on.
  */
-function awaitedBy(node: ResourceNode): Iterable<Node> {
+export function awaitedBy(node: ResourceNode): Iterable<Node> {
   const { preconditions, postconditions } = node.resource;
   const dependencies = (other: Node): readonly Node[] => other.dependencies;
   if (preconditions.length + postconditions.length > 0) return reachable(node.dependencies, dependencies);

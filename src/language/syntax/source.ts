@@ -65,6 +65,16 @@ export function lineAt(file: SourceFile, offset: number): Line {
   return { number: low + 1, start, end: end > start && file.text[end - 1] === "\r" ? end - 1 : end };
 }
 
+/** Where a range starts, as plain data. */
+export interface Place {
+  readonly file: string;
+  readonly line: number;
+}
+
+export function placeOf(range: Range | undefined): Place | undefined {
+  return range && { file: range.file.name, line: lineAt(range.file, range.start).number };
+}
+
 /** As in `main.tf:12`, for a message that points at a second place. */
 export function formatRange(range: Range): string {
   return `${range.file.name}:${lineAt(range.file, range.start).number}`;

@@ -16,7 +16,7 @@ import type { RememberingPlanner } from "../../support/plan-comparison.js";
 import { temporaryDirectory } from "../../support/temporary.js";
 
 export interface RunOptions
-  extends Partial<Pick<PlanOptions, "mode" | "refresh" | "deferral" | "targets" | "excludes" | "invoke">> {
+  extends Partial<Pick<PlanOptions, "mode" | "refresh" | "deferral" | "targets" | "excludes" | "replace" | "invoke">> {
   /** More files, such as modules. */
   readonly files?: Readonly<Record<string, string>>;
   /** Plans with what its earlier plans have found out, given this as the providers' environment. */
@@ -39,6 +39,9 @@ export interface Outcome {
   /** All diagnostics, as text. */
   readonly messages: string;
   readonly plan: Plan | undefined;
+  /** What the plan was made with, and from. */
+  readonly environment: Environment;
+  readonly stored: State;
   /** By address, without the no-ops. */
   readonly actions: Readonly<Record<string, string>>;
   /** The addresses of the intents that have no result. */
@@ -90,7 +93,7 @@ export class Project {
     const selection = {
       targets: options.targets ?? [],
       excludes: options.excludes ?? [],
-      replace: [],
+      replace: options.replace ?? [],
       invoke: options.invoke,
       forget: false,
       deferral: options.deferral,
@@ -112,6 +115,8 @@ export class Project {
       failed: saved === undefined ? "plan" : applyFailure,
       messages: textOf([...planned.diagnostics, ...(applied?.diagnostics ?? [])]),
       plan: saved,
+      environment,
+      stored: asked.state,
       actions: Object.fromEntries(changes.map(({ address, action }) => [formatInstance(address), action])),
       inDoubt: journal.flatMap((entry) =>
         entry.kind === "intent" && !answered.has(entry.operation) ? [entry.address] : [],
