@@ -1509,6 +1509,53 @@ export type Evaluated = {
   readonly text: string;
 };
 
+/** The steps from a planned change back to its causes. */
+export type Chain = {
+  readonly steps: readonly {
+    /** It explains the nearest step above it that is less deep. */
+    readonly depth: number;
+    readonly kind:
+      | "change"
+      | "attribute"
+      | "local"
+      | "input"
+      | "output"
+      | "instances"
+      | "configuration"
+      | "variable"
+      | "computed"
+      | "data"
+      | "drift"
+      | "function"
+      | "file"
+      | "context"
+      | "trigger"
+      | "request"
+      | "tainted"
+      | "state"
+      | "sensitive"
+      | "repeated"
+      | "limit";
+    /** Such as `module.app.var.size`. */
+    readonly subject: string;
+    /** Sentences about the subject. */
+    readonly text?: string;
+    /** The old value in one line, if it is known and differs. */
+    readonly before?: string;
+    /** The planned value in one line. */
+    readonly after?: string;
+    /** Where it is written. */
+    readonly file?: string;
+    readonly line?: number;
+    /** The expression in one line. Absent where it might hold a secret. */
+    readonly source?: string;
+  }[];
+  /** There are more causes than are listed. */
+  readonly truncated: boolean;
+  /** The applied run that tells which inputs changed. Without one, all that a value is made from is listed. */
+  readonly comparedWith: string | null;
+};
+
 /** A version of the state. */
 export type StateVersion = {
   /** Only rises, whatever the serial does. */
@@ -2838,6 +2885,23 @@ export interface Operations {
       };
     };
     readonly reply: Evaluated;
+  };
+  /** Follow a planned change or value back to its causes */
+  readonly explainChange: {
+    readonly input: {
+      readonly params: {
+        readonly runId: string;
+      };
+      readonly query?: {
+        /** Shows sensitive values. Needs `secrets`. */
+        readonly reveal?: boolean;
+      };
+      readonly body: {
+        /** A resource, one of its instances or `output.NAME`, and after it the way to a value, if any. */
+        readonly address: string;
+      };
+    };
+    readonly reply: Chain;
   };
   /** Approve the saved plan */
   readonly applyRun: {
@@ -4300,6 +4364,7 @@ export const routes = {
   recheckRun: ["POST", "/v1/runs/{runId}/recheck"],
   evaluateInState: ["POST", "/v1/workspaces/{name}/evaluate"],
   evaluateInPlan: ["POST", "/v1/runs/{runId}/evaluate"],
+  explainChange: ["POST", "/v1/runs/{runId}/why"],
   applyRun: ["POST", "/v1/runs/{runId}/apply"],
   overrideGate: ["POST", "/v1/runs/{runId}/override"],
   discardRun: ["POST", "/v1/runs/{runId}/discard"],

@@ -5,6 +5,8 @@ import type { Plan } from "../engine/plan/plan.js";
 import { maskQuotedSecrets } from "../engine/plan/quoted-secrets.js";
 import { evaluatedJson } from "../engine/render/evaluated.js";
 import { emptyState } from "../engine/state/state.js";
+import { recordBaseline } from "../engine/why/baseline.js";
+import { why } from "../engine/why/why.js";
 import { appendDiagnostics, errorAt } from "../language/syntax/diagnostic.js";
 import { noMarks, onlyMask, withMarks } from "../language/values/marks.js";
 import { type Evaluation, mostEvaluatedBytes } from "../protocol/evaluation.js";
@@ -21,7 +23,7 @@ export async function runConsolePhase(
   tools: PhaseTools,
   configuration: ConfigurationPhase,
   { bundle, savedPlan }: ValidateRequest,
-  { expression, against, mayReadSecrets, reveal, secrets }: Evaluation,
+  { expression, against, mayReadSecrets, reveal, secrets, tracing }: Evaluation,
 ): Promise<Partial<Report> | undefined> {
   for (const secret of secrets) if (secret.length >= shortestDeclaredSecret) tools.redactor.add(secret);
   const saved = savedPlan && decodeSavedPlan(savedPlan);
@@ -33,14 +35,26 @@ export async function runConsolePhase(
   );
   if (!prepared) return undefined;
   if (saved) restoreFiles(tools.assignment.paths.bundle, saved.files);
-  const { value, diagnostics } = await evaluateInConsole(prepared.environment, {
-    ...{ expression, plan, mayReadSecrets, secrets },
+  const { environment } = prepared;
+  const inputs = plan ? plannedInputs(plan, prepared.inputs) : prepared.inputs;
+  if (plan && tracing) {
+    const options = { plan, inputs, reveal, secrets };
+    if (tracing.kind === "baseline") return answerWith(tools, await recordBaseline(environment, options));
+    const chain = await why(environment, { ...options, stored, address: expression, baseline: tracing.baseline });
+    if ("steps" in chain) return answerWith(tools, JSON.stringify(chain));
+    tools.diagnostics.push(chain);
+    return undefined;
+  }
+  const { value, diagnostics } = await evaluateInConsole(environment, {
+    ...{ expression, plan, inputs, mayReadSecrets, secrets },
     state: plan?.priorState ?? stored,
-    inputs: plan ? plannedInputs(plan, prepared.inputs) : prepared.inputs,
     withoutConfiguration: bundle.length === 0,
   });
   appendDiagnostics(tools.diagnostics, diagnostics);
-  const evaluated = evaluatedJson(value, { reveal });
+  return answerWith(tools, evaluatedJson(value, { reveal }));
+}
+
+function answerWith(tools: PhaseTools, evaluated: string): Partial<Report> | undefined {
   if (Buffer.byteLength(evaluated) <= mostEvaluatedBytes) return { evaluated };
   const detail = `The value takes more than ${mostEvaluatedBytes / 1024 / 1024} MB. Ask for a part of it.`;
   tools.diagnostics.push(errorAt(undefined, "result_too_large", "The value is too large", detail));

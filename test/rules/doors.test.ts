@@ -72,7 +72,7 @@ const applyStarters = [
 
 /** These stop, unlock, upload, configure or refuse. A test below has the settings that need `override`. An agent's messages need a lease, which only a queued apply gives. */
 const harmless = [
-  /\/(cancel|discard|recheck|dismiss|drift|evaluate|bundles|configuration-versions|unlock|force-unlock)$/,
+  /\/(cancel|discard|recheck|dismiss|drift|evaluate|why|bundles|configuration-versions|unlock|force-unlock)$/,
   /^(POST|DELETE) \/v1\/workspaces\/:name\/lock$/,
   /^UNLOCK /,
   / \/api\/v2\/\*$/,

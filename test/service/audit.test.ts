@@ -203,6 +203,7 @@ test("an expression is evaluated, and a run is planned again, only with an entry
   const { id } = await applied(service.client, workspace, holding("a"));
   for (const subject of [`workspaces/${workspace}`, `runs/${id}`])
     await change("POST", `/v1/${subject}/evaluate`, { expression: "1" });
+  await change("POST", `/v1/runs/${id}/why`, { address: "terraform_data.a" });
   await change("POST", `/v1/runs/${id}/rerun?wait=60`, {});
 });
 

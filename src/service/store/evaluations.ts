@@ -18,6 +18,23 @@ export async function findConfiguringRun(
   return newest && getRun(db, newest.id);
 }
 
+/** The run whose configuration the objects had when `run` was planned. A refresh or a destroy applies none. */
+export async function findRunAppliedBefore(db: Db, run: RunRecord): Promise<RunRecord | undefined> {
+  const applied = await rows<{ id: string }>(
+    db,
+    `select id from runs
+     where state_id = $1 and status = 'applied' and id <> $2 and coalesce(published_version, base_version) <= $3
+       and (published_version is not null or number < (select number from runs where id = $2))
+     order by coalesce(published_version, base_version) desc, number desc limit 10`,
+    [run.stateId, run.id, run.baseVersion],
+  );
+  for (const { id } of applied) {
+    const earlier = await getRun(db, id);
+    if (earlier.options.mode === "normal") return earlier;
+  }
+  return undefined;
+}
+
 /** Deletes this one if it has ended, and those whose askers went away before they did. */
 export async function deleteEvaluations(db: Db, id?: string): Promise<void> {
   await rows(

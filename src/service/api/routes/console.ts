@@ -2,12 +2,14 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import Type from "typebox";
 import { authorize } from "../../access/can.js";
 import { evaluate, type Question } from "../../runs/origins/evaluations.js";
+import { explainChange } from "../../runs/origins/why.js";
 import { getBriefRun } from "../../store/runs.js";
 import { needs } from "../access.js";
 import { auditOf } from "../audit.js";
 import { waitSignal } from "../replies.js";
 import { Reveal, Strict, WorkspaceParams } from "../schemas/common.js";
 import { RunParams } from "../schemas/runs.js";
+import { Chain, WhyQuestion } from "../schemas/why.js";
 import type { App, RouteContext } from "./route.js";
 
 const Evaluated = Type.Unsafe<unknown>(
@@ -76,6 +78,28 @@ export function consoleRoutes(app: App, { services, stopping }: RouteContext): v
     async (request, reply) => {
       const { id, workspace } = await getBriefRun(services.store, request.params.runId);
       return answer(request, reply, workspace, { ...request.body, ...request.query, subject: { runId: id } });
+    },
+  );
+
+  app.post(
+    "/runs/:runId/why",
+    {
+      config: needs("plan", "run"),
+      schema: {
+        ...schema,
+        operationId: "explainChange",
+        summary: "Follow a planned change or value back to its causes",
+        params: RunParams,
+        body: WhyQuestion,
+        response: { 200: Chain },
+      },
+    },
+    async (request, reply) => {
+      const { principal, params, body, query } = request;
+      const { id, workspace } = await getBriefRun(services.store, params.runId);
+      authorize(principal, "read", workspace);
+      const question = { ...body, ...query, principal, runId: id };
+      return explainChange(services, question, waitSignal(reply, stopping), auditOf(request, 200));
     },
   );
 }

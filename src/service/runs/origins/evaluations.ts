@@ -32,7 +32,7 @@ import { repeatedInputs } from "./repeated-inputs.js";
 
 const longestSeconds = 60;
 
-export interface Question extends Pick<Evaluation, "expression" | "reveal"> {
+export interface Question extends Pick<Evaluation, "expression" | "reveal" | "tracing"> {
   readonly principal: Principal;
   /** A workspace's state, or a run's saved plan. */
   readonly subject: { readonly workspace: string } | { readonly runId: string };
@@ -43,7 +43,7 @@ export async function evaluate(
   services: Services,
   question: Question,
   signal: AbortSignal,
-  audit: Audit,
+  audit: Audit | undefined,
 ): Promise<string> {
   const { store, queue } = services;
   const asked = await evaluationOf(store, question);
@@ -68,7 +68,7 @@ export async function evaluate(
 
 async function evaluationOf(
   store: Store,
-  { subject, principal, expression, reveal }: Question,
+  { subject, principal, expression, reveal, tracing }: Question,
 ): Promise<Omit<NewRun, "idempotency">> {
   const planned = "runId" in subject ? await getRun(store, subject.runId) : undefined;
   const workspace = await getWorkspace(store, "runId" in subject ? (planned?.workspace ?? "") : subject.workspace);
@@ -76,9 +76,11 @@ async function evaluationOf(
   const source = planned ?? (await findConfiguringRun(store, workspace.state));
   const origin: EvaluationOrigin = {
     ...{ kind: "evaluation", expression, reveal },
+    ...(tracing && { tracing }),
     against: planned ? "plan" : "state",
     sourceRun: source?.id,
-    mayReadSecrets: can(principal, "secrets", workspace.name),
+    // A chain shows keys, branches and source, which no mark could hide. So it reads secrets only to reveal them.
+    mayReadSecrets: can(principal, "secrets", workspace.name) && (reveal || !tracing),
   };
   const author = source ? withCodeFrom(authorOf(principal), source.author.admin) : authorOf(principal);
   const { name, state, settings } = workspace;
@@ -120,7 +122,7 @@ function askerFor({ id }: Pick<RunRecord, "id">): Asker {
 export async function evaluationInputs(
   store: Store,
   workspace: Workspace,
-  { expression, against, mayReadSecrets, reveal, sourceRun }: EvaluationOrigin,
+  { expression, against, mayReadSecrets, reveal, tracing, sourceRun }: EvaluationOrigin,
 ): Promise<{ readonly evaluation: Evaluation; readonly savedPlan?: Buffer; readonly upgrade?: true }> {
   const savedPlan = sourceRun === undefined ? undefined : await readWholePlan(store, sourceRun);
   if (against === "plan" && savedPlan === undefined) throw new Error("The run's plan is no longer stored.");
@@ -133,7 +135,7 @@ export async function evaluationInputs(
   const secrets = [...(await secretTexts(store, workspace)), ...(facts ? facts.secrets : [])];
   // `upgrade` keeps the lock file from overruling the plan's own providers.
   return {
-    evaluation: { expression, against, mayReadSecrets, reveal, secrets },
+    evaluation: { expression, against, mayReadSecrets, reveal, secrets, ...(tracing && { tracing }) },
     ...(savedPlan && { savedPlan, upgrade: true }),
   };
 }
