@@ -9,6 +9,7 @@ import { spawnPlinth, type Variables } from "../support/plinth.js";
 import { query } from "../support/postgres.js";
 import { type Finished, freePort, waitFor } from "../support/process.js";
 import { temporaryDirectory } from "../support/temporary.js";
+import { providerMirror } from "../support/toolchain.js";
 import { applied, expectProblem, holding, items, outputValues, useService } from "./harness.js";
 import { ciphertexts, dumpDatabase, withPool } from "./inspection.js";
 
@@ -16,7 +17,12 @@ const receiver = await useReceiver();
 const PORT = String(await freePort());
 const service = useService({
   mode: "external",
-  env: { PLINTH_WEBHOOK_HOSTS: receiver.origin, PORT, PLINTH_PUBLIC_URL: `http://127.0.0.1:${PORT}` },
+  env: {
+    PLINTH_PROVIDER_MIRROR: providerMirror(),
+    PLINTH_WEBHOOK_HOSTS: receiver.origin,
+    PORT,
+    PLINTH_PUBLIC_URL: `http://127.0.0.1:${PORT}`,
+  },
 });
 const database = (): string => service.plinth.env.DATABASE_URL ?? "";
 
