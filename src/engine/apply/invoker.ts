@@ -22,7 +22,7 @@ import { configAddress, formatInstance, formatModule, objectKey } from "../state
 import type { StateEdit } from "../state/state.js";
 import type { Journal } from "./journal.js";
 import type { ResourceValues } from "./resource-values.js";
-import { afterFailure, type OperationStatus, type StatusMove } from "./status.js";
+import { afterFailure, atEnd, type OperationStatus, type StatusMove } from "./status.js";
 
 const HIDDEN = "hidden, because the action has a sensitive, ephemeral or write-only argument";
 
@@ -59,14 +59,20 @@ export class Invoker {
     return cause !== undefined && !isBefore(cause.event) && cause.onFailure === undefined;
   }
 
-  /** Tells of each action whose operation is done, and which did not run. `succeeded` has the steps that are done. */
+  /**
+   * Tells of each action that did not run although its operation has taken effect, or may have. Besides the steps in
+   * `succeeded`, that is one whose postcondition has failed, and one in doubt.
+   */
   reportLeftOut(succeeded: ReadonlySet<number>): void {
     const { session } = this.evaluator;
     for (const invocation of this.plan.invocations ?? []) {
       const { cause, address } = invocation;
       if (!cause || isBefore(cause.event) || invocation.deferred || this.started.has(invocation)) continue;
-      if (!succeeded.has(this.stepOf(cause) ?? -1)) continue;
-      const detail = `${formatAction(address)} was to run on ${cause.event} of ${objectKey(cause.resource, cause.deposed)}, and did not. That operation is done, so no later plan has the action again. If it is needed, run it with -invoke.`;
+      const step = this.stepOf(cause) ?? -1;
+      const status = atEnd(this.journal.statusOf(step));
+      if (!succeeded.has(step) && status !== "unmet" && status !== "in_doubt") continue;
+      const done = status === "in_doubt" ? "If that operation took effect," : "That operation is done, so";
+      const detail = `${formatAction(address)} was to run on ${cause.event} of ${objectKey(cause.resource, cause.deposed)}, and did not. ${done} no later plan has the action again. If it is needed, run it with -invoke.`;
       const warning = warningAt(
         actionNodeAt(session.graph, address)?.range,
         "action_not_invoked",

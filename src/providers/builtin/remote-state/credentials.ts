@@ -7,7 +7,7 @@ export const REMOTE_STATE_TYPE = "terraform_remote_state";
 
 /** By name, since `replaces` lets a configuration name any of the CLIs' backends. */
 const CREDENTIAL =
-  /passw|secret|token|credentials|(access|client|customer|encryption|private)_key|^(conn_str|external_id|headers|http_auth|client_certificate)$/;
+  /passw|passphrase|secret|token|credentials|(access|client|customer|encryption|private)_key|^(conn_str|external_id|headers|http_auth|client_certificate)$/;
 /** Such as `shared_credentials_files` and `skip_credentials_validation`. */
 const ABOUT_A_CREDENTIAL = /^skip_|_(files?|path|suffix)$/;
 
