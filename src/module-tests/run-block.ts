@@ -1,13 +1,15 @@
 import { apply, plan } from "../engine/engine.js";
 import type { Environment, RootView } from "../engine/environment.js";
 import { compileGraph } from "../engine/evaluate/graph.js";
+import type { ResourceNode } from "../engine/evaluate/nodes.js";
 import type { Plan } from "../engine/plan/plan.js";
+import { removedBlocks } from "../engine/plan/removed.js";
 import { configAddress, formatInstance } from "../engine/state/address.js";
 import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
 import { objectValue, type Value } from "../language/values/value.js";
 import { BUILTIN_PROVIDER } from "../providers/provider.js";
 import { type AssertionResults, applyExpectations, checkAssertions, isCheckFailure } from "./conditions.js";
-import { resourceAt } from "./module-tree.js";
+import type { Mocks } from "./mocks.js";
 import type { PreparedRun } from "./prepare.js";
 import type { TestStatus } from "./results.js";
 import { isReal, type ScratchState } from "./scratch-state.js";
@@ -96,30 +98,34 @@ function refusals(
   ];
 }
 
-/** A clause that names the first change which reaches outside the test, if there is one. */
-function firstRealChange({ changes }: Plan, prepared: PreparedRun): string | undefined {
-  const provisioned = ({ address }: Plan["changes"][number]): boolean =>
-    Boolean(resourceAt(prepared.environment.configuration, address)?.provisioners.length);
-  // A terraform_data object is nothing but its entry in the state.
-  const change = changes.find(
-    (each) => provisioned(each) || (isReal(each, prepared.mocks) && each.provider.source !== BUILTIN_PROVIDER),
-  );
-  if (!change) return firstRealAction(changes, prepared);
-  const what = provisioned(change) ? "has a provisioner" : "is neither mocked nor overridden";
-  return `${formatInstance(change.address)} ${what}`;
+/**
+ * A clause that names the first change which reaches outside the test, if there is one. The objects that the plan leaves
+ * out count too, since the clean-up destroys them with this run's configuration.
+ */
+function firstRealChange({ changes, priorState }: Plan, { environment, mocks }: PreparedRun): string | undefined {
+  const graph = compileGraph(environment);
+  const removedBlockFor = removedBlocks(graph);
+  for (const object of [...changes, ...priorState.objects.values()]) {
+    const { address, provider } = object;
+    const node = graph.resources.get(configAddress(address));
+    const block = node?.resource ?? removedBlockFor(address)?.block;
+    if (block?.provisioners.length) return `${formatInstance(address)} has a provisioner`;
+    // A terraform_data object is nothing but its entry in the state.
+    if (isReal(object, mocks) && provider.source !== BUILTIN_PROVIDER) {
+      return `${formatInstance(address)} is neither mocked nor overridden`;
+    }
+    const action = node && firstRealAction(node, mocks);
+    if (action) return `${node.address} triggers ${action}, whose provider is not mocked`;
+  }
+  return undefined;
 }
 
 /** A trigger counts whatever its events are, since the clean-up destroys the object. */
-function firstRealAction(changes: Plan["changes"], { environment, mocks }: PreparedRun): string | undefined {
-  if (environment.configuration.modules.every(({ module }) => module.actions.size === 0)) return undefined;
-  const { resources } = compileGraph(environment);
-  for (const node of new Set(changes.flatMap(({ address }) => resources.get(configAddress(address)) ?? []))) {
-    for (const { action } of node.resource.actionTriggers.flatMap(({ actions }) => actions)) {
-      const provider = node.namespace.actions.get(action)?.provider?.node;
-      if (provider && !mocks.replaces({ ...provider, module: provider.namespace.tree.path })) {
-        return `${node.address} triggers ${action}, whose provider is not mocked`;
-      }
-    }
-  }
-  return undefined;
+function firstRealAction({ resource, namespace }: ResourceNode, mocks: Mocks): string | undefined {
+  return resource.actionTriggers
+    .flatMap(({ actions }) => actions)
+    .find(({ action }) => {
+      const provider = namespace.actions.get(action)?.provider?.node;
+      return provider && !mocks.replaces({ ...provider, module: provider.namespace.tree.path });
+    })?.action;
 }
