@@ -22,7 +22,7 @@ import { isMapping, isSequence, type Value } from "../../language/values/value.j
 import { childAt, mapChildren, valueAtPath } from "../../language/values/walk.js";
 import { maskCredentials, REMOTE_STATE_TYPE } from "../../providers/builtin/remote-state/credentials.js";
 import { DATA_TYPE } from "../../providers/builtin/terraform-data.js";
-import { copiedPaths, STORE_INPUT, STORE_OUTPUT } from "../state/masking.js";
+import { copiedPaths, STORE_INPUT, STORE_OUTPUT, STORE_SENSITIVE_OUTPUT } from "../state/masking.js";
 import { distinctiveTexts, secretFinder } from "../state/secret-texts.js";
 
 /** Every string in the value. */
@@ -69,8 +69,7 @@ export function maskAnswer(type: string, answer: Value, config: Value, prior?: V
     // It copies `input` to `output` and drops the sensitive marks, so the copy of those is masked too.
     const own = configured.concat(kept.filter(([first]) => first && stepSelector(first) !== "output"));
     // A `store` block does the same, and its own input is null in the answer.
-    const given = valueAtPath(config, STORE_INPUT);
-    if (given && isConfidential(given)) own.push(STORE_OUTPUT);
+    if (storesSecret(answer, config, prior)) own.push(STORE_OUTPUT);
     return markPaths(
       answer,
       own.concat(copiedPaths({ type }, own.concat(pathsWithMark(answer, "sensitive")))),
@@ -82,6 +81,15 @@ export function maskAnswer(type: string, answer: Value, config: Value, prior?: V
   const stated = new Set(unmaskedStrings(config));
   const masked = markPaths(answer, configured.concat(kept), maskedMark);
   return maskStrings(masked, (text) => !stated.has(text) && quotes(text));
+}
+
+/** Without `sensitive`, a `version` that stays moves the old copy to `output`, whatever the input is by then. */
+function storesSecret(answer: Value, config: Value, prior: Value | undefined): boolean {
+  const given = valueAtPath(config, STORE_INPUT);
+  if (given && isConfidential(given)) return true;
+  const old = prior && valueAtPath(prior, STORE_SENSITIVE_OUTPUT);
+  if (!old || old.kind === "null") return false;
+  return isSame(old, valueAtPath(answer, STORE_OUTPUT)) && !isSame(old, given);
 }
 
 function maskRemoteState(answer: Value, config: Value): Value {

@@ -87,3 +87,12 @@ test.each([
     expect(joined(writePlanText(plan, view)) + JSON.stringify([resource_changes, prior_state])).not.toContain("hunter");
   }
 });
+
+test("a copy that its version keeps stays masked when the block loses its input and `sensitive`", async () => {
+  const project = new Project();
+  await project.apply(ephemeral("hunter2") + stores("input = var.secret", "version = 1", "sensitive = true"));
+  const { plan } = await project.apply(stores("version = 1"));
+  expect(joined(writePlanText(present(plan), { reveal: false }))).not.toContain("hunter2");
+  expect(project.attributes(ADDRESS)).toMatchObject({ store: { output: typed("hunter2") } });
+  expect([...stateSecrets(project.state)]).toContain("hunter2");
+});
