@@ -28,6 +28,8 @@ const NEEDED: readonly Tool[] = [
   "jq",
   "gpg",
   "strace",
+  "zsh",
+  "fish",
   "moto_server",
 ];
 

@@ -83,6 +83,20 @@ async function destroy(): Promise<void> {
   await checkCluster("the objects are gone", Object.fromEntries(paths.map((path) => [path, undefined])));
 }
 
+/** The provider refuses to plan an object together with its definition, unless it may defer. */
+async function applyInRounds(): Promise<void> {
+  const { client } = plinth;
+  const name = await client.createWorkspace();
+  const variables = { release: 1, with_widget: true };
+  const { diagnostics } = await client.run(name, files, { variables });
+  const isAdvised = diagnostics.some(({ detail }) => detail.includes("-defer"));
+  report("an object without its definition is refused, with advice", isAdvised ? [] : [JSON.stringify(diagnostics)]);
+  const first = await client.run(name, files, { variables, defer: true, autoApply: true });
+  const last = first.nextRun ? await client.settled(String(first.nextRun)) : first;
+  report("two rounds create both", differences(["applied", 2], [last.status, last.round], JSON.stringify(last.diagnostics)));
+  await checkCluster("the cluster holds the objects", expectedObjects(1, true));
+}
+
 /** The service picks its own level, and falls back to no sandbox where none works. */
 async function checkIsolation(): Promise<void> {
   type System = { isolation: string; workers: { isolationNotes: string[] }[] };
@@ -98,6 +112,7 @@ try {
   await cluster.delete(WIDGET_PATH);
   await apply("restore an object that was deleted outside Plinth", 2, true, 1);
   await destroy();
+  await applyInRounds();
   await checkIsolation();
 } catch (error) {
   console.error(error);

@@ -8,6 +8,7 @@ import { CommandError } from "./command-error.js";
 import { addAuditCommand } from "./commands/audit.js";
 import { addChangesetCommands } from "./commands/changesets.js";
 import { addCheckCommand } from "./commands/check.js";
+import { addCompletionCommands } from "./commands/completion.js";
 import { addConsoleCommand } from "./commands/console.js";
 import { addDoubtCommands } from "./commands/doubts.js";
 import { addLoginCommands } from "./commands/login.js";
@@ -85,6 +86,7 @@ function createProgram(): Command {
   addAuditCommand(program);
   addMaintenanceCommands(program);
   program.commandsGroup("Help:").helpCommand(true);
+  addCompletionCommands(program);
   adviseOnHabits(program);
   return program;
 }

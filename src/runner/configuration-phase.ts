@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { adviseDeferral } from "./deferral-advice.js";
 import type { InputValue } from "../engine/config/inputs.js";
 import { type LoadOptions, loadConfiguration } from "../engine/config/load.js";
 import { requirementsOfAll } from "../engine/config/requirements.js";
@@ -78,7 +79,7 @@ export class ConfigurationPhase {
           invoke: request.invoke,
           deferral: request.defer ? "allowed" : undefined,
         });
-    appendDiagnostics(this.tools.diagnostics, result.diagnostics);
+    appendDiagnostics(this.tools.diagnostics, request.defer ? result.diagnostics : adviseDeferral(result.diagnostics));
     this.tools.lap("engine");
     if (!result.plan) return undefined;
     // The agent stores the last events while the plan is encoded.

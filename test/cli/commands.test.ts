@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type Plinth, startPlinth } from "../support/plinth.js";
-import { freePort } from "../support/process.js";
+import { baseEnvironment, type Plinth, startPlinth } from "../support/plinth.js";
+import { freePort, runChecked } from "../support/process.js";
 import { type Files, temporaryDirectory } from "../support/temporary.js";
+import { referenceEnvironment, tool } from "../support/toolchain.js";
 import { Checkout, CONFIGURATION, CTRL_C, CTRL_D, jsonLines } from "./checkout.js";
 
 interface Line {
@@ -31,11 +32,30 @@ test("plans, applies and destroys a directory", async () => {
   const applied = await checkout.run("apply", "-auto-approve", "-var", "ports=[12345678901234567890]");
   expect(applied.code).toBe(0);
   expect(applied.stdout).toMatch(/2 to add.*terraform_data\.a: Creat.*Apply complete! Resources: 2 added/s);
-  expect(applied.stdout).toContain('name = "first"\nports = [12345678901234567890]\nsecret = <sensitive>');
+  expect(applied.stdout).toContain('name = "first"\nports = tolist([\n  12345678901234567890,\n])\nsecret = <sensitive>');
   expect(applied.stdout).not.toContain("hidden-");
 
   expect((await checkout.run("plan", "--detailed-exitcode", "--var=ports=[12345678901234567890]")).code).toBe(0);
   expect((await checkout.run("apply", "-destroy", "-auto-approve")).stdout).toContain("2 destroyed");
+});
+
+test("an apply prints its outputs as OpenTofu does", async () => {
+  const values = {
+    shapes: '{ list = tolist([1]), "a set" = toset(["x"]), map = tomap({ k = [] }), absent = tostring(null) }',
+    lines: '"one\\n  two\\n"',
+    Upper: "1.50",
+    absent: "null",
+    empty: "[]",
+  };
+  const outputs = Object.entries(values).map(([name, value]) => `output "${name}" { value = ${value} }\n`);
+  const files = { ...CONFIGURATION, "outputs.tf": outputs.join("") };
+  const reference = await runChecked(tool("tofu"), ["apply", "-auto-approve", "-no-color"], {
+    cwd: temporaryDirectory(files),
+    env: { ...baseEnvironment(), ...referenceEnvironment() },
+  });
+  const ending = (text: string): string => text.slice(text.indexOf("Apply complete!"));
+  expect(reference).toContain("Outputs:");
+  expect(ending(await new Checkout(plinth, files).ok("apply", "-auto-approve"))).toBe(ending(reference));
 });
 
 describe("a plan against an applied state", () => {
@@ -213,10 +233,11 @@ test("a client command loads no package but the parser of its flags, and nothing
   expect(loaded.filter((url) => heavy.test(url))).toEqual([]);
 });
 
-test("Ctrl-C cancels an apply", async () => {
+test("a long operation is recalled in a pipe, and Ctrl-C cancels its apply", async () => {
   const checkout = new Checkout(plinth, sleeping(600));
   const applying = checkout.start("apply", "-auto-approve");
-  await applying.until("the provisioner runs", () => applying.stdout.includes("nowasleep"));
+  const reminder = /nowasleep.*^terraform_data\.slow: Still creating\.\.\. \[\w+ elapsed\]$/ms;
+  await applying.until("the provisioner has run for long", () => reminder.test(applying.stdout));
   expect(await applying.stop("SIGINT")).toMatchObject({ code: 1, stderr: expect.stringContaining("was canceled") });
   expect(await checkout.statuses()).toEqual(["canceled"]);
 });

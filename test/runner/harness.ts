@@ -74,6 +74,7 @@ export class Watched {
     this.running = runners.run(request, {
       lookUps: {
         state: async () => ({ state }),
+        providerLog: async () => ({}),
         outputs: async () => ({ refusal: "Nothing is shared." }),
         replacement: async () => ({}),
         oldCopy: async () => ({}),

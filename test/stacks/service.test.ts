@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { applied, expectProblem, holding, items, outputValues, stateFile, useService } from "../service/harness.js";
@@ -25,6 +25,18 @@ function claimsOf(jwt: string): unknown {
 }
 
 const next = (run: Run): Promise<Run> => service.client.settled(String(run.nextRun));
+
+test("the Kubernetes provider's error for a missing CRD suggests deferring, and no other error does", async () => {
+  const lab = new Lab();
+  const workspace = await service.client.createWorkspace();
+  const detailOf = async (summary: string): Promise<string | undefined> => {
+    writeFileSync(join(lab.directory, "a.absent"), summary);
+    const main = `${lab.header()}resource "lab_thing" "a" { name = "a" }`;
+    return (await service.client.run(workspace, { "main.tf": main })).diagnostics[0]?.detail;
+  };
+  expect(await detailOf("API did not recognize GroupVersionKind from manifest (CRD may not be installed)")).toContain("-defer");
+  expect(await detailOf("Unauthorized")).not.toContain("-defer");
+});
 
 test("the example converges in two rounds, each with its own approval", async () => {
   const { client } = service;

@@ -50,6 +50,8 @@ const PREFIXES = {
   jq: ["jq"],
   gnupg: ["gnupg"],
   strace: ["strace"],
+  zsh: ["zsh"],
+  fish: ["fish"],
 };
 type Prefix = keyof typeof PREFIXES;
 
@@ -71,6 +73,8 @@ const TOOLS = {
   jq: { prefix: "jq", pinned: false },
   gpg: { prefix: "gnupg", pinned: false },
   strace: { prefix: "strace", pinned: false },
+  zsh: { prefix: "zsh", pinned: false },
+  fish: { prefix: "fish", pinned: false },
 } satisfies Record<string, { prefix: Prefix; pinned: boolean }>;
 export type Tool = keyof typeof TOOLS;
 

@@ -4,6 +4,7 @@ import type { RunEvent } from "../../client/operations.js";
 import type { Changeset } from "../../client/schema.js";
 import { stringifyJson } from "../../language/values/json.js";
 import { printTrouble } from "../report.js";
+import { InFlight } from "../show/in-flight.js";
 import { eventLine, gateLines, planLines } from "../show/run.js";
 import { isTerminal, print, printJsonText, printLines, printNote, type StyledLine, showStatus } from "../terminal.js";
 import { type News, NewsReader, type Row } from "./news.js";
@@ -65,6 +66,15 @@ function textReport(client: Client, before: Changeset | undefined): ChangesetRep
     (hasChanges || summary.defer > 0) && (status === "waiting" || !covered.some((row) => row.workspace === workspace));
   const reader = new NewsReader(client, { format: "text", wantsPlan }, before);
   const explained = new Set(before?.runs.map(({ workspace }) => workspace));
+  const inFlight = new Map<string, InFlight>();
+  const remind = ({ row: { workspace, status }, events }: News): void => {
+    const operations = inFlight.get(workspace) ?? new InFlight();
+    for (const event of events) operations.note(event);
+    // A run that has lost its worker never ends its operations.
+    if (status !== "running") return void inFlight.delete(workspace);
+    inFlight.set(workspace, operations);
+    for (const text of operations.reminders()) print(`${workspace}: ${text}`);
+  };
   let saidApproval = false;
   return {
     started(changeset) {
@@ -78,7 +88,10 @@ function textReport(client: Client, before: Changeset | undefined): ChangesetRep
       );
       for (const { workspace } of unexplained) explained.add(workspace);
       printLines(reasonLines(unexplained));
-      for await (const news of reader.read(changeset)) printNews(news);
+      for await (const news of reader.read(changeset)) {
+        printNews(news);
+        if (!isTerminal(process.stdout)) remind(news);
+      }
       if (isTerminal(process.stdout)) showStatus([{ text: statusText(changeset), style: "cyan" }]);
     },
     awaitsApproval({ id }) {

@@ -1,21 +1,19 @@
 // `plinth output`, which prints what `tofu output` does.
 import { type Command, Option } from "commander";
-import { formatValue, membersOf } from "../../engine/render/output-text.js";
-import { isJsonArray, isJsonObject, type JsonObject, parseJson, stringifyJson } from "../../language/values/json.js";
+import { isJsonArray, isJsonObject, type JsonObject, stringifyJson } from "../../language/values/json.js";
 import { type ClientFlags, placeOf, stateCommand, stateInput } from "../client/command.js";
 import { connect } from "../client/connection.js";
 import { unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import { wholeNumber } from "../flags.js";
-import { print, printJson, printJsonText, printNote, printRaw } from "../terminal.js";
+import { formatOutput, type Outputs, outputLines, parseOutputs } from "../show/outputs.js";
+import { print, printJson, printJsonText, printLines, printNote, printRaw } from "../terminal.js";
 
 interface OutputFlags extends ClientFlags {
   readonly raw?: boolean;
   readonly at?: number;
   readonly showSensitive?: boolean;
 }
-
-type Outputs = ReadonlyMap<string, JsonObject>;
 
 export function addOutputCommand(program: Command): void {
   stateCommand(program, "output [name]", "print the outputs, or one of them, even if it is sensitive")
@@ -29,12 +27,7 @@ export function addOutputCommand(program: Command): void {
 
 /** Revealing needs `secrets` and is audited, so it is asked for only when a sensitive value is to be printed. */
 async function readOutputs(flags: OutputFlags, reveal: boolean | undefined): Promise<Outputs> {
-  const document = await connect().text("getOutputs", stateInput(flags, { version: flags.at, reveal }));
-  return new Map([...membersOf(parseJson(document))].map(([name, output]) => [name, membersOf(output)]));
-}
-
-function formatOutput(output: JsonObject): string {
-  return formatValue(output.get("value") ?? null, { type: output.get("type") });
+  return parseOutputs(await connect().text("getOutputs", stateInput(flags, { version: flags.at, reveal })));
 }
 
 async function printAll(flags: OutputFlags): Promise<void> {
@@ -48,7 +41,7 @@ async function printAll(flags: OutputFlags): Promise<void> {
     return printJson(whole ?? outputs);
   }
   if (outputs.size === 0) printNote(`There are no outputs in ${placeOf(flags)}.`);
-  for (const [name, output] of outputs) print(`${name} = ${isMasked(output) ? "<sensitive>" : formatOutput(output)}`);
+  printLines(outputLines(outputs, { masked: !flags.showSensitive }));
 }
 
 async function printOne(name: string, flags: OutputFlags): Promise<void> {

@@ -1,6 +1,7 @@
 import type { RunEvent } from "../../client/operations.js";
 import type { Run } from "../../client/schema.js";
 import { type StyledLine, showStatus } from "../terminal.js";
+import { elapsed, endsOperation, InFlight } from "./in-flight.js";
 
 const SPINNER = [..."⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"];
 const FRAME_MS = 125;
@@ -17,8 +18,7 @@ const PHASES: Partial<Record<Run["status"], string>> = {
 export class LiveProgress {
   private readonly started = Date.now();
   private readonly timer = setInterval(() => showStatus(this.lines()), FRAME_MS).unref();
-  /** By action and address. The deposed objects of one instance share both. */
-  private readonly inFlight = new Map<string, { readonly message: string; readonly since: number }[]>();
+  private readonly inFlight = new InFlight();
   private readonly counts = { refreshed: 0, done: 0, failed: 0 };
   private waiting: string | undefined;
 
@@ -30,19 +30,13 @@ export class LiveProgress {
   }
 
   /** Returns whether the event needs no line of its own. */
-  absorb({ type, address, action, message }: RunEvent): boolean {
+  absorb(event: RunEvent): boolean {
+    const { type, action } = event;
     this.waiting = undefined;
-    const key = `${action} ${address}`;
-    const alike = this.inFlight.get(key) ?? [];
-    if (type === "apply_start" || type === "action_start")
-      this.inFlight.set(key, [...alike, { message, since: Date.now() }]);
+    this.inFlight.note(event);
     if (type === "refresh_complete") this.counts.refreshed++;
-    if (/^(apply|action)_(complete|errored|skipped)$/.test(type)) {
-      if (alike.length > 1) alike.shift();
-      else this.inFlight.delete(key);
-      if (type.endsWith("_errored")) this.counts.failed++;
-      else if (type.endsWith("_complete") && action !== "read") this.counts.done++;
-    }
+    if (endsOperation(type) && type.endsWith("_errored")) this.counts.failed++;
+    if (endsOperation(type) && type.endsWith("_complete") && action !== "read") this.counts.done++;
     return type === "apply_start" || type.startsWith("refresh_");
   }
 
@@ -52,7 +46,7 @@ export class LiveProgress {
   }
 
   private lines(): StyledLine[] {
-    const operations = [...this.inFlight.values()].flat();
+    const { operations } = this.inFlight;
     const spinner = SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length];
     const more = operations.length - MOST_SHOWN;
     return [
@@ -78,9 +72,4 @@ export class LiveProgress {
     const phase = isApply ? "Applying" : (PHASES[status] ?? (this.waiting ? "Waiting" : "Starting"));
     return parts.length > 0 ? `${phase}: ${parts.join(", ")}` : phase;
   }
-}
-
-function elapsed(since: number): string {
-  const seconds = Math.floor((Date.now() - since) / 1000);
-  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${seconds % 60}s`;
 }

@@ -166,7 +166,7 @@ export class Evaluator {
   async perform<T>(node: Node | undefined, work: Work, task: () => Promise<T>): Promise<T | undefined> {
     const result = await work.attempt(async () => (this.session.canceled() ? work.skip() : task()));
     if (work.deferred && !this.pass.defers) {
-      const detail = `The provider ${work.provider} cannot deal with ${work.address} yet (${work.deferred}). A run with defer: true leaves it for a later round.`;
+      const detail = `The provider ${work.provider} cannot deal with ${work.address} yet (${work.deferred}). A run with defer: true, or the command's -defer, leaves it for a later round.`;
       work.error("provider_deferred", "Provider deferred a change", detail);
     }
     this.session.report(work.diagnostics);

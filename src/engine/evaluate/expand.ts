@@ -59,7 +59,7 @@ export function expand(
   if (reading !== "unknown" || options.mustBeKnown) {
     const problem =
       reading === "unknown"
-        ? `depends on ${options.source?.() ?? "values"} that only the apply will tell, so the instances cannot be planned. Derive ${kind === "for_each" ? "its keys" : "it"} from the configuration alone, or run with defer: true to plan them in a later round`
+        ? `depends on ${options.source?.() ?? "values"} that only the apply will tell, so the instances cannot be planned. Derive ${kind === "for_each" ? "its keys" : "it"} from the configuration alone, or run with defer: true, or the command's -defer, to plan them in a later round`
         : reading.problem;
     const code = reading === "unknown" ? "unknown_instances" : "invalid_repetition";
     diagnostics.push({ ...invalidRepetition(kind, expression, problem), code });

@@ -34,15 +34,17 @@ function fileOf(name: string): string {
 
 /**
  * The answer for an object beside which lies a file `NAME.absent`: a deferral in `fields.deferred` if the request's
- * capabilities allow one, else an error.
+ * capabilities allow one, else an error, whose summary is the text of that file.
  */
 export function absence(
   name: string,
   capabilities: Message,
   fields: { readonly diagnostics: number; readonly deferred: number },
 ): Fields {
-  if (!existsSync(join(world.directory, `${name}.absent`))) return {};
-  return capabilities.flag(1) ? { [fields.deferred]: { 1: 3 } } : { [fields.diagnostics]: error("It may not defer") };
+  const file = join(world.directory, `${name}.absent`);
+  if (!existsSync(file)) return {};
+  const summary = readFileSync(file, "utf8") || "It may not defer";
+  return capabilities.flag(1) ? { [fields.deferred]: { 1: 3 } } : { [fields.diagnostics]: error(summary) };
 }
 
 export function load(name: string, schema: BlockSchema): Value {

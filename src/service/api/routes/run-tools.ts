@@ -6,7 +6,7 @@ import { hasProviderLog, readProviderLog } from "../../store/provider-logs.js";
 import { getBriefRun } from "../../store/runs.js";
 import { needs } from "../access.js";
 import { auditOf, submissionDetails } from "../audit.js";
-import { documentBody, waitSignal } from "../replies.js";
+import { askerOf, documentBody, waitSignal } from "../replies.js";
 import { IdempotencyHeader } from "../run-form.js";
 import { readRunInputs } from "../run-inputs.js";
 import { Document, Strict } from "../schemas/common.js";
@@ -44,12 +44,14 @@ export function runToolRoutes(app: App, { services, stopping }: RouteContext): v
       const { params, query, body, headers, principal } = request;
       const inputs = readRunInputs(body, request.exactBody);
       const asked = {
+        principal,
+        asker: askerOf(reply),
         speculative: body.speculative,
         message: body.message,
         inputs,
         idempotencyKey: headers["idempotency-key"],
       };
-      const run = await rerun(services, params.runId, principal, asked, auditOf(request, 202, submissionDetails));
+      const run = await rerun(services, params.runId, asked, auditOf(request, 202, submissionDetails));
       app.bodyReader.release(request);
       const latest = await waitForAccepted(services, run, query.wait, waitSignal(reply, stopping));
       return reply.code(202).header("location", `/v1/runs/${run.id}`).send(runView(latest));
@@ -76,7 +78,7 @@ export function runToolRoutes(app: App, { services, stopping }: RouteContext): v
           "The run has no providers' log. One is kept if its environment sets TF_LOG, such as to DEBUG, and a provider logs at that level.",
         );
       }
-      return documentBody(reply, readProviderLog(services.store, id), "text/plain");
+      return documentBody(reply, readProviderLog(services.store, id), "text/plain; charset=utf-8");
     },
   );
 }

@@ -1,3 +1,4 @@
+import { isLogVariable } from "../../../base/log-variables.js";
 import { errorAt } from "../../../language/syntax/diagnostic.js";
 import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
 import { toDocument } from "../../../language/syntax/diagnostic-document.js";
@@ -29,7 +30,8 @@ export interface RepeatedInputs {
  * variable that awaits its apply is no drift. Sensitive ones are read anew, since credentials are rotated.
  */
 export async function repeatedInputs(store: Store, applied: RunRecord, kind: Trigger["kind"]): Promise<RepeatedInputs> {
-  const { variables, missing } = await keptInputs(store, applied, kind, { variables: [], env: [] });
+  const planned = await variablesOfPlan(store, scheduler, applied);
+  const { variables, missing } = await keptInputs(store, applied, planned, kind, { variables: [], env: [] });
   return { variables, problem: missing.length === 0 ? undefined : inputsAreGone(applied, missing) };
 }
 
@@ -37,10 +39,10 @@ export async function repeatedInputs(store: Store, applied: RunRecord, kind: Tri
 export async function keptInputs(
   store: Store,
   applied: RunRecord,
-  kind: Trigger["kind"],
+  planned: PlannedVariables | undefined,
+  kind: Trigger["kind"] | "rerun",
   given: RunInputs,
 ): Promise<{ readonly variables: readonly InputVariable[]; readonly missing: readonly string[] }> {
-  const planned = await variablesOfPlan(store, applied);
   const { id } = await getWorkspace(store, applied.workspace);
   const usable = (await variablesOfWorkspace(store, id, applied.workspace)).filter(({ applyOnly }) => !applyOnly);
   const env = usable.filter(({ kind }) => kind === "env");
@@ -60,17 +62,20 @@ export async function keptInputs(
   const fromEnv = own.env.flatMap((name) => inputSetBy(name) ?? []);
   const ownNames = new Set([...own.variables, ...fromEnv.filter((name) => !lostToStored(name))]);
 
-  const variables = [...planned].flatMap(([name, { json, sensitive }]): InputVariable[] =>
+  const variables = [...(planned ?? [])].flatMap(([name, { json, sensitive }]): InputVariable[] =>
     json !== undefined && (ownNames.has(name) || (kind === "drift" && !sensitive))
       ? [{ name, format: "json", text: json }]
       : [],
   );
+  // What a plan lacks is ephemeral, and a stored value may stand in for it. Without a plan, it could be any variable. The
+  // service's own runs then go on with what is stored, but whoever asks for a rerun can be told.
+  const mayUseStored = planned !== undefined || kind !== "rerun";
   const missing = [
     ...[...ownNames]
-      .filter((name) => !planned.has(name) && !storedInputs.has(name) && !setByEnv.has(name))
+      .filter((name) => !planned?.has(name) && !(mayUseStored && (storedInputs.has(name) || setByEnv.has(name))))
       .map((name) => `the variable "${name}"`),
     ...[...new Set(own.env)]
-      .filter((name) => inputSetBy(name) === undefined && !storedEnv.has(name))
+      .filter((name) => inputSetBy(name) === undefined && !storedEnv.has(name) && !isLogVariable(name))
       .map((name) => `the environment variable "${name}"`),
     ...(own.providerInputs ? ['"providerInputs"'] : []),
   ];
@@ -80,12 +85,14 @@ export async function keptInputs(
 /** It asks for a thread as a token would. What it is refused is still due, so it asks again in its next round. */
 const scheduler: Asker = { principalId: "scheduler", waitSeconds: 30 };
 
-/** None if retention has removed the plan. */
-async function variablesOfPlan(store: Store, run: RunRecord): Promise<ReadonlyMap<string, PlannedVariable>> {
+type PlannedVariables = ReadonlyMap<string, PlannedVariable>;
+
+/** Undefined if the run made no plan, or retention has removed it. */
+export async function variablesOfPlan(store: Store, asker: Asker, run: RunRecord): Promise<PlannedVariables | undefined> {
   try {
-    return await plannedVariables(store, scheduler, run.id);
+    return await plannedVariables(store, asker, run.id);
   } catch (error) {
-    if (error instanceof Refusal && error.code === "plan_not_found") return new Map();
+    if (error instanceof Refusal && error.code === "plan_not_found") return undefined;
     throw error;
   }
 }

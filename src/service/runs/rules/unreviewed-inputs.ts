@@ -3,12 +3,12 @@
  *
  * A new name in `env`, such as `BASH_ENV`, runs code that nobody has reviewed and no CI job has sent, and so can a
  * provider's argument. Such a name can come with an approval, or as a variable of the workspace, which an apply reads
- * when it starts. A new value for a name that the plan had is let through, since credentials expire.
+ * when it starts. `TF_LOG` is no exception, since a log can hold the apply's credentials. A new value for a name that the plan had is let through, since credentials expire.
  */
 import type { Principal } from "../../principal.js";
 import { Refusal } from "../../refusal.js";
 import type { Rule } from "../../store/rules.js";
-import { inputNames, type RunInputs, type RunRecord } from "../../store/run-record.js";
+import type { RunInputs, RunRecord } from "../../store/run-record.js";
 import type { Variable } from "../../store/variables.js";
 import { listed } from "../gates/verdict.js";
 import { askingForApprovals, countsFor } from "./approvals.js";
@@ -28,7 +28,7 @@ export function refuseUnreviewedInputs(
     const mayRenew = !asksApprovals || countsFor(run, rule.approvers, { principal, teams: principal.teams });
     const unreviewed = [
       ...fresh.variables.map(({ name }) => name).filter((name) => !mayRenew || !variables.includes(name)),
-      ...inputNames(fresh).env.filter((name) => !mayRenew || !env.includes(name)),
+      ...fresh.env.map(([name]) => name).filter((name) => !mayRenew || !env.includes(name)),
       ...(fresh.providerInputs === undefined ? [] : ["providerInputs"]),
     ];
     if (unreviewed.length === 0) continue;
