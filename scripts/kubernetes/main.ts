@@ -93,7 +93,10 @@ async function applyInRounds(): Promise<void> {
   report("an object without its definition is refused, with advice", isAdvised ? [] : [JSON.stringify(diagnostics)]);
   const first = await client.run(name, files, { variables, defer: true, autoApply: true });
   const last = first.nextRun ? await client.settled(String(first.nextRun)) : first;
-  report("two rounds create both", differences(["applied", 2], [last.status, last.round], JSON.stringify(last.diagnostics)));
+  report(
+    "two rounds create both",
+    differences(["applied", 2], [last.status, last.round], JSON.stringify(last.diagnostics)),
+  );
   await checkCluster("the cluster holds the objects", expectedObjects(1, true));
 }
 

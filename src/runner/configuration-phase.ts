@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { adviseDeferral } from "./deferral-advice.js";
 import type { InputValue } from "../engine/config/inputs.js";
 import { type LoadOptions, loadConfiguration } from "../engine/config/load.js";
 import { requirementsOfAll } from "../engine/config/requirements.js";
@@ -17,6 +16,7 @@ import { sensitiveVariables } from "../protocol/input-names.js";
 import type { ApplyRequest, PlanRequest, ValidateRequest } from "../protocol/phase.js";
 import { decodeSavedPlan, type SavedPlan } from "../protocol/saved-plan.js";
 import type { Report } from "./calls.js";
+import { adviseDeferral } from "./deferral-advice.js";
 import {
   addProviderSecrets,
   addSecrets,

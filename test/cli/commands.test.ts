@@ -32,7 +32,9 @@ test("plans, applies and destroys a directory", async () => {
   const applied = await checkout.run("apply", "-auto-approve", "-var", "ports=[12345678901234567890]");
   expect(applied.code).toBe(0);
   expect(applied.stdout).toMatch(/2 to add.*terraform_data\.a: Creat.*Apply complete! Resources: 2 added/s);
-  expect(applied.stdout).toContain('name = "first"\nports = tolist([\n  12345678901234567890,\n])\nsecret = <sensitive>');
+  expect(applied.stdout).toContain(
+    'name = "first"\nports = tolist([\n  12345678901234567890,\n])\nsecret = <sensitive>',
+  );
   expect(applied.stdout).not.toContain("hidden-");
 
   expect((await checkout.run("plan", "--detailed-exitcode", "--var=ports=[12345678901234567890]")).code).toBe(0);

@@ -53,7 +53,11 @@ describe.each([
 
   test.each([
     { what: "commands and flags", keys: "works\t dri\t -dep\t a --js\t", want: "workspace drift -deployment a --json" },
-    { what: "a flag's values", keys: "plan -dialect te\t -dialect=op\t", want: "plan -dialect terraform -dialect=opentofu" },
+    {
+      what: "a flag's values",
+      keys: "plan -dialect te\t -dialect=op\t",
+      want: "plan -dialect terraform -dialect=opentofu",
+    },
     {
       what: "files",
       keys: "plan -var-file pro\t -var-file=pro\t",

@@ -268,5 +268,8 @@ describe("the start of a run's id", () => {
 
 async function tokenIn(workspace: string): Promise<Client> {
   const request = { name: workspace, actions: WORKING, workspaces: [workspace] };
-  return new Client(ada.url, (await service.client.expectOk<{ token: string }>("POST", "/v1/tokens", request)).body.token);
+  return new Client(
+    ada.url,
+    (await service.client.expectOk<{ token: string }>("POST", "/v1/tokens", request)).body.token,
+  );
 }

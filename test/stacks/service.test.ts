@@ -34,7 +34,9 @@ test("the Kubernetes provider's error for a missing CRD suggests deferring, and 
     const main = `${lab.header()}resource "lab_thing" "a" { name = "a" }`;
     return (await service.client.run(workspace, { "main.tf": main })).diagnostics[0]?.detail;
   };
-  expect(await detailOf("API did not recognize GroupVersionKind from manifest (CRD may not be installed)")).toContain("-defer");
+  expect(await detailOf("API did not recognize GroupVersionKind from manifest (CRD may not be installed)")).toContain(
+    "-defer",
+  );
   expect(await detailOf("Unauthorized")).not.toContain("-defer");
 });
 

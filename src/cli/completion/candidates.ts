@@ -12,11 +12,18 @@ export interface Candidate {
 export function candidatesFor(program: Command, words: readonly string[]): Candidate[] {
   const current = words.at(-1) ?? "";
   const before = words.slice(0, -1);
-  const command = before.reduce((parent, word) => parent.commands.find((child) => child.name() === word) ?? parent, program);
+  const command = before.reduce(
+    (parent, word) => parent.commands.find((child) => child.name() === word) ?? parent,
+    program,
+  );
   // Bash makes three words of `-dialect=te`, and replaces only what follows the sign.
   if (current === "=") return choicesOf(flagNamed(command, before.at(-1)));
   const flag = flagNamed(command, before.at(before.at(-1) === "=" ? -2 : -1));
-  const candidates = flag?.required ? choicesOf(flag) : current.startsWith("-") ? flagsOf(command, current) : operandsOf(command);
+  const candidates = flag?.required
+    ? choicesOf(flag)
+    : current.startsWith("-")
+      ? flagsOf(command, current)
+      : operandsOf(command);
   return candidates.filter(({ word }) => word.startsWith(current));
 }
 

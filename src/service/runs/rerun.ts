@@ -134,7 +134,10 @@ async function inputsFor(store: Store, earlier: RunRecord, { principal, asker, i
   const isMasked = ({ name, text }: InputVariable): boolean =>
     planned?.get(name)?.sensitive === true || secrets.hide(text) !== text;
   // Not even the author is excepted: every job of a repository is the same principal, whichever branch it runs on.
-  const [mayRead, mayReveal] = [can(principal, "read", earlier.workspace), can(principal, "secrets", earlier.workspace)];
+  const [mayRead, mayReveal] = [
+    can(principal, "read", earlier.workspace),
+    can(principal, "secrets", earlier.workspace),
+  ];
   const unreadable = variables.filter((variable) => !mayRead || (isMasked(variable) && !mayReveal));
   if (unreadable.length > 0) {
     const scopes = unreadable.some(isMasked) ? 'the scopes "read" and "secrets"' : 'the scope "read"';

@@ -88,7 +88,11 @@ const scheduler: Asker = { principalId: "scheduler", waitSeconds: 30 };
 type PlannedVariables = ReadonlyMap<string, PlannedVariable>;
 
 /** Undefined if the run made no plan, or retention has removed it. */
-export async function variablesOfPlan(store: Store, asker: Asker, run: RunRecord): Promise<PlannedVariables | undefined> {
+export async function variablesOfPlan(
+  store: Store,
+  asker: Asker,
+  run: RunRecord,
+): Promise<PlannedVariables | undefined> {
   try {
     return await plannedVariables(store, asker, run.id);
   } catch (error) {
