@@ -216,8 +216,8 @@ describe("a rerun gives nothing that a new run would not:", () => {
       }`;
     const first = await ada.run(workspace, deployed(echo("a"), approving), dev);
     expect(first.status, JSON.stringify(first.diagnostics)).toBe("applied");
-    await ada.run(workspace, deployed(echo("a") + echo("b"), approving), dev);
-    expect(await again(ada, first.id)).toMatchObject({ status: "planned", deployment: "dev" });
+    const held = await ada.run(workspace, deployed(echo("a") + echo("b"), approving), { ...dev, hold: true });
+    expect(await again(ada, held.id)).toMatchObject({ status: "planned", hasChanges: true, deployment: "dev" });
   });
 });
 
@@ -256,7 +256,7 @@ describe("the start of a run's id", () => {
     await withPool(service.plinth.env.DATABASE_URL ?? "", async (pool) => {
       const { rows } = await pool.query(
         `select string_agg(quote_ident(column_name), ', ') as names from information_schema.columns
-         where table_name = 'runs' and column_name <> 'id' and is_identity = 'NO' and is_generated = 'NEVER'`,
+         where table_name = 'runs' and column_name not in ('id', 'last_lease_id') and is_identity = 'NO' and is_generated = 'NEVER'`,
       );
       const { names } = rows[0];
       await pool.query(`insert into runs (id, ${names}) select $2, ${names} from runs where id = $1`, [run.id, twin]);
