@@ -1,4 +1,4 @@
-/** The variables that turn the providers' log on. They change nothing else about a run. */
+/** The variables that turn the providers' log on. A plan is the same without them. */
 export function isLogVariable(name: string): boolean {
   return /^TF_LOG(_PROVIDER(_[A-Z0-9_]+)?)?$/.test(name);
 }

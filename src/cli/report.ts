@@ -5,9 +5,9 @@ import { failuresOf, holdsOf, missingApprovals } from "../client/gates.js";
 import type { RunEvent } from "../client/operations.js";
 import type { Run } from "../client/schema.js";
 import { counted } from "../engine/render/lines.js";
-import { membersOf } from "../engine/render/output-text.js";
-import { parseJson, stringifyJson } from "../language/values/json.js";
+import { stringifyJson } from "../language/values/json.js";
 import type { FileResult, TestSummary } from "../module-tests/results.js";
+import { InFlight } from "./show/in-flight.js";
 import { LiveProgress } from "./show/progress.js";
 import { diagnosticLine, estimateLines, eventLine, gateLines, planLines, runLink, verifiedSource } from "./show/run.js";
 import { isTerminal, print, printJsonText, printLines, printNote } from "./terminal.js";
@@ -22,7 +22,7 @@ export interface Report {
   events(events: readonly RunEvent[]): void;
   plan(document: string, run: Run): void;
   /** The reply of the outputs route, as text, so that no digit is lost. */
-  outputs(document: string): void;
+  outputs(document: string): Promise<void>;
   /** The reply of the route for a test's results. */
   tests(document: string): void;
   finished(run: Run): void;
@@ -57,7 +57,7 @@ export function jsonReport(printLine = printJsonText): Report {
       for (const event of events) printLine(stringifyJson(event));
     },
     plan: (document) => printAs("plan", document),
-    outputs: (document) => printAs("outputs", document),
+    outputs: async (document) => printAs("outputs", document),
     tests: (document) => printAs("tests", document),
     finished: (run) => printAs("run", stringifyJson(run)),
   };
@@ -65,6 +65,8 @@ export function jsonReport(printLine = printJsonText): Report {
 
 function textReport(url: string): Report {
   let live: LiveProgress | undefined;
+  /** Takes the place of `live` where there is no terminal. */
+  let inFlight: InFlight | undefined;
   let lastWaiting: string | undefined;
   return {
     planFormat: "text",
@@ -77,14 +79,22 @@ function textReport(url: string): Report {
       if (isTerminal(process.stdout)) {
         live ??= new LiveProgress(run);
         live.update(run, waiting);
-      } else if (waiting && waiting !== lastWaiting) print(`Waiting: ${waiting}`);
+      } else {
+        if (waiting && waiting !== lastWaiting) print(`Waiting: ${waiting}`);
+        inFlight ??= new InFlight();
+        for (const reminder of inFlight.reminders()) print(reminder);
+      }
       lastWaiting = waiting;
     },
     resting() {
       live?.stop();
       live = undefined;
+      inFlight = undefined;
     },
-    events: (events) => printLines(events.filter((event) => !live?.absorb(event)).map(eventLine)),
+    events(events) {
+      for (const event of events) inFlight?.note(event);
+      printLines(events.filter((event) => !live?.absorb(event)).map(eventLine));
+    },
     plan: (document, run) =>
       printLines([{ text: "" }, ...gateLines(run), ...planLines(document), ...estimateLines(run), { text: "" }]),
     outputs: printOutputs,
@@ -93,12 +103,10 @@ function textReport(url: string): Report {
   };
 }
 
-function printOutputs(document: string): void {
-  const lines = [...membersOf(parseJson(document))].map(([name, json]) => {
-    const output = membersOf(json);
-    return `${name} = ${output.get("sensitive") ? "<sensitive>" : stringifyJson(output.get("value") ?? null)}`;
-  });
-  if (lines.length > 0) print(`\nOutputs:\n\n${lines.join("\n")}`);
+async function printOutputs(document: string): Promise<void> {
+  const { outputLines, parseOutputs } = await import("./show/outputs.js");
+  const lines = outputLines(parseOutputs(document), { masked: true });
+  if (lines.length > 0) printLines([{ text: "\nOutputs:\n" }, ...lines]);
 }
 
 function printDiagnostics(diagnostics: Run["diagnostics"]): void {

@@ -236,7 +236,7 @@ export class RunFollower {
     const query = { deployment: deployment ?? undefined, version: stateVersion ?? (baseVersion || undefined) };
     const request = this.client.text("getOutputs", { params: { name: workspace }, query });
     const document = await unless("state_not_found", request);
-    if (document !== undefined) this.report.outputs(document);
+    if (document !== undefined) await this.report.outputs(document);
   }
 
   /** The first signal cancels, the second kills, and the third leaves the run to itself. */

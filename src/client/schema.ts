@@ -895,6 +895,14 @@ export type Run = {
     /** Several principals may share a name. */
     readonly name: string;
   } | null;
+  /** Of a rerun of work that was not applied: who sent that. Under a rule, they cannot approve it either. */
+  readonly coauthors: readonly {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly kind: "person" | "token" | "job";
+    /** Several principals may share a name. */
+    readonly name: string;
+  }[];
   /** What a CI system has signed about the job that sent the configuration. */
   readonly source: {
     readonly issuer: string;

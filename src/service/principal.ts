@@ -55,12 +55,12 @@ export function isAuthor(
   }: {
     readonly author: {
       readonly principal?: PrincipalRef | undefined;
-      readonly senders?: readonly PrincipalRef[] | undefined;
+      readonly coauthors?: readonly PrincipalRef[] | undefined;
     };
     readonly createdBy: string;
   },
   { id, name }: PrincipalRef,
 ): boolean {
-  if (author.senders?.some((sender) => sender.id === id)) return true;
+  if (author.coauthors?.some((coauthor) => coauthor.id === id)) return true;
   return author.principal === undefined ? name === createdBy : id === author.principal.id;
 }

@@ -6,7 +6,7 @@ import { connect } from "../client/connection.js";
 import { unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import { wholeNumber } from "../flags.js";
-import { formatOutput, type Outputs, outputLines, parseOutputs } from "../show/outputs.js";
+import type { Outputs } from "../show/outputs.js";
 import { print, printJson, printJsonText, printLines, printNote, printRaw } from "../terminal.js";
 
 interface OutputFlags extends ClientFlags {
@@ -27,6 +27,7 @@ export function addOutputCommand(program: Command): void {
 
 /** Revealing needs `secrets` and is audited, so it is asked for only when a sensitive value is to be printed. */
 async function readOutputs(flags: OutputFlags, reveal: boolean | undefined): Promise<Outputs> {
+  const { parseOutputs } = await import("../show/outputs.js");
   return parseOutputs(await connect().text("getOutputs", stateInput(flags, { version: flags.at, reveal })));
 }
 
@@ -41,6 +42,7 @@ async function printAll(flags: OutputFlags): Promise<void> {
     return printJson(whole ?? outputs);
   }
   if (outputs.size === 0) printNote(`There are no outputs in ${placeOf(flags)}.`);
+  const { outputLines } = await import("../show/outputs.js");
   printLines(outputLines(outputs, { masked: !flags.showSensitive }));
 }
 
@@ -50,6 +52,7 @@ async function printOne(name: string, flags: OutputFlags): Promise<void> {
   if (output === undefined) throw new CommandError(`There is no output "${name}" in ${placeOf(flags)}.`);
   const value = output.get("value") ?? null;
   if (flags.json) return printJsonText(stringifyJson(value));
+  const { formatOutput } = await import("../show/outputs.js");
   if (!flags.raw) return print(formatOutput(output));
   if (value === null || isJsonArray(value) || isJsonObject(value)) {
     throw new CommandError(`-raw prints a string, a number or a bool, and "${name}" is none. Use -json.`);

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { membersOf } from "../../engine/render/output-text.js";
-import { isJsonArray, type Json, parseJson, stringifyJson } from "../../language/values/json.js";
+import { isJsonArray, type Json, membersOf, parseJson, stringifyJson } from "../../language/values/json.js";
 import { withInputFlag } from "../client/command.js";
 import { checkFileIsNew, type GenerationFlags, withGenerationFlag, writeGeneratedConfig } from "../generated-config.js";
 import { jsonReport, type Report } from "../report.js";

@@ -6,7 +6,6 @@ import { connect } from "../client/connection.js";
 import { LARGEST_PAGE, take } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import { wholeNumber } from "../flags.js";
-import { objectReportLines, objectTitle } from "../show/object.js";
 import { printJson, printLines } from "../terminal.js";
 
 interface Flags extends ClientFlags {
@@ -45,6 +44,7 @@ async function show(address: string | undefined, flags: Flags): Promise<void> {
   ]);
   if (!flags.json) {
     const report = { object, dependencies, dependents, history };
+    const { objectReportLines } = await import("../show/object.js");
     return printLines(objectReportLines(report, { masked: !reveal, limit: flags.limit }));
   }
   printJson({
@@ -68,6 +68,7 @@ async function chooseObject(client: Client, address: string | undefined, flags: 
     throw new CommandError(`The id ${id} is in the deployment ${found.deployment}. Name that with -deployment.`);
   }
   if (items.length > 1) {
+    const { objectTitle } = await import("../show/object.js");
     throw new CommandError(`Several objects have the id ${id}. Name one: ${items.map(objectTitle).join(", ")}.`);
   }
   return { address: found.address, deposed: found.deposed ?? undefined };

@@ -8,7 +8,6 @@ import { LARGEST_PAGE, take } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import { wholeNumber } from "../flags.js";
 import { printList, shortTime } from "../show/records.js";
-import { diffLines, objectLines, objectsIn } from "../show/state.js";
 import { printJson, printJsonText, printLines, printNote } from "../terminal.js";
 import { addStateObjectCommand } from "./state-object.js";
 
@@ -76,6 +75,7 @@ async function list(selectors: string[], flags: ClientFlags & { readonly id?: st
 
 async function show(selector: string | undefined, flags: ReadFlags): Promise<void> {
   const input = stateInput(flags, { version: flags.at, reveal: flags.showSensitive });
+  const { objectLines, objectsIn } = await import("../show/state.js");
   const objects = objectsIn(parseJson(await connect().text("getSnapshot", input))).filter(
     (object) => selector === undefined || isWithin(String(object.get("address")), selector),
   );
@@ -119,6 +119,7 @@ export async function diff(given: number | undefined, flags: ReadFlags & { reado
   const { params, query } = stateInput(flags, { from: flags.from, reveal: flags.showSensitive });
   const document = await client.text("getStateDiff", { params: { ...params, version }, query });
   if (flags.json) return printJsonText(document);
+  const { diffLines } = await import("../show/state.js");
   const lines = diffLines(parseJson(document), { masked: !flags.showSensitive });
   if (lines.length > 0) printLines(lines);
   else printNote("The two versions hold the same.");

@@ -1,8 +1,7 @@
 // One object with its relations and its history, as text.
 import { remarksOn } from "../../client/object-history.js";
 import type { Item, Reply } from "../../client/operations.js";
-import { membersOf } from "../../engine/render/output-text.js";
-import { parseJson, stringifyJson } from "../../language/values/json.js";
+import { membersOf, parseJson, stringifyJson } from "../../language/values/json.js";
 import type { Style, StyledLine } from "../terminal.js";
 import { shortTime } from "./records.js";
 import { objectLines } from "./state.js";

@@ -1,6 +1,6 @@
 // Outputs, as `tofu output` and `tofu apply` print them.
-import { formatValue, membersOf } from "../../engine/render/output-text.js";
-import { type JsonObject, parseJson } from "../../language/values/json.js";
+import { formatValue } from "../../engine/render/output-text.js";
+import { type JsonObject, membersOf, parseJson } from "../../language/values/json.js";
 import type { StyledLine } from "../terminal.js";
 
 export type Outputs = ReadonlyMap<string, JsonObject>;

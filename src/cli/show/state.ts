@@ -1,9 +1,9 @@
 // The snapshot and the diff of a state, as text.
 
 import { formatLine } from "../../engine/render/lines.js";
-import { elementsOf, formatValue, membersOf } from "../../engine/render/output-text.js";
+import { formatValue } from "../../engine/render/output-text.js";
 import { holdsLines, storedLines } from "../../engine/render/stored-lines.js";
-import { type Json, type JsonObject, stringifyJson } from "../../language/values/json.js";
+import { elementsOf, type Json, type JsonObject, membersOf, stringifyJson } from "../../language/values/json.js";
 import type { Style, StyledLine } from "../terminal.js";
 
 const MARKS = new Map<Json | undefined, { readonly symbol: string; readonly style: Style }>([

@@ -32,6 +32,8 @@ export function useApprovalOffer(run: Run): ApprovalOffer {
   const helped = lacking.filter((rule) => rule.teams.length === 0 || rule.teams.some((team) => teams.includes(team)));
   if (lacking.length > 0) {
     if (run.author?.id === principal.id) return none("You are its author, so others must approve it.");
+    if (run.coauthors.some(({ id }) => id === principal.id))
+      return none("You sent its configuration, so others must approve it.");
     if (principal.kind === "job") return none("A CI job cannot approve it.");
     if (helped.length === 0) return none("You are in none of the teams whose approval it lacks.");
   }

@@ -50,7 +50,7 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
               {run.operation === "plan" && <Stages run={run} activity={activity} />}
               <RunNotices run={run} />
               <Gates run={run} onChanged={loading.reload} />
-              {run.inDoubt.length > 0 && <Doubts place={place} runId={id} />}
+              {run.inDoubt.length > 0 && <Doubts place={place} runId={run.id} />}
               <Diagnostics diagnostics={run.diagnostics} />
               <Tabs tabs={tabs} current={current} link={(each) => runLink(id, each)} />
               {(current === "plan" || current === "review" || current === "graph") && !hasPlan(run) && (

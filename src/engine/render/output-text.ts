@@ -1,6 +1,13 @@
 // A value as `tofu output` writes it.
 
-import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../../language/values/json.js";
+import {
+  elementsOf,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  membersOf,
+  stringifyJson,
+} from "../../language/values/json.js";
 import { quoteText } from "../../language/values/text.js";
 import { escapeControls } from "./lines.js";
 
@@ -15,14 +22,6 @@ export interface Shape {
 }
 
 const COLLECTIONS = ["list", "set", "map"];
-
-export function membersOf(json: Json | undefined): JsonObject {
-  return isJsonObject(json) ? json : new Map();
-}
-
-export function elementsOf(json: Json | undefined): readonly Json[] {
-  return isJsonArray(json) ? json : [];
-}
 
 export function formatValue(value: Json, shape: Shape, indent = ""): string {
   if (shape.hidden === true) return "(sensitive value)";

@@ -1,13 +1,19 @@
 // A change to a stored value that holds text of several lines, printed as a plan prints it. A state has no schemas, so
 // this compares plain JSON.
 
-import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../../language/values/json.js";
+import {
+  elementsOf,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  membersOf,
+  stringifyJson,
+} from "../../language/values/json.js";
 import { compareText } from "../../language/values/text.js";
 import { alignSequences } from "./align.js";
 import { compareLines, isMultiLine } from "./compare-lines.js";
 import { type Difference, editOf } from "./difference.js";
 import type { Line } from "./lines.js";
-import { elementsOf, membersOf } from "./output-text.js";
 import { DifferencePrinter } from "./print-difference.js";
 
 type Side = Json | undefined;

@@ -20,6 +20,14 @@ export function isJsonObject(json: Json | undefined): json is JsonObject {
   return json instanceof Map;
 }
 
+export function membersOf(json: Json | undefined): JsonObject {
+  return isJsonObject(json) ? json : new Map();
+}
+
+export function elementsOf(json: Json | undefined): readonly Json[] {
+  return isJsonArray(json) ? json : [];
+}
+
 export function isJsonArray(json: Json | undefined): json is JsonArray {
   return Array.isArray(json);
 }

@@ -70,6 +70,7 @@ export function runView(run: BriefRun): Run {
     stateVersion: run.publishedVersion,
     createdBy: run.createdBy,
     author: run.author.principal ?? null,
+    coauthors: [...(run.author.coauthors ?? [])],
     // Git allows a branch whose name only looks like "main".
     source: run.author.source ? visibleTexts(run.author.source) : null,
     approvedBy: run.approvedBy,

@@ -71,7 +71,7 @@ export async function rerun(
       // A job's commit says nothing of a bundle that the job did not send.
       source: undefined,
       mayApply: can(principal, "apply", workspace),
-      senders: sendersOf(earlier),
+      coauthors: coauthorsOf(earlier).filter(({ id }) => id !== principal.id),
     },
     createdBy: principal.name,
     idempotencyKey: asked.idempotencyKey,
@@ -93,10 +93,10 @@ async function runToRepeat(store: Store, runId: string): Promise<RunRecord> {
 }
 
 /** Work that has not been applied stays that of those who sent it, whoever plans it again. */
-function sendersOf({ status, author }: RunRecord): PrincipalRef[] {
+function coauthorsOf({ status, author }: RunRecord): PrincipalRef[] {
   if (status === "applied") return [];
-  const senders = [...(author.senders ?? []), ...(author.principal ? [author.principal] : [])];
-  return [...new Map(senders.map((sender) => [sender.id, sender])).values()];
+  const coauthors = [...(author.coauthors ?? []), ...(author.principal ? [author.principal] : [])];
+  return [...new Map(coauthors.map((coauthor) => [coauthor.id, coauthor])).values()];
 }
 
 /**

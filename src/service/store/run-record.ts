@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { isLogVariable } from "../../base/log-variables.js";
 import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import type { Durations } from "../../engine/pace/durations.js";
 import type { Estimate } from "../../engine/pace/longest-path.js";
@@ -174,7 +173,7 @@ export interface Author {
   /** Missing from runs that are older than principals. */
   readonly principal?: PrincipalRef | undefined;
   /** Of a rerun whose configuration has not been applied: whose it is. Their approvals count no more than the author's. */
-  readonly senders?: readonly PrincipalRef[] | undefined;
+  readonly coauthors?: readonly PrincipalRef[] | undefined;
   /** Set if a CI job sent the run's bundle. */
   readonly source?: VerifiedSource | undefined;
   /** The patterns of the workspaces that the token reaches. Empty for runs that are older than this field. */
@@ -215,11 +214,10 @@ export interface RunInputs {
   readonly providerInputs?: string | undefined;
 }
 
-/** Without those that only turn the log on, which no later run or review needs to know of. */
 export function inputNames({ variables, env, providerInputs }: RunInputs): InputNames {
   return {
     variables: variables.map(({ name }) => name),
-    env: env.map(([name]) => name).filter((name) => !isLogVariable(name)),
+    env: env.map(([name]) => name),
     providerInputs: providerInputs !== undefined,
   };
 }

@@ -305,6 +305,10 @@ export const Run = Type.Object(
     stateVersion: Nullable(Type.Integer({ description: "The version that the apply made, if it made one." })),
     createdBy: Type.String(),
     author: Nullable(PrincipalRef),
+    coauthors: Type.Array(PrincipalRef, {
+      description:
+        "Of a rerun of work that was not applied: who sent that. Under a rule, they cannot approve it either.",
+    }),
     source: Nullable(VerifiedSource),
     approvedBy: Nullable(Type.String()),
     pool: Nullable(
