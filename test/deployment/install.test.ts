@@ -51,7 +51,7 @@ test("`npm run demo` works on a fresh clone, and again on its data", async () =>
   for (const workspace of ["demo", "demo-2"]) {
     const output = await runChecked("npm", ["run", "demo"], options);
     expect(output).toContain(`in the workspace ${workspace}\n`);
-    expect(output).toMatch(/3 to add.*Apply complete!.*endpoints = \{"api":"10\.0\.0\.10:8443"/s);
+    expect(output).toMatch(/3 to add.*Apply complete!.*endpoints = \{\n {2}"api" = "10\.0\.0\.10:8443"/s);
   }
 });
 

@@ -87,7 +87,8 @@ const mirror = join(toolchainDirectory, "mirror");
 /** The absolute path of a program. Its companions (`initdb`, `ssh-keygen`) are beside it or on the PATH. */
 export function tool(name: Tool): string {
   const { prefix, pinned } = TOOLS[name];
-  const variable = name.toUpperCase().replace("-", "_");
+  // Oh My Zsh exports ZSH, as the path of its own directory.
+  const variable = name === "zsh" ? "ZSH_PROGRAM" : name.toUpperCase().replace("-", "_");
   const found = process.env[variable] ?? (pinned ? undefined : findOnSystem(name));
   return found ?? join(install(prefix, name, `set ${variable} to the program's path`), "bin", name);
 }

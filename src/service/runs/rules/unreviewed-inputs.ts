@@ -3,7 +3,8 @@
  *
  * A new name in `env`, such as `BASH_ENV`, runs code that nobody has reviewed and no CI job has sent, and so can a
  * provider's argument. Such a name can come with an approval, or as a variable of the workspace, which an apply reads
- * when it starts. `TF_LOG` is no exception, since a log can hold the apply's credentials. A new value for a name that the plan had is let through, since credentials expire.
+ * when it starts. `TF_LOG` is no exception, since a log can hold the apply's credentials. A new value for a name
+ * that the plan had is let through, since credentials expire.
  */
 import type { Principal } from "../../principal.js";
 import { Refusal } from "../../refusal.js";
