@@ -3,6 +3,7 @@ import { fallsShort } from "../../base/apply-result.js";
 import type { Reply, Run } from "../../index.js";
 import { Notice } from "../components/notice.js";
 import { shortId } from "../format.js";
+import { useMay } from "../permissions.js";
 import { pace, useLoad } from "../requests.js";
 import { runLink, workspaceLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
@@ -25,6 +26,7 @@ const stuckReasons: readonly Reply<"getWaiting">["reason"][] = ["no_worker", "no
 /** What the status alone does not say. */
 export function RunNotices({ run }: { run: Run }): VNode {
   const { status, approval, trigger } = run;
+  const may = useMay();
   return (
     <>
       {(status === "queued" || status === "apply_queued") && <Waiting runId={run.id} />}
@@ -48,7 +50,10 @@ export function RunNotices({ run }: { run: Run }): VNode {
         <Notice icon="info" title="Started because outputs that it reads have changed">
           <p class="row">
             {trigger.upstreams.map(({ workspace }) => (
-              <a key={workspace} href={workspaceLink(workspace, undefined, "outputs")}>
+              <a
+                key={workspace}
+                href={may("read", workspace) ? workspaceLink(workspace, undefined, "outputs") : undefined}
+              >
                 {workspace}
               </a>
             ))}

@@ -42,6 +42,7 @@ async function borrowPlan(
     new Refusal(
       "plan_not_found",
       `The run is ${run.status} and has no plan. A run has one from when it is planned until PLINTH_RETENTION_DAYS after its end.`,
+      "The run has no plan. It has not made one, or it is so old that its plan is no longer kept.",
     );
   if (bytes === undefined) throw notFound();
   async function* saved(): AsyncGenerator<Buffer> {
