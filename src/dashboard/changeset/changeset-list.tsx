@@ -47,7 +47,7 @@ export function ChangesetList(): VNode {
         <Loaded loading={pages} what="the changesets">
           {({ items }) =>
             items.length > 0 ? (
-              <Table label="Changesets" columns={columns} rows={items} keyOf={({ id }) => id} />
+              <Table label="Changesets" columns={columns} rows={items} keyOf={({ id }) => id} flowing />
             ) : (
               <Empty icon="clock" title="No changesets yet">
                 <p>

@@ -18,12 +18,14 @@ interface Props<Row> {
   readonly keyOf: (row: Row) => string | number;
   /** On a narrow screen, each row becomes a block with a line for each column. */
   readonly stacked?: boolean;
+  /** On a narrow screen, the first cell gets a line, and all others follow it untitled. For cells that explain themselves. */
+  readonly flowing?: boolean;
 }
 
-export function Table<Row>({ label, columns, rows, keyOf, stacked }: Props<Row>): VNode {
+export function Table<Row>({ label, columns, rows, keyOf, stacked, flowing }: Props<Row>): VNode {
   return (
     <div>
-      <table aria-label={label} class={stacked ? "stacked" : undefined}>
+      <table aria-label={label} class={stacked ? "stacked" : flowing ? "flowing" : undefined}>
         <thead>
           <tr>
             {columns.map(({ title, width, minor, buttons }) => (
