@@ -2502,6 +2502,8 @@ export interface Operations {
           | "discarded"
           | "stale"
           | "interrupted";
+        /** Lists only the plans with changes that wait at `planned`, whoever may approve them. */
+        readonly awaitingApproval?: boolean;
         /** True lists only drift checks, and false leaves them out. */
         readonly driftCheck?: boolean;
         /** The name of a stack's deployment: up to 90 letters, digits, hyphens and underscores. */
@@ -2538,6 +2540,8 @@ export interface Operations {
           | "discarded"
           | "stale"
           | "interrupted";
+        /** Lists only the plans with changes that wait at `planned`, whoever may approve them. */
+        readonly awaitingApproval?: boolean;
         /** True lists only drift checks, and false leaves them out. */
         readonly driftCheck?: boolean;
         /** Lists only the plans with changes that the caller can move on, by an approval or an override. */

@@ -22,6 +22,7 @@ describe("a saved plan", () => {
       new RegExp(`^### Plan: 2 to add.*${service.plinth.url}/#/runs/${id}`, "s"),
     );
     expect(await checkout.ok("runs", "plan", id, "-markdown")).toBe(checkout.read("plan.md"));
+    expect(await checkout.json("runs", "list", "-awaiting-approval")).toMatchObject([{ id }]);
     expect(await checkout.ok("runs", "list")).toMatch(/plan +planned +\+2 ~0 -0 .* one\\ntwo\\x1b\[2J\n$/);
     expect(await checkout.ok("runs", "show", id)).toMatch(/Status: +planned\n.*Labels: +commit=abc\n/s);
     expect(await checkout.ok("runs", "plan", id)).not.toContain("hidden-first");
@@ -35,6 +36,7 @@ describe("a saved plan", () => {
     expect(await checkout.refused("apply", "saved")).toContain("it is applied");
     const types = jsonLines(await checkout.ok("runs", "events", id, "-json")).map(({ type }) => type);
     expect(types.sort()).toEqual(["apply_complete", "apply_complete", "apply_start", "apply_start"]);
+    expect(await checkout.json("runs", "list", "-awaiting-approval")).toEqual([]);
     expect(await checkout.json("runs", "list", "-status=applied", "-limit=1")).toMatchObject([{ id }]);
   });
 

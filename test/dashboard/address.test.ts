@@ -72,3 +72,19 @@ test("a list that is loaded whole keeps its page too", async () => {
   await page.goBack();
   await pager(page).toBe("1–50 of 60");
 });
+
+test("the runs that need approval are a filter of their own", async () => {
+  const { client } = service;
+  const name = await client.createWorkspace();
+  await client.run(name, { "main.tf": data("a") }, { autoApply: true, message: "Applied" });
+  await client.run(name, { "main.tf": data("a") }, { message: "Unchanged" });
+  await client.run(name, { "main.tf": data("b") }, { speculative: true, message: "Speculative" });
+  await client.run(name, { "main.tf": data("b") }, { message: "Waiting" });
+  for (const route of ["runs", `workspaces/${name}`]) {
+    const page = await open(route);
+    await page.getByLabel("Status").selectOption("Needs approval");
+    await query(page).toBe("status=needs_approval");
+    await page.reload();
+    await textOf(page.locator("[data-row]")).toBe("Waiting");
+  }
+});

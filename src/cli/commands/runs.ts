@@ -32,6 +32,7 @@ import { addRunTools } from "./run-tools.js";
 
 interface ListFlags extends ClientFlags {
   readonly all?: boolean;
+  readonly awaitingApproval?: boolean;
   readonly awaitingMe?: boolean;
   readonly status?: Run["status"];
   readonly limit: number;
@@ -54,6 +55,7 @@ export function addRunsCommands(program: Command): void {
   const runs = program.command("runs").description("list, follow, approve and stop runs");
   stateCommand(runs, "list", "list runs, newest first")
     .option("--all", "of all workspaces, even if PLINTH_WORKSPACE is set")
+    .option("--awaiting-approval", "only the plans that wait for someone to approve them")
     .addOption(new Option("--awaiting-me", "the plans that you can approve, in all workspaces").conflicts("deployment"))
     .option("--status <status>", "only those with this status")
     .option("--limit <count>", "how many", wholeNumber, 20)
@@ -85,7 +87,11 @@ export function addRunsCommands(program: Command): void {
 }
 
 async function list(flags: ListFlags): Promise<void> {
-  const query = { status: flags.status, limit: Math.min(flags.limit, LARGEST_PAGE) };
+  const query = {
+    status: flags.status,
+    awaitingApproval: flags.awaitingApproval,
+    limit: Math.min(flags.limit, LARGEST_PAGE),
+  };
   if (flags.all && flags.deployment) throw new CommandError("A deployment belongs to one workspace. Leave out -all.");
   const runs =
     flags.all || flags.awaitingMe || !(flags.workspace || flags.deployment)

@@ -13,15 +13,21 @@ import { pace } from "../requests.js";
 import { type Place, runLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { RunCounts } from "./result.js";
-import { RunStatus, runKind, runTitle, statusLooks } from "./status.js";
+import { awaitingLook, RunStatus, runKind, runTitle, statusLooks } from "./status.js";
+
+/** The service has no status of this name, but it is the one that a person looks for first. */
+const choices = { needs_approval: awaitingLook, ...statusLooks };
 
 /** The runs of one place, or of all workspaces. */
 export function RunList({ place }: { place?: Place }): VNode {
   const { client } = useSignedIn();
   const [filters, setFilters] = useFilters("status", "driftChecks");
-  const status = statusIn(statusLooks, filters.status);
+  const status = statusIn(choices, filters.status);
   const withChecks = filters.driftChecks !== undefined;
-  const filter = { status, driftCheck: withChecks ? undefined : false };
+  const filter = {
+    ...(status === "needs_approval" ? { awaitingApproval: true } : { status }),
+    driftCheck: withChecks ? undefined : false,
+  };
   const pages = usePages(
     (paging, signal) =>
       place
@@ -37,7 +43,7 @@ export function RunList({ place }: { place?: Place }): VNode {
   return (
     <section class="card">
       <div class="bar row">
-        <StatusFilter looks={statusLooks} chosen={status} onChoose={(chosen) => setFilters({ status: chosen })} />
+        <StatusFilter looks={choices} chosen={status} onChoose={(chosen) => setFilters({ status: chosen })} />
         <label class="row">
           <input
             type="checkbox"
@@ -80,7 +86,7 @@ export function RunTable({ runs, place }: { runs: readonly Run[]; place?: Place 
     { title: "Changes", width: "13%", minor: true, cell: (run) => <RunCounts run={run} /> },
     { title: "Created", width: "11%", minor: true, cell: (run) => <Ago time={run.createdAt} /> },
   ];
-  return <Table label="Runs" columns={columns} rows={runs} keyOf={({ id }) => id} />;
+  return <Table label="Runs" columns={columns} rows={runs} keyOf={({ id }) => id} flowing />;
 }
 
 function RunName({ run, showDeployment }: { run: Run; showDeployment: boolean }): VNode {

@@ -39,7 +39,7 @@ export const statusLooks: Readonly<Record<Run["status"], Look>> = {
   stale: { label: "Stale", tone: "plain", icon: "dash" },
 };
 
-const awaitingLook: Look = { label: "Needs approval", tone: "warn", icon: "pause" };
+export const awaitingLook: Look = { label: "Needs approval", tone: "warn", icon: "pause" };
 
 export function needsApproval({ status, speculative, hasChanges }: RunDigest): boolean {
   return status === "planned" && hasChanges && !speculative;

@@ -44,14 +44,18 @@ function listRoutes(app: App, store: Store): void {
     querystring: Strict({
       ...numberPaging,
       status: Type.Optional(RunStatus),
+      awaitingApproval: Type.Boolean({
+        default: false,
+        description: "Lists only the plans with changes that wait at `planned`, whoever may approve them.",
+      }),
       driftCheck: Type.Optional(
         Type.Boolean({ description: "True lists only drift checks, and false leaves them out." }),
       ),
     }),
     response: { 200: PageOf(Run) },
   };
-  async function page(query: RunFilter & PageRequest): Promise<Page<Run>> {
-    const { items, next } = await listRuns(store, query, query);
+  async function page(query: RunFilter & PageRequest & { awaitingApproval: boolean }): Promise<Page<Run>> {
+    const { items, next } = await listRuns(store, { ...query, waiting: query.awaitingApproval }, query);
     return { items: items.map(runView), next };
   }
 
