@@ -9,7 +9,7 @@ const { service, open, newToken } = useDashboard();
 
 let name: string;
 let waiting: Run;
-let halfApproved: Run;
+let partlyApproved: Run;
 beforeAll(async () => {
   const { client } = service;
   name = await client.createWorkspace();
@@ -19,28 +19,28 @@ beforeAll(async () => {
   waiting = await client.run(name, { "main.tf": data("a") + data("b") + secret });
 
   const ruled = await client.createWorkspace();
-  await ruleFor(client, ruled, { approvals: 2 });
-  halfApproved = await client.run(ruled, { "main.tf": data("a") });
+  await ruleFor(client, ruled, { approvals: 3 });
+  partlyApproved = await client.run(ruled, { "main.tf": data("a") });
   const { token } = await newToken(["apply", "read"]);
-  await new Client(service.plinth.url, token).expectOk("POST", `/v1/runs/${halfApproved.id}/apply`, {});
+  await new Client(service.plinth.url, token).expectOk("POST", `/v1/runs/${partlyApproved.id}/apply`, {});
 });
 
 const controls = {
   waiting: ["Approve and apply", "Discard", "Console"],
-  halfApproved: ["Approve", "Discard"],
+  partlyApproved: ["Approve", "Discard"],
   variables: ["Check for drift", "Plan the last applied again", "Console", "New variable", "Edit", "Delete"],
   outputs: ["Reveal"],
   settings: ["For me", "Variable sets", "New variable set", "Tokens", "Audit log"],
 };
 type Offers = Record<keyof typeof controls, string[]>;
 
-const reader: Offers = { waiting: [], halfApproved: [], variables: [], outputs: [], settings: ["Variable sets"] };
+const reader: Offers = { waiting: [], partlyApproved: [], variables: [], outputs: [], settings: ["Variable sets"] };
 const planning = ["Check for drift", "Plan the last applied again", "Console"];
 const planner: Offers = { ...reader, waiting: ["Discard", "Console"], variables: planning };
 const approver: Offers = {
   ...reader,
   waiting: ["Approve and apply"],
-  halfApproved: ["Approve"],
+  partlyApproved: ["Approve"],
   settings: ["For me", "Variable sets"],
 };
 
@@ -59,7 +59,7 @@ test.each([
   const page = await open("nowhere", { token: (await newToken(scopes)).token });
   const pages = [
     ["waiting", `runs/${waiting.id}`, "terraform_data.b"],
-    ["halfApproved", `runs/${halfApproved.id}`, "1 of 2 approvals"],
+    ["partlyApproved", `runs/${partlyApproved.id}`, "1 of 3 approvals"],
     ["variables", `workspaces/${name}/variables`, "north"],
     ["outputs", `workspaces/${name}/outputs`, "key"],
     ["settings", "settings/variable-sets", "No variable sets yet"],
