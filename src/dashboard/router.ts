@@ -6,6 +6,9 @@ export type RunTab = (typeof runTabs)[number];
 export const workspaceTabs = ["runs", "resources", "outputs", "history", "variables", "rules", "console"] as const;
 export type WorkspaceTab = (typeof workspaceTabs)[number];
 
+export const objectTabs = ["attributes", "history", "dependencies", "dependents"] as const;
+export type ObjectTab = (typeof objectTabs)[number];
+
 export const settingsTabs = [
   "tokens",
   "teams",
@@ -27,12 +30,20 @@ export interface Place {
   readonly deployment: string | undefined;
 }
 
+/** One object of one state. */
+export interface Subject {
+  readonly place: Place;
+  readonly address: string;
+  readonly deposed: string | undefined;
+}
+
 export type Route =
   | { readonly page: (typeof lists)[number] | "unknown" }
   | { readonly page: "settings"; readonly tab: SettingsTab | undefined; readonly id: string | undefined }
   | { readonly page: "run"; readonly id: string; readonly tab: RunTab | undefined }
   | { readonly page: "changeset"; readonly id: string }
   | { readonly page: "workspace"; readonly place: Place; readonly tab: WorkspaceTab }
+  | { readonly page: "object"; readonly subject: Subject; readonly tab: ObjectTab }
   | { readonly page: "version"; readonly place: Place; readonly version: number };
 
 /** What can stand in a request's path as it is. A link with `..` must not steer a request to another route. */
@@ -49,9 +60,17 @@ function parseRoute(hash: string): Route {
   if (section === "changesets") return { page: "changeset", id };
   if (section !== "workspaces") return { page: "unknown" };
   const place = { name: id, deployment: new URLSearchParams(query).get("deployment") ?? undefined };
+  if (tab === "object") return parseObject(place, version, new URLSearchParams(query));
   if (tab === "history" && /^[1-9]\d*$/.test(version ?? ""))
     return { page: "version", place, version: Number(version) };
   return { page: "workspace", place, tab: workspaceTabs.find((name) => name === tab) ?? "runs" };
+}
+
+function parseObject(place: Place, tab: string | undefined, query: URLSearchParams): Route {
+  const address = query.get("address");
+  if (!address) return { page: "unknown" };
+  const subject = { place, address, deposed: query.get("deposed") || undefined };
+  return { page: "object", subject, tab: objectTabs.find((name) => name === tab) ?? "attributes" };
 }
 
 function parseSettings(name: string | undefined, id: string | undefined): Route {
@@ -90,6 +109,15 @@ export function workspaceLink(name: string, deployment?: string | null, tab?: st
 
 export function versionLink(name: string, deployment: string | null | undefined, version: number): string {
   return workspaceLink(name, deployment, `history/${version}`);
+}
+
+export function objectLink(
+  { name, deployment }: Place,
+  { address, deposed }: { readonly address: string; readonly deposed?: string | null | undefined },
+  tab?: ObjectTab,
+): string {
+  const query = new URLSearchParams({ ...(deployment && { deployment }), address, ...(deposed && { deposed }) });
+  return `#/workspaces/${name}/object${tab ? `/${tab}` : ""}?${query}`;
 }
 
 export function settingsLink(tab: SettingsTab, id?: string): string {

@@ -10,6 +10,7 @@ import { Principal } from "./components/principal.js";
 import { Facts } from "./components/table.js";
 import { Words } from "./components/words.js";
 import { formatTime } from "./format.js";
+import { ObjectPage } from "./object/object-page.js";
 import { AwaitingPage } from "./pages/awaiting.js";
 import { ResourcesPage } from "./pages/resources.js";
 import { RunsPage } from "./pages/runs.js";
@@ -27,7 +28,7 @@ import { VersionPage } from "./workspace/version-page.js";
 import { WorkspacePage } from "./workspace/workspace-page.js";
 
 const sections = [
-  { label: "Workspaces", href: "#/workspaces", pages: ["workspaces", "workspace", "version"] },
+  { label: "Workspaces", href: "#/workspaces", pages: ["workspaces", "workspace", "version", "object"] },
   { label: "Runs", href: "#/runs", pages: ["runs", "run", "changesets", "changeset"] },
   { label: "Resources", href: "#/resources", pages: ["resources"] },
   { label: "For me", href: "#/waiting", pages: ["waiting"] },
@@ -110,6 +111,8 @@ function Page({ route }: { route: Route }): VNode {
       return <RunPage id={route.id} tab={route.tab} />;
     case "workspace":
       return <WorkspacePage place={route.place} tab={route.tab} />;
+    case "object":
+      return <ObjectPage subject={route.subject} tab={route.tab} />;
     case "version":
       return <VersionPage place={route.place} version={route.version} />;
     case "unknown":

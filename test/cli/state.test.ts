@@ -99,6 +99,11 @@ describe("reading", () => {
       args: ["state", "show", "terraform_data.ab", "-json"],
       masked: '"triggers_replace": null',
     },
+    {
+      name: "state object",
+      args: ["state", "object", "terraform_data.ab"],
+      masked: "+ triggers_replace = (sensitive value)",
+    },
     { name: "state diff", args: ["state", "diff"], masked: "~ output.secret = (sensitive value)" },
   ])("$name masks until it is asked not to", async ({ args, masked }) => {
     const shown = await checkout.ok(...args);
@@ -111,6 +116,24 @@ describe("reading", () => {
     expect(await checkout.ok("state", "history")).toMatch(/^VERSION .*\n2 .* apply +4 .*\n1 .* apply +4 /);
     expect(await checkout.ok("state", "diff", "2")).toMatch(/~ terraform_data\.a\n.*word = "one" -> "two"/);
     expect(await checkout.ok("state", "show", "terraform_data.a", "-at", "1")).toMatch(/12345678901234567890\n.*"one"/);
+  });
+
+  test("an object is found by its id, and shown with the runs that changed it", async () => {
+    const { id } = await checkout.json<{ id: string }>("state", "object", "terraform_data.a");
+    const [run] = await checkout.runs();
+    const shown = await checkout.ok("state", "object", "-id", id, "-limit", "1");
+    expect(shown).toMatch(
+      /^# terraform_data\.a:\n[\s\S]*"big" = 12345678901234567890\n[\s\S]*Depends on:\n {2}nothing/,
+    );
+    expect(shown).toMatch(
+      new RegExp(`Version 2: changed \\(run ${run?.id}, .*\n +- input.word = "one"\n +\\+ input.word = "two"\n`),
+    );
+    expect(shown).toContain("There are more. Raise -limit");
+    expect(await checkout.refused("state", "object", "-id", "none")).toContain("has no object with the id none");
+  });
+
+  test("a diff shows a value of several lines as its lines", async () => {
+    expect(await checkout.ok("state", "diff", "1")).toContain("+ output.lines = <<-EOT\n      l1\n        l2\n  EOT\n");
   });
 
   test("raw text cannot drive a terminal", async () => {

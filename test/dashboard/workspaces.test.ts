@@ -76,7 +76,7 @@ test("resources are found across workspaces, a page at a time", async () => {
   const page = await open("resources");
   const rows = page.locator("tbody tr");
   await page.getByRole("searchbox").fill("NEEDLE");
-  await eventually(async () => (await rows.getByRole("link").allInnerTexts()).sort()).toEqual(names.sort());
+  await eventually(async () => (await rows.locator(".place").allInnerTexts()).sort()).toEqual(names.sort());
   await page.getByRole("searchbox").fill("straw");
   await eventually(() => rows.count()).toBe(50);
   await press(page, "Next");

@@ -1,23 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Item } from "../../index.js";
-import { quantity } from "../format.js";
 import { Badge, type Look } from "./badge.js";
+import { Diff, type DiffLine } from "./diff.js";
 import { Icon } from "./icon.js";
-
-type DiffLine = Item<"listChanges">["lines"][number];
-
-const lineLooks = {
-  add: { symbol: "+", tone: "good" },
-  remove: { symbol: "-", tone: "bad" },
-  change: { symbol: "~", tone: "warn" },
-  same: { symbol: " ", tone: undefined },
-  note: { symbol: " ", tone: undefined },
-} as const;
-
-const forcing = "# forces replacement";
-const firstLines = 60;
-const moreLines = 1000;
 
 interface Props {
   readonly look: Look;
@@ -49,26 +34,5 @@ export function Change({ look, address, outcome, reasons, lines, startsOpen }: P
       </button>
       {open && <Diff lines={lines} />}
     </article>
-  );
-}
-
-function Diff({ lines }: { lines: readonly DiffLine[] }): VNode {
-  const [limit, setLimit] = useState(firstLines);
-  const hidden = lines.length - limit;
-  return (
-    <div class="diff">
-      {lines.length === 0 && <pre class="note">No attribute differs.</pre>}
-      {lines.slice(0, limit).map(({ kind, text }, index) => (
-        <pre key={index} class={kind} data-tone={lineLooks[kind].tone}>
-          <b>{lineLooks[kind].symbol}</b>
-          {text.endsWith(forcing) ? [text.slice(0, -forcing.length), <em key="forcing">{forcing}</em>] : text}
-        </pre>
-      ))}
-      {hidden > 0 && (
-        <button type="button" class="button" onClick={() => setLimit(limit + moreLines)}>
-          Show more ({quantity(hidden, "line")} left)
-        </button>
-      )}
-    </div>
   );
 }

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import type { Item } from "../../index.js";
-import { Badge } from "../components/badge.js";
 import { Loaded } from "../components/loaded.js";
 import { Empty } from "../components/notice.js";
 import { Pager, usePages } from "../components/paging.js";
@@ -8,6 +7,7 @@ import { PlaceLink } from "../components/place-link.js";
 import { Search } from "../components/search.js";
 import { type Column, Table } from "../components/table.js";
 import { useFilters } from "../filters.js";
+import { ObjectLink } from "../object/object-link.js";
 import type { Place } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
 
@@ -85,14 +85,8 @@ function keyOf({ workspace, deployment, address, deposed }: Resource): string {
   return [workspace, deployment, deposed, address].join(" ");
 }
 
-function Address({ address, tainted, deposed }: Resource): VNode {
-  return (
-    <span class="row">
-      <code>{address}</code>
-      {tainted && <Badge label="Tainted" tone="warn" />}
-      {deposed && <Badge label={`Deposed ${deposed}`} tone="warn" />}
-    </span>
-  );
+function Address({ workspace, deployment, ...resource }: Resource): VNode {
+  return <ObjectLink place={{ name: workspace, deployment }} {...resource} />;
 }
 
 function Provider({ source }: { source: string }): VNode {
