@@ -30,6 +30,7 @@ import { addTokenCommands } from "./commands/tokens.js";
 import { addTrustCommands } from "./commands/trusts.js";
 import { addVariableSetCommands } from "./commands/variable-sets.js";
 import { addVariableCommands } from "./commands/variables.js";
+import { addWhyCommand } from "./commands/why.js";
 import { addWorkspaceCommands } from "./commands/workspaces.js";
 import { withExtraFlags } from "./extra-flags.js";
 import { withDoubleDashes } from "./flags.js";
@@ -46,7 +47,8 @@ export async function runCommand(args: readonly string[]): Promise<void> {
     await program.parseAsync(withDoubleDashes(program, withExtraFlags(program, args, process.env)), { from: "user" });
   } catch (error) {
     if (!(error instanceof Error && EXPECTED_ERRORS.some((kind) => error instanceof kind))) throw error;
-    printNote(`Error: ${withRemedy(error, process.env)}`, "red");
+    // A refusal that is made of diagnostics starts with the word already.
+    printNote(`Error: ${withRemedy(error, process.env).replace(/^Error: /, "")}`, "red");
     process.exitCode = 1;
   }
 }
@@ -59,6 +61,7 @@ function createProgram(): Command {
   addTestCommand(program);
   addQueryCommand(program);
   addRunsCommands(program);
+  addWhyCommand(program);
   addChangesetCommands(program);
   addCheckCommand(program);
   addMigrateCommand(program);
