@@ -3,7 +3,7 @@ import type { Client } from "../../client/client.js";
 import type { Workspace } from "../../client/schema.js";
 import { OPENTOFU_REGISTRY } from "../../engine/state/address.js";
 import { formatAddress } from "../../providers/backends/address.js";
-import { take } from "../client/replies.js";
+import { take, unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import type { MigrateFlags } from "../commands/migrate.js";
 import { confirm } from "../questions.js";
@@ -16,7 +16,7 @@ import { failed, printFailures, printResults, type Result } from "./results.js";
 import type { RootBackend } from "./root-backend.js";
 import { backendOf, type Entry, failureOf, loadEntry, type Repository } from "./roots.js";
 import { sharesState, wholeAddresses } from "./sources.js";
-import { openStateFile, whichIsNewer } from "./state-files.js";
+import { openStateFile, refuseIfRetired, whichIsNewer } from "./state-files.js";
 
 interface Push {
   readonly entry: Entry;
@@ -68,7 +68,10 @@ export async function moveOut(client: Client, { repository, directories }: Scope
 }
 
 async function prepare(client: Client, repository: Repository, entry: Entry): Promise<Push> {
-  const workspace = await settledWorkspace(client, entry.name);
+  const workspace = await unless("workspace_not_found", settledWorkspace(client, entry.name));
+  if (!workspace) {
+    throw new CommandError(`There is no workspace ${entry.name}. If it is retired, remove its entry from plinth.yaml.`);
+  }
   const backend = await backendOf(repository, entry, await loadEntry(repository, entry));
   const cliWorkspace = backend.soleWorkspace ?? workspace.terraformWorkspace;
   if (!backend.soleWorkspace && (entry.terraformWorkspace ?? cliWorkspace) !== cliWorkspace) {
@@ -112,7 +115,9 @@ async function settledWorkspace(client: Client, name: string): Promise<Workspace
 async function outcome(client: Client, workspace: Workspace, file: StateFile | undefined): Promise<Result["state"]> {
   const newer = await whichIsNewer(client, workspace, file);
   if (newer === "neither") return file ? "up to date" : "none";
-  return newer === "workspace" ? "pushed" : "newer in the backend";
+  if (newer === "backend") return "newer in the backend";
+  if (file) await refuseIfRetired(client, workspace, file);
+  return "pushed";
 }
 
 /** Decides again, now that the backend is locked. */

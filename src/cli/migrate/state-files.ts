@@ -15,7 +15,7 @@ import type { Client } from "../../client/client.js";
 import type { StateVersion, Workspace } from "../../client/schema.js";
 import { readStateDocument } from "../../engine/state/document-reader.js";
 import { StateError } from "../../engine/state/state.js";
-import { LARGEST_PAGE, take } from "../client/replies.js";
+import { LARGEST_PAGE, take, unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
 import type { StateFile } from "./backends/old-backend.js";
 
@@ -106,6 +106,41 @@ export async function whichIsNewer(
       "have both changed, so neither is overwritten. Compare `plinth state pull` with `tofu state pull`, " +
       "and `state push` the right one over the other.",
   );
+}
+
+/**
+ * Throws CommandError if the workspace has forgotten all its objects since `file`, its earlier version, was written.
+ * That is how a workspace is retired after a move out, and the file is then the only record of objects that still exist:
+ *
+ *     workspace:  5 (a) → 6 (nothing)
+ *     backend:    5 (a)
+ *
+ * If 6 deleted `a` instead, it may take the place of 5.
+ */
+export async function refuseIfRetired(client: Client, { name }: Workspace, file: StateFile): Promise<void> {
+  if (contentOf(decodeText(file.bytes)).objects.size === 0) return;
+  const params = { name };
+  const versions = await take(client.items("listStateVersions", { params, query: { limit: LARGEST_PAGE } }));
+  for (const [index, { version, serial, cause, objects, runId }] of versions.entries()) {
+    // A rollback or an import replaces the whole state, so what came before it no longer counts.
+    if (serial <= file.serial || cause === "rollback" || cause === "import") return;
+    const before = versions[index + 1];
+    if (!before || before.objects <= objects) continue;
+    // The count includes data sources, which `state rm` may leave behind.
+    const left = contentOf(await client.text("exportState", { params, query: { version } })).objects;
+    if (left.size > 0) return;
+    const run =
+      runId === null ? undefined : await unless("run_not_found", client.call("getRun", { params: { runId } }));
+    if (run?.summary.forget === 0) return;
+    throw new CommandError(
+      [
+        `The workspace ${name} forgot its objects in version ${version}, and a push would take them out of the backend's state too.`,
+        "If it is retired, delete it, and remove its entry from plinth.yaml.",
+        `To get the objects back, and then push them: plinth state rollback ${before.version} -w ${name}`,
+        `If the backend must lose them too, run this in the root's directory: plinth state pull -w ${name} | tofu state push -`,
+      ].join("\n"),
+    );
+  }
 }
 
 /** Whether `theirs` has every change of an object from `base` to `ours`, as it does when it began as a push of `ours`. */
