@@ -98,6 +98,7 @@ test("a change to a shared module is previewed with its readers, approved, and a
   expect(text).toContain("live/new has changed, but no workspace");
   expect(text).not.toContain("apart");
 
+  expect(await checkout.refused("changesets", "approve", id, "-auto-approve")).toMatch(/Its author, .*cannot approve/);
   const colleague = new Checkout(service.plinth);
   colleague.env.PLINTH_TOKEN = (await tokenFor(service.client, "colleague")).token;
   const approval = await colleague.answer("yes\n", "changesets", "approve", id);
@@ -247,8 +248,8 @@ test("makes a single plan's checks for each root, and one that is not chosen sto
   checkout.repository.write({
     "live/net/terraform.tfstate": JSON.stringify({ version: 4, resources: [{ instances: [{}] }] }),
   });
-  expect((await checkout.says(1, "plan", "--changed-since=main")).text).toContain(
-    "The workspace net has no state, but",
+  expect((await checkout.says(1, "plan", "--changed-since=main")).text).toMatch(
+    /The workspace net has no state, but.*\n.*`plinth migrate` imports it/,
   );
 });
 

@@ -101,6 +101,10 @@ describe("the reader", () => {
     [entry("directory: live/../.."), '3: "live/../.." is outside the repository.'],
     [entry("directory: away"), '3: "away" leads outside the repository, through a link.'],
     [app("varFiles:\n      - prod.tfvars\n      - dev.tfvars"), '6: There is no file "live/app/dev.tfvars".'],
+    [
+      app("varFiles: [live/app/prod.tfvars]"),
+      '4: There is no file "live/app/live/app/prod.tfvars". The path starts at the root module: write "prod.tfvars".',
+    ],
     [app("varFiles: [../../../x]"), '4: "../../../x" is outside the repository.'],
     [app("varFiles: [../../.git/config]"), '4: ".git/config" is in .git, which is never sent.'],
     [app("varFiles: [key.tfvars]"), '4: "live/app/key.tfvars" is in .plinth, which is never sent.'],

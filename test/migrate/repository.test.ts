@@ -117,6 +117,41 @@ test("overwrites neither a newer state, nor one that has changed too, nor anothe
   expect(await team.migrate()).toEqual(["db: imported, changes"]);
 }, 180_000);
 
+test("does not empty a backend's state for a workspace that only forgot its objects", async () => {
+  const team = new Team(plinth, { "old/main.tf": ROOT });
+  const path = "old/terraform.tfstate";
+  await team.tofu("old", APPLY);
+  expect(await team.migrate()).toEqual(["old: imported"]);
+  const before = team.read(path);
+  const keepsObjects = async (version: number): Promise<void> => {
+    const remedy = new RegExp(`forgot its objects in version ${version},.*state rollback ${version - 1} -w old`, "s");
+    expect(await team.migrate("--out")).toEqual([expect.stringMatching(remedy)]);
+    expect(team.read(path)).toBe(before);
+  };
+  await team.ok("apply", "old", "-auto-approve", "-var", "size=2");
+  await plinth.client.expectOk("POST", "/v1/workspaces/old/runs?wait=60", {
+    mode: "destroy",
+    forget: true,
+    autoApply: true,
+  });
+  await keepsObjects(3);
+  // A pipeline that nobody has stopped makes other objects.
+  await team.grow("old", "old");
+  await keepsObjects(3);
+  await team.ok("state", "rollback", "2", "-w", "old", "-auto-approve");
+  await team.ok("state", "rm", "terraform_data.a", "-w", "old", "-auto-approve");
+  await keepsObjects(6);
+  await team.ok("state", "rollback", "5", "-w", "old", "-auto-approve");
+  expect(await team.migrate("--out")).toEqual(["old: pushed"]);
+  await team.tofu("old", FINDS_GROWN);
+
+  await team.ok("destroy", "old", "-auto-approve");
+  expect(await team.migrate("--out")).toEqual(["old: pushed"]);
+  expect(JSON.parse(team.read(path)).resources).toEqual([]);
+  await team.ok("workspace", "delete", "old", "-auto-approve");
+  expect(await team.migrate("--out")).toEqual([expect.stringContaining("If it is retired, remove its entry")]);
+}, 180_000);
+
 test("names what is wrong with each root, and moves the others", async () => {
   const record = { backend: { type: "local", config: { path: "other.tfstate" } } };
   const team = new Team(plinth, {
@@ -148,7 +183,7 @@ test("names what is wrong with each root, and moves the others", async () => {
       'consul: failed, Plinth cannot reach the "consul" backend',
       /^damaged: failed, .*version 3/,
       "good: imported",
-      /^needs-value: imported, The plan ended as "failed".*region/s,
+      /^needs-value: imported, The plan ended as "failed".*region.*"varFiles" in plinth.yaml/s,
       'partial: failed, The "s3" backend needs a "bucket". Complete or override',
       'stale: failed, The backend\'s "path" is "a.tfstate" in its block, but was "other.tfstate"',
       "syntax: failed, syntax/main.tf:1: ",
@@ -170,7 +205,7 @@ test("takes names, backends and readers from plinth.yaml, but only with an admin
     ...named("kept", "elsewhere.json", 'backend "consul" { path = "kept" }'),
     ...named("vague", "terraform.tfstate.d/prod/terraform.tfstate"),
     "plinth.yaml": `workspaces:
-  site-eu: {directory: site, backendConfig: [eu.hcl], shareOutputsWith: [web-*]}
+  site-eu: {directory: site, backendConfig: [eu.hcl], shareOutputsWith: [web-*, site-uss]}
   site-us: {directory: site, backendConfig: [path=us.tfstate]}
   kept: {directory: kept}
   vague-prod: {directory: vague}
@@ -192,6 +227,9 @@ test("takes names, backends and readers from plinth.yaml, but only with an admin
 
   await team.ok("workspace", "create", "kept", "-share-outputs-with", "earlier");
   await team.ok("state", "push", "kept/elsewhere.json", "-w", "kept");
+  expect(await team.refused("migrate")).toContain(
+    'site-uss, which is no workspace and no entry. Did you mean "site-us"?',
+  );
   expect(await team.migrate("-backend-config=path=given.tfstate")).toEqual([
     "flagged: imported",
     "kept: newer in Plinth",
@@ -199,7 +237,7 @@ test("takes names, backends and readers from plinth.yaml, but only with an admin
     "site-us: imported",
     expect.stringContaining("vague-prod: failed, The default CLI workspace has no state, but there are others: prod."),
   ]);
-  expect(await team.json("workspace", "show", "site-eu")).toMatchObject({ shareOutputsWith: ["web-*"] });
+  expect(await team.json("workspace", "show", "site-eu")).toMatchObject({ shareOutputsWith: ["web-*", "site-uss"] });
   expect(await team.json("workspace", "show", "kept")).toMatchObject({
     shareOutputsWith: ["earlier"],
     replaces: { backend: "consul", config: { path: "kept" } },

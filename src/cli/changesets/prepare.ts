@@ -145,7 +145,7 @@ async function problemOf(client: Client, upload: Upload, root: ListedRoot): Prom
   if (configuration instanceof CommandError) return `"${entry.directory}" has no configuration files.`;
   try {
     await upload.check(configuration, { withTests: false });
-    await checkWorkspaceFits(client, entry.name, configuration, process.env, entry.terraformWorkspace);
+    await checkWorkspaceFits(client, entry.name, configuration, process.env, entry);
     return undefined;
   } catch (error) {
     if (error instanceof CommandError) return error.message;

@@ -60,6 +60,7 @@ export function describeStatesLeftBehind(
   selected: string | undefined,
   name: string,
   workspace: Workspace | undefined,
+  isListed: boolean,
 ): string | undefined {
   if (workspace && workspace.stateVersion !== null) return undefined;
   const setting = workspace?.terraformWorkspace ?? "default";
@@ -68,6 +69,17 @@ export function describeStatesLeftBehind(
   const state = held.find(({ cliWorkspace }) => [own ?? cliWorkspace, "default"].includes(cliWorkspace));
   if (!state) return undefined;
 
+  const opening = `The workspace ${name} has no state, but`;
+  // Unlike `state push`, a move also answers the state's readers, and refuses a state that another workspace has.
+  if (isListed) {
+    const file = held.find(({ cliWorkspace }) => cliWorkspace === (selected ?? setting)) ?? state;
+    return [
+      `${opening} ${describeFile(file)}. A plan would create them again.`,
+      "An administrator's `plinth migrate` imports it. If the entry in plinth.yaml was renamed, give it its old name back.",
+      "If this workspace is meant to start empty, move that file away.",
+    ].join("\n");
+  }
+
   const importOf = ({ path, cliWorkspace }: LocalState): string[] => {
     const flag = [setting, "default"].includes(cliWorkspace) ? "" : ` -terraform-workspace ${shellWord(cliWorkspace)}`;
     return [
@@ -75,7 +87,6 @@ export function describeStatesLeftBehind(
       `  plinth state push ${shellWord(relative(".", path))} -w ${name}`,
     ];
   };
-  const opening = `The workspace ${name} has no state, but`;
   const choices =
     held.length === 1
       ? [`${opening} ${describeFile(state)}. A plan would create them again. Import it:`, ...importOf(state)]

@@ -2,6 +2,7 @@ import type { Variables } from "../../base/setting-reader.js";
 import type { Client } from "../../client/client.js";
 import { LARGEST_PAGE, take, unless } from "../client/replies.js";
 import { CommandError } from "../command-error.js";
+import type { ManifestEntry } from "../repository/manifest.js";
 import { describeContradiction, selections } from "./cli-workspace.js";
 import type { LocalConfiguration } from "./local-configuration.js";
 import { describeStatesLeftBehind, localStates } from "./local-state.js";
@@ -12,16 +13,16 @@ export async function checkWorkspaceFits(
   name: string,
   configuration: LocalConfiguration,
   env: Variables,
-  listedCliWorkspace?: string,
+  entry?: ManifestEntry,
 ): Promise<void> {
   // A stack has neither.
   if (configuration.root.kind === "stack") return;
-  const selected = await selections(configuration, env, listedCliWorkspace);
+  const selected = await selections(configuration, env, entry?.terraformWorkspace);
   const states = await localStates(configuration, env);
   if (selected.length + states.length === 0) return;
   const workspace = await unless("workspace_not_found", client.call("getWorkspace", { params: { name } }));
   const problem =
-    describeStatesLeftBehind(states, selected[0]?.name, name, workspace) ??
+    describeStatesLeftBehind(states, selected[0]?.name, name, workspace, entry !== undefined) ??
     (await describeContradiction(configuration, selected, name, workspace));
   if (problem === undefined) return;
   const isNew = !workspace || workspace.stateVersion === null;
@@ -31,7 +32,10 @@ export async function checkWorkspaceFits(
     ...(workspace ? [] : [`There is no workspace ${name}.`]),
     ...(near.length > 0 ? [`The name ${name} is one typo from ${near.join(", ")}.`] : []),
   ];
-  throw new CommandError(doubts.length > 0 ? `${doubts.join(" ")} Check -w before you go on.\n${problem}` : problem);
+  const origin = entry ? `its name on line ${entry.line} of plinth.yaml` : "-w";
+  throw new CommandError(
+    doubts.length > 0 ? `${doubts.join(" ")} Check ${origin} before you go on.\n${problem}` : problem,
+  );
 }
 
 async function nearNames(client: Client, name: string): Promise<string[]> {

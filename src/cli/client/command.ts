@@ -4,14 +4,15 @@ import { CommandError } from "../command-error.js";
 import { durationSeconds, trueOrFalse } from "../flags.js";
 import type { ApprovalFlags } from "../questions.js";
 import { applyManifest } from "../repository/listed-flags.js";
+import type { ManifestEntry } from "../repository/manifest.js";
 import { disableColour } from "../terminal.js";
 
 export interface ClientFlags extends ApprovalFlags {
   readonly workspace?: string;
   /** No flag: the choices, if plinth.yaml gives the directory several workspaces and none is named. */
   readonly listedWorkspaces?: readonly string[];
-  /** No flag: the `terraformWorkspace` of the entry in plinth.yaml. */
-  readonly listedCliWorkspace?: string;
+  /** No flag: the workspace's entry, if plinth.yaml lists it. */
+  readonly listedEntry?: ManifestEntry;
   readonly deployment?: string;
   readonly lockId?: string;
 }

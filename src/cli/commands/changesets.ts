@@ -124,8 +124,12 @@ async function approve(changesetId: string, flags: ChangesetFlags): Promise<void
   const isWanted = (name: string): boolean => flags.workspacePatterns?.some((each) => matches(each, name)) ?? true;
   const rows = found.runs.filter(({ approvable, workspace }) => approvable && isWanted(workspace));
   if (rows.length === 0) {
-    const where = `\`plinth changesets show ${found.id}\` says what each waits for`;
-    throw new CommandError(`The changeset is ${found.status}, and has no such plan that you can approve. ${where}.`);
+    const show = `\`plinth changesets show ${found.id}\``;
+    const why =
+      found.operation === "plan"
+        ? `Its author, ${found.createdBy}, cannot approve a preview, nor can a CI job. Others need the scope "apply", and approve once. ${show} says who has.`
+        : `${show} says what each waits for.`;
+    throw new CommandError(`The changeset is ${found.status}, and has no such plan that you can approve. ${why}`);
   }
   if (!flags.autoApprove) {
     const { changesetReport } = await import("../changesets/report.js");

@@ -135,7 +135,7 @@ export async function carryOut(directory: string, flags: RunFlags, kind: RunRequ
   // A validation reads no state, and a test has one of its own.
   if (kind.operation === undefined) {
     const { checkWorkspaceFits } = await import("../checkout/workspace-fit.js");
-    await checkWorkspaceFits(client, name, configuration, process.env, flags.listedCliWorkspace);
+    await checkWorkspaceFits(client, name, configuration, process.env, flags.listedEntry);
   }
   const bundle = await upload.pack();
   upload.printNotes({ inFull: false });

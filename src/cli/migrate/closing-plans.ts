@@ -88,5 +88,8 @@ function outcomeOf({ id, status, hasChanges, summary, diagnostics }: Run): Outco
   const plan = { runId: id, status, hasChanges: hasChanges ?? false, summary };
   if (status === "planned") return { plan, error: null };
   const errors = diagnostics.filter(({ severity }) => severity === "error").map((each) => diagnosticLine(each).text);
-  return { plan, error: [`The plan ended as "${status}".`, ...errors].join("\n").trimEnd() };
+  const remedy = diagnostics.some(({ code }) => code === "missing_variable_value")
+    ? ['If you give this root a -var-file, list that file under its "varFiles" in plinth.yaml.']
+    : [];
+  return { plan, error: [`The plan ended as "${status}".`, ...errors, ...remedy].join("\n").trimEnd() };
 }

@@ -1,5 +1,6 @@
 // Works out who reads whom, and from that each workspace's `replaces` and `shareOutputsWith`.
 import type { Workspace } from "../../client/schema.js";
+import { didYouMean } from "../../language/syntax/suggest.js";
 import { type BackendAddress, formatAddress, placeOf } from "../../providers/backends/address.js";
 import { DEFAULT_WORKSPACE } from "../../providers/backends/kinds.js";
 import { matchesAny } from "../../service/patterns.js";
@@ -53,6 +54,13 @@ export async function findSharing(
       notes.add(
         `Only a plan can tell which state ${block} of ${reader} reads. If it is one of these, add ${reader} to its "shareOutputsWith" in plinth.yaml.`,
       );
+    }
+  }
+  const known = [...workspaces.keys(), ...moving, ...manifest.workspaces.map(({ name }) => name)];
+  for (const { entry } of moves) {
+    for (const name of entry.shareOutputsWith.filter((each) => !each.includes("*") && !known.includes(each))) {
+      const fact = `The "shareOutputsWith" of ${entry.name} has ${name}, which is no workspace and no entry.`;
+      notes.add(`${fact}${didYouMean(name, known)}`);
     }
   }
   return { readers, replaces: new Map(fresh.flatMap((move) => addressToReplace(move, reads))), notes: [...notes] };

@@ -59,6 +59,6 @@ export async function applyManifest(command: Command): Promise<void> {
   // The root has its links resolved, and the directory must be seen to lie inside it.
   const listed = join(manifest.root, entry.directory);
   if (command.getOptionValueSource("root") === "config") command.processedArgs[0] = relative(".", listed) || ".";
-  set("listedCliWorkspace", entry.terraformWorkspace);
+  set("listedEntry", entry);
   set("var", [...entry.varFiles.map((file) => ({ file: relative(".", join(listed, file)) })), ...(flags.var ?? [])]);
 }

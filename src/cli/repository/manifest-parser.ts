@@ -1,5 +1,5 @@
 // Reads and checks the text of `plinth.yaml`. openapi/plinth-yaml.schema.json says the same for editors.
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, posix, relative, sep } from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { decodeFile } from "../../engine/config/files.js";
@@ -161,7 +161,9 @@ class ManifestReader {
       try {
         real = realpathSync(join(this.root, shown));
       } catch {
-        return this.refuse(item.line, `There is no ${kind} "${shown}".`);
+        const isFromTop = from !== "." && existsSync(join(this.root, path));
+        const hint = isFromTop ? ` The path starts at the root module: write "${posix.relative(from, path)}".` : "";
+        return this.refuse(item.line, `There is no ${kind} "${shown}".${hint}`);
       }
       if (relative(this.root, real).split(sep)[0] === "..") {
         return this.refuse(item.line, `"${shown}" leads outside the repository, through a link.`);
