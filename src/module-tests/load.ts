@@ -146,13 +146,16 @@ class TestLoader {
     ];
     const paths = [...new Set(found)].sort();
     if (!testDirectory && posix.join(folder, ".") !== TEST_DIRECTORY) {
-      const detail = `The root module has no directory ${JSON.stringify(folder)}.`;
+      const hint = posix.isAbsolute(folder) ? " The path starts at the root module, so it cannot be absolute." : "";
+      const detail = `The root module has no directory ${JSON.stringify(folder)}.${hint}`;
       diagnostics.push(warningAt(undefined, "no_test_files", "Test directory does not exist", detail));
     }
     const wanted = new Set(this.options.filter?.map((path) => posix.normalize(path)));
     for (const path of wanted) {
       if (paths.includes(path)) continue;
-      const detail = `The filter names ${JSON.stringify(path)}, which is not a test file.${didYouMean(path, paths)}`;
+      const namesake = paths.find((each) => posix.basename(each) === posix.basename(path));
+      const hint = namesake === undefined ? didYouMean(path, paths) : ` Did you mean ${JSON.stringify(namesake)}?`;
+      const detail = `The filter names ${JSON.stringify(path)}, which is not a test file of the root module or its test directory, ${JSON.stringify(folder)}.${hint}`;
       diagnostics.push(errorAt(undefined, "unknown_test_file", "Unknown test file", detail));
     }
     return paths.filter((path) => wanted.size === 0 || wanted.has(path));

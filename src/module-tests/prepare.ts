@@ -9,7 +9,7 @@ import { Mocks } from "./mocks.js";
 import { mapModules } from "./module-tree.js";
 import { nearestOverride, overrideModules, overrideProblems } from "./overrides.js";
 import { chooseProviders, RUN_VARIABLE, withProviders } from "./provider-blocks.js";
-import { plainFunctions, RunVariables, type VariableContext } from "./variables.js";
+import { plainFunctions, RunVariables, unusedValues, type VariableContext } from "./variables.js";
 
 /** A run block as the engine takes it. */
 export interface PreparedRun {
@@ -58,6 +58,7 @@ export function prepareRun(context: VariableContext, style: MockStyle, diagnosti
     outputsOf: (address) => nearestOverride(keyed, ({ target }) => target, address)?.outputs,
   };
 
+  appendDiagnostics(diagnostics, unusedValues(file, run, configuration.root.module.variables));
   const variables = new RunVariables(context, diagnostics);
   const inputs = variables.inputs(configuration.root.module.variables.keys());
   const earlier = objectValue(outputs);

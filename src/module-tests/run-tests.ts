@@ -5,7 +5,7 @@ import type { Range } from "../language/syntax/source.js";
 import type { Value } from "../language/values/value.js";
 import { type AppliedRun, cleanUp } from "./clean-up.js";
 import type { TestEnvironment } from "./environment.js";
-import type { Subject, TestSuite } from "./load.js";
+import { type Subject, subjectsOf, type TestSuite } from "./load.js";
 import { type MockStyle, mockStyleOf, secondStyleOf } from "./mock-style.js";
 import { overrideProblems } from "./overrides.js";
 import { prepareRun } from "./prepare.js";
@@ -13,6 +13,7 @@ import { type FileResult, type RunResult, worstStatus } from "./results.js";
 import { executeRun, type RunOutcome } from "./run-block.js";
 import { ScratchState } from "./scratch-state.js";
 import { SharedProviders } from "./shared-providers.js";
+import { strayMocks } from "./stray-mocks.js";
 import type { RunBlock, TestFile } from "./test-file.js";
 
 /** Runs the files one after another, and cleans up after each. Once the signal aborts, the other runs are skipped. */
@@ -79,6 +80,9 @@ function passedOnSecondTry(range: Range | undefined): Diagnostic {
   return warningAt(range, "mocks_of_other_dialect", "The run needs Terraform's mocks", detail);
 }
 
+const STRAY_MOCK =
+  "A file with a mock of an unknown provider changes nothing real. Correct that mock's name, or remove it.";
+
 class FileRun {
   hasRealChanges = false;
   private readonly states = new Map<Subject | string, ScratchState>();
@@ -111,6 +115,11 @@ class FileRun {
     const { file, environment } = this;
     const configurations = file.runs.map((run) => this.subjectOf(run).configuration);
     const problems = overrideProblems(file.overrides, [...new Set(configurations)]);
+    const strays = strayMocks(
+      file,
+      subjectsOf(this.suite).map(({ configuration }) => configuration),
+    );
+    const refusal = strays.length > 0 ? STRAY_MOCK : environment.realChangesRefused;
     const results: RunResult[] = [];
     let skipping = false;
     for (const run of file.runs) {
@@ -118,7 +127,7 @@ class FileRun {
       skipping ||= environment.signal.aborted;
       const outcome: RunOutcome = skipping
         ? { status: "skip", diagnostics: [] }
-        : await this.execute(run, [...problems]);
+        : await this.execute(run, [...(results.length === 0 ? strays : []), ...problems], refusal);
       const { status, diagnostics, outputs } = outcome;
       skipping ||= status === "error";
       // The error may have been a plugin's crash, and the clean-up needs one that works.
@@ -132,7 +141,11 @@ class FileRun {
     return results;
   }
 
-  private async execute(run: RunBlock, diagnostics: Diagnostic[]): Promise<RunOutcome> {
+  private async execute(
+    run: RunBlock,
+    diagnostics: Diagnostic[],
+    realChangesRefused: string | undefined,
+  ): Promise<RunOutcome> {
     const { environment, file, outputs } = this;
     const subject = this.subjectOf(run);
     const prepared = prepareRun({ environment, file, run, subject, outputs }, this.style, diagnostics);
@@ -144,7 +157,7 @@ class FileRun {
     const outcome = await executeRun(run, {
       prepared,
       scratch,
-      realChangesRefused: environment.realChangesRefused,
+      realChangesRefused,
       applying: async (hasRealChanges) => {
         if (hasRealChanges && !this.hasRealChanges) await environment.observer.changesBegin();
         this.hasRealChanges ||= hasRealChanges;

@@ -9,7 +9,7 @@ import { references } from "../language/expressions/references.js";
 import { type Scope, type ScopeFunctions, unresolved } from "../language/expressions/scope.js";
 import { anyConstraint, convertToConstraint } from "../language/expressions/type-constraint.js";
 import type { Attribute, Expression, Traversal } from "../language/syntax/ast.js";
-import { type Diagnostic, errorAt, hasErrors } from "../language/syntax/diagnostic.js";
+import { type Diagnostic, errorAt, hasErrors, warningAt } from "../language/syntax/diagnostic.js";
 import type { Range } from "../language/syntax/source.js";
 import { didYouMean } from "../language/syntax/suggest.js";
 import {
@@ -58,6 +58,18 @@ export function mentionedVariables({ variables, declarations, runs }: TestFile):
   const attributes = [variables, ...runs.map((run) => run.variables)].flatMap((block) => [...block.values()]);
   const expressions = [...attributes.map(({ expression }) => expression), ...runs.flatMap(assertExpressions)];
   return [...declarations.keys(), ...variablesIn(expressions)];
+}
+
+/** A misspelt name in a run's `variables` leaves the module's variable at its default, and the run may still pass. */
+export function unusedValues(file: TestFile, run: RunBlock, declared: ReadonlyMap<string, Variable>): Diagnostic[] {
+  const undeclared = [...run.variables.values()].filter(({ name }) => !declared.has(name));
+  const mentioned = new Set(undeclared.length > 0 ? mentionedVariables(file) : []);
+  return undeclared
+    .filter(({ name }) => !mentioned.has(name))
+    .map(({ name, nameRange }) => {
+      const detail = `The run's module declares no variable "${name}", and the test file does not read it.${didYouMean(name, declared.keys())}`;
+      return warningAt(nameRange, "undeclared_variable_value", "Value for undeclared variable", detail);
+    });
 }
 
 export interface VariableContext {

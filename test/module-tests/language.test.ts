@@ -165,3 +165,28 @@ test("JUnit XML has a case for each run, and users' text stays text", async () =
   const elements = new Set(xml.match(/(?<=<)\w+/g));
   expect([...elements]).toEqual(["testsuites", "testsuite", "testcase", "failure", "error", "skipped"]);
 });
+
+test("a run's value that nothing reads is a warning", async () => {
+  const root = temporaryDirectory({
+    "main.tf": 'variable "name" { default = "a" }',
+    "a.tftest.hcl": `run "a" {
+      variables {
+        nmae = "b"
+        want = "a"
+      }
+      assert {
+        condition     = var.name == var.want
+        error_message = "Differs."
+      }
+    }`,
+  });
+  expect((await runDirectory({ root })).files[0]?.runs).toMatchObject([
+    { status: "pass", diagnostics: [{ severity: "warning", detail: expect.stringContaining('Did you mean "name"?') }] },
+  ]);
+});
+
+test("a filter without its directory is told the file's path", async () => {
+  const root = temporaryDirectory({ "main.tf": "", "spec/a.tftest.hcl": 'run "a" {}' });
+  const { errors } = await runDirectory({ root, testDirectory: "spec", filter: ["a.tftest.hcl"] });
+  expect(errors).toEqual([expect.stringContaining('test directory, "spec". Did you mean "spec/a.tftest.hcl"?')]);
+});

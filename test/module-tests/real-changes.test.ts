@@ -42,3 +42,41 @@ test("so is an action that only the clean-up reaches", async () => {
   expect(lab.calls("invoke")).toEqual([]);
   expect(errors).toEqual([expect.stringContaining("whose provider is not mocked")]);
 });
+
+const FILE = 'resource "local_file" "a" {\nfilename = "real"\ncontent = "a"\n}\n';
+
+test.each([
+  { name: "a misspelt mock", main: FILE, mock: "locl", hint: 'Did you mean "local"?' },
+  {
+    name: "a mock of what only a called module names",
+    main: `${FILE}module "m" { source = "./m" }`,
+    mock: "lab",
+    hint: "required_providers",
+  },
+])("a file with $name changes nothing real", async ({ main, mock, hint }) => {
+  const root = temporaryDirectory({
+    "main.tf": main,
+    "m/main.tf": new Lab().header(),
+    "a.tftest.hcl": `mock_provider "${mock}" {}\nrun "plans" { command = plan }\nrun "applies" {}`,
+  });
+  const { runs, errors, journal, files } = await runDirectory({ root });
+  expect([runs, journal]).toEqual([["plans: pass", "applies: error"], []]);
+  expect(errors).toEqual([
+    expect.stringContaining("local_file.a is neither mocked nor overridden. A file with a mock"),
+  ]);
+  expect(files[0]?.runs[0]?.diagnostics).toMatchObject([
+    { severity: "warning", detail: expect.stringContaining(hint) },
+  ]);
+});
+
+test("a mock that only another file's helper needs does not stop a file, with or without a filter", async () => {
+  const root = temporaryDirectory({
+    "main.tf": data("a"),
+    "helper/main.tf": FILE,
+    "a.tftest.hcl": 'mock_provider "local" {}\nrun "a" {}',
+    "b.tftest.hcl": 'mock_provider "local" {}\nrun "b" {\nmodule { source = "./helper" }\n}',
+  });
+  const { files } = await runDirectory({ root });
+  expect(files.flatMap(({ runs }) => runs)).toMatchObject(Array(2).fill({ status: "pass", diagnostics: [] }));
+  expect((await runDirectory({ root, filter: ["a.tftest.hcl"] })).runs).toEqual(["a: pass"]);
+});
