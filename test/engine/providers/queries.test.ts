@@ -96,6 +96,15 @@ test("generates each unmanaged object once, under a free name, and the file impo
   expect((await ask(list("all"), { project, main })).messages).toContain("no identity for picky_server.all_1");
 });
 
+test("a second query generates nothing for what the first one's file is still to import", async () => {
+  const first = await ask(list("web", prefixed('"web"')), { generateConfig: true });
+  const file = [...writeGeneratedFile(first.plan?.generated ?? [])].join("");
+  expect(file).not.toContain("ignore_changes");
+  const second = await ask(list("all"), { main: header + file, generateConfig: true });
+  expect(second.plan?.generated?.map(({ name }) => name)).toEqual(["all_0"]);
+  expect(second.messages).toContain("already has an import block for 2 of the results of list.picky_server.all");
+});
+
 test("an object that cannot be read, or whose identity is a secret, is left out with a warning", async () => {
   const main = `${pickyHeader({ "battery-staple": {}, locked: {}, open: { note: "is battery-staple" } })}
     variable "v" {

@@ -1,4 +1,5 @@
 import { type Diagnostic, warningAt } from "../../../language/syntax/diagnostic.js";
+import { formatRange, type Range } from "../../../language/syntax/source.js";
 import { stringValue, type Value } from "../../../language/values/value.js";
 import { remember } from "../../collections.js";
 import type { QueryOptions } from "../../environment.js";
@@ -19,6 +20,7 @@ import type { Plan } from "../plan.js";
 import { Planner } from "../planner.js";
 import { Lister, type Listing } from "./lister.js";
 import { ManagedObjects } from "./managed.js";
+import { PendingImports } from "./pending-imports.js";
 import type { ListResult, ListResults } from "./results.js";
 
 /** Lets `list` blocks read the rest of the configuration: resources as they are stored, and data sources afresh. */
@@ -89,6 +91,7 @@ class QueryFindings {
   private readonly unmanaged = new Map<string, Unmanaged>();
   /** The addresses that a generated block must not take. */
   private readonly taken: Set<string>;
+  private readonly pending: PendingImports;
 
   constructor(
     private readonly evaluator: Evaluator,
@@ -101,6 +104,7 @@ class QueryFindings {
       ...[...moved, ...removed].flatMap(({ from }) => from.resource ?? []),
     ];
     this.taken = new Set([...resources.keys(), ...others.map(({ type, name }) => `${type}.${name}`)]);
+    this.pending = new PendingImports(imports);
   }
 
   add(listing: Listing): ListResults {
@@ -108,20 +112,28 @@ class QueryFindings {
     const managed = remember(this.managed, `${served.connected.address.source} ${served.type}`, () =>
       this.managedObjects(listing),
     );
+    const importedBy: Range[] = [];
     const results = found.map(({ displayName, identity = stringValue(""), value }, index): ListResult => {
       const holdsSecret = secretTest(this.evaluator, served, value ?? identity, [listing.config]);
       const shown = (part: Value): Literal => withholdSecrets(literalOf(part), holdsSecret);
       const written = shown(identity);
       const managedAs = managed.addressOf(identity);
       const isWanted = this.options.generateConfig && managedAs === undefined;
+      const block = isWanted ? this.pending.blockOf(served.type, identity) : undefined;
+      if (block) importedBy.push(block);
       return {
         displayName: shown(stringValue(displayName)),
         identity: written,
         object: value && shown(value),
         managedAs,
-        generatedName: isWanted ? this.want({ listing, identity, written }, index) : undefined,
+        generatedName: isWanted && !block ? this.want({ listing, identity, written }, index) : undefined,
       };
     });
+    const { length, 0: first } = importedBy;
+    if (first) {
+      const detail = `The module already has an import block for ${length} of the results of ${address}, the first at ${formatRange(first)}. A second one would give the object two addresses.`;
+      this.warn(listing.node, "result_not_generated", "A result is left out of the generated file", detail);
+    }
     return { address, type: served.type, identityVersion: served.schema.identity?.version ?? 0, atLimit, results };
   }
 
