@@ -18,6 +18,7 @@ const INSTEAD: ReadonlyMap<string, string> = new Map([
   ["workspace new", "Use `plinth workspace create`."],
   ["workspace select", "Set PLINTH_WORKSPACE, or pass --workspace."],
   ["--chdir", "Name the directory after the command, as in `plinth plan DIR`."],
+  ["--generate-config-out", "Only `plinth plan` and `plinth query` write that file. Read it, and then apply."],
   ["--lock", NO_LOCK],
   ["--lock-timeout", NO_LOCK],
   ["--state", "The state is the workspace's. `plinth state push FILE` imports one."],

@@ -148,7 +148,8 @@ function printEnding(run: Run): void {
   if (status === "planned" && failuresOf(run).length > 0) printFailures(run);
   else if (status === "planned" && !run.speculative) printHowToApprove(run);
   if (status !== "applied") return;
-  const counts = `${summary.add} added, ${summary.change} changed, ${summary.destroy} destroyed`;
+  const imported = summary.import > 0 ? `${summary.import} imported, ` : "";
+  const counts = `${imported}${summary.add} added, ${summary.change} changed, ${summary.destroy} destroyed`;
   const forgotten = summary.forget > 0 ? `, ${summary.forget} forgotten` : "";
   const invoked = summary.invoke ? ` Actions: ${summary.invoke} invoked.` : "";
   print(`\nApply complete! Resources: ${counts}${forgotten}.${invoked}`, "green");

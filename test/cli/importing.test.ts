@@ -38,6 +38,7 @@ test("plan writes a new file without secrets, and only a plan with that file can
   for (const name of ["new.tf", "link.txt"])
     expect(await checkout.refused("plan", ...flags, name)).toContain("only a new file");
   expect(await checkout.refused("plan", "-save", ...flags, "other.tf")).toContain("would delete what it imports");
+  expect(await checkout.refused("apply", ...flags, "other.tf")).toContain("Only `plinth plan` and `plinth query`");
   const [run, ...others] = await checkout.runs();
   expect([checkout.read("new.tf"), others]).toEqual([file, []]);
   expect((await service.client.request("POST", `/v1/runs/${run?.id}/apply`)).text).toContain("speculative_plan");
@@ -60,7 +61,9 @@ test("query finds what is not managed, and its file imports that", async () => {
   expect(await checkout.runs()).toMatchObject([{ query: true, speculative: true, hasChanges: false, gates: [] }]);
   expect(await leaksOf(/stored-secret|horse/, service.client, checkout.workspace)).toEqual([]);
 
-  expect(await checkout.ok("apply", "-auto-approve")).toContain("2 to import, 0 to add, 0 to change, 0 to destroy");
+  expect(await checkout.ok("apply", "-auto-approve")).toMatch(
+    /2 to import, 0 to add, 0 to change, 0 to destroy.*Resources: 2 imported, 0 added/s,
+  );
   expect(await addresses(service.client, checkout.workspace)).toEqual(["picky_server.all_0", "picky_server.all_1"]);
   expect(await checkout.ok("query", "-generate-config-out", "more.tf")).toContain(
     "name=a   first   (managed as picky_server.all_0)",

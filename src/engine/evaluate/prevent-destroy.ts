@@ -49,7 +49,8 @@ export async function refuseProtected(
       refuse("is not known until the apply. Leave the resource out of this run with targets or excludes");
     } else if (!value.value) return;
   }
-  const detail = `The plan would destroy ${work.address}, which sets prevent_destroy. Remove that setting, or leave the resource out with targets or excludes.`;
+  const remedy = setting === true ? "Remove that setting" : "Change what that setting reads, so that it is false";
+  const detail = `The plan would destroy ${work.address}, which sets prevent_destroy. ${remedy}, or leave the resource out with targets or excludes.`;
   work.fail("destroy_prevented", "Instance cannot be destroyed", detail);
 }
 

@@ -2,6 +2,7 @@ import { layoutOf } from "../../language/expressions/body-layout.js";
 import type { BlockSchema } from "../../language/expressions/schema.js";
 import { type Diagnostic, errorAt, warningAt } from "../../language/syntax/diagnostic.js";
 import { lineAt, type Range, rangeText } from "../../language/syntax/source.js";
+import { didYouMean } from "../../language/syntax/suggest.js";
 import { isConfidential, unmarkDeep } from "../../language/values/marks.js";
 import { toSafeInteger } from "../../language/values/number.js";
 import { formatPath } from "../../language/values/path.js";
@@ -47,8 +48,9 @@ export function invokeRequests(graph: Graph, texts: readonly string[], diagnosti
     const address = parseAction(text);
     const node = address && actionNodeAt(graph, address);
     if (node) return [{ text, address, node }];
+    const siblings = address && graph.root.descend(address.module.map(({ name }) => name))?.actions.keys();
     const problem = address
-      ? "The configuration declares no such action."
+      ? `The configuration declares no such action.${didYouMean(`action.${address.type}.${address.name}`, siblings ?? [])}`
       : 'The address of an action looks like action.TYPE.NAME or module.NAME.action.TYPE.NAME, with keys such as [0] or ["a"].';
     diagnostics.push(invalidRequest(text, problem));
     return [];
@@ -109,11 +111,14 @@ class InvocationPlanner {
   async requested(requests: readonly InvokeRequest[]): Promise<Invocation[]> {
     const instances = new Set<ActionInstance>();
     for (const { text, address, node } of requests) {
-      const all = this.moduleAt(node.namespace, address)?.actions?.get(node) ?? [];
+      const module = this.moduleAt(node.namespace, address);
+      const all = module?.actions?.get(node) ?? [];
       const named = [...all].filter(([key]) => address.key === undefined || key === address.key);
       for (const [, instance] of named) instances.add(instance);
       if (named.length > 0) continue;
-      const problem = "The action has no such instance. A module with count or for_each needs a key.";
+      const problem = module
+        ? "The action has no such instance. An address without a key invokes all that it has."
+        : "The action's module has no such instance. A module with count or for_each needs a key.";
       this.evaluator.session.report([invalidRequest(text, problem, node.range)]);
     }
     return this.planEach([...instances], (instance) => this.plan(instance, undefined));

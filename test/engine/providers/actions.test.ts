@@ -234,3 +234,17 @@ test.each([
   );
   expect([failed, messages]).toEqual(["plan", expect.stringContaining(says)]);
 });
+
+test.each([
+  { invoke: "action.lab_call.cc", says: 'Did you mean "action.lab_call.c"?' },
+  { invoke: "action.lab_call.c[1]", says: "An address without a key invokes all" },
+])("invoking $invoke says what to write", async ({ invoke, says }) => {
+  const { lab, project } = await labProject();
+  const { failed, messages } = await project.run(lab.header() + call("c"), { mode: "refresh-only", invoke: [invoke] });
+  expect([failed, messages]).toEqual(["plan", expect.stringContaining(says)]);
+});
+
+test("an argument beside the config block is told where it goes", async () => {
+  const { lab, project } = await labProject();
+  await expect(project.run(`${lab.header()}action "lab_call" "c" { value = 1 }`)).rejects.toThrow("config block");
+});

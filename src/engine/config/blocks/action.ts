@@ -31,7 +31,13 @@ export function decodeAction(
   const [typeRange = block.range, nameRange] = block.labelRanges;
   checkName(type, typeRange, "action type", diagnostics);
   checkName(name, nameRange, "action name", diagnostics);
-  const content = readBody(mergedBody(declaration), ACTION, diagnostics);
+  const problems: Diagnostic[] = [];
+  const content = readBody(mergedBody(declaration), ACTION, problems);
+  for (const problem of problems) {
+    const hint =
+      problem.code === "unexpected_argument" ? " A provider's arguments go in the action's config block." : "";
+    diagnostics.push({ ...problem, detail: problem.detail + hint });
+  }
   const written = content.attributes.get("provider");
   const provider =
     (written && readProviderReference(written.expression, diagnostics)) ?? impliedProvider(block, diagnostics);
