@@ -253,13 +253,14 @@ test("makes a single plan's checks for each root, and one that is not chosen sto
   );
 });
 
-test("Ctrl-C cancels the changeset", async () => {
+test("a long operation is recalled in a pipe, and Ctrl-C cancels the changeset", async () => {
   const checkout = await Monorepo.of({
     net: holding('"x"') + running("echo now''asleep; sleep 600"),
     app: reading("@net"),
   });
   const applying = checkout.start("apply", "--all", "-auto-approve");
-  await applying.until("the provisioner runs", () => applying.stdout.includes("nowasleep"));
+  const reminder = /nowasleep.*-net: \S+: Still creating\.\.\. \[\w+ elapsed\]$/ms;
+  await applying.until("the provisioner has run for long", () => reminder.test(applying.stdout));
   expect(await applying.stop("SIGINT")).toMatchObject({ code: 1, stdout: expect.stringContaining("was canceled.") });
   expect(await checkout.changesets()).toMatchObject([{ status: "canceled" }]);
 });
