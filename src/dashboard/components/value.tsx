@@ -55,13 +55,16 @@ function* piecesOf(value: JsonValue, hidden: JsonValue | undefined, indent: stri
 }
 
 function Lines({ text, indent }: { text: string; indent: number }): VNode {
-  const lines = text.replace(/\r?\n$|\r$/, "").split(/\r?\n/);
+  // Unless every line ends in CRLF, a carriage return is likely a stray, and is shown as an escape.
+  const ending = /(?<!\r)\n/.test(text) ? "\n" : "\r\n";
+  const lines = text.split(ending);
+  if (lines.at(-1) === "") lines.pop();
   return (
     <figure class="lines" style={{ marginLeft: `${Math.min(indent, 8)}ch` }}>
       <figcaption class="row">
         <span class="muted small">
           {quantity(lines.length, "line")}
-          {text.includes("\r\n") && " · CRLF"}
+          {ending === "\r\n" && " · CRLF"}
         </span>
         <Copy text={text} />
       </figcaption>

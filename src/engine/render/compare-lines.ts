@@ -2,21 +2,25 @@
  * Compares two strings line by line, for a heredoc.
  *
  * A line's ending is not part of its text. From "a\r\nb\r\n" to "a\r\nb\r\nc\r\n" one line is added, and no `\r` is
- * printed. One is printed only where a removed and an added line would look the same without it:
+ * printed. One is printed where a removed and an added line would look the same without it:
  *
  *     - a\r
  *     + a
+ *
+ * It is also printed where it is likely a stray: in a string whose other lines end in "\n", or with no "\n" after it.
  */
 import { alignSequences } from "./align.js";
 import { type Difference, editOf } from "./difference.js";
 
 interface TextLine {
   readonly text: string;
-  /** Only the last line can end in nothing, or in a carriage return alone. */
-  readonly ending: "\r\n" | "\n" | "\r" | "";
+  /** Only the last line can end in nothing. */
+  readonly ending: "\r\n" | "\n" | "";
+  /** Its ending is CRLF, and that of another line of its string is not. */
+  readonly hasStrayReturn: boolean;
 }
 
-const ENDINGS = ["\r\n", "\n", "\r"] as const;
+const ENDINGS = ["\r\n", "\n"] as const;
 
 export function isMultiLine(value: unknown): value is string {
   return typeof value === "string" && value.includes("\n");
@@ -31,7 +35,7 @@ export function compareLines(before: string | undefined, after: string | undefin
       kind: "lines",
       edit,
       texts,
-      lines: splitLines(after ?? before).map(({ text }) => ({ edit: "same", text })),
+      lines: splitLines(after ?? before).map((line) => ({ edit: "same", text: spell(line, false) })),
     };
   }
   const [old, now] = [splitLines(before), splitLines(after)];
@@ -44,11 +48,12 @@ export function compareLines(before: string | undefined, after: string | undefin
   const needsReturn = (line: TextLine): boolean => hasReturn(line) && withoutReturn.has(line.text);
   const lines = aligned.map((line) => ({
     edit: line.edit,
-    text: line.edit !== "same" && needsReturn(line) ? `${line.text}\r` : line.text,
+    text: spell(line, line.edit !== "same" && needsReturn(line)),
   }));
-  if (changed.length === 0) return { kind: "lines", edit, texts, lines, remark: describeLastEnding(old, now) };
+  if (changed.length === 0) return { kind: "lines", edit, texts, lines, remark: describeLastEnding(old) };
   const [from, to] = [styleOf(old), styleOf(now)];
-  const isUnseen = from !== undefined && to !== undefined && from !== to && !changed.some(needsReturn);
+  const isSeen = changed.some((line) => line.hasStrayReturn || needsReturn(line));
+  const isUnseen = from !== undefined && to !== undefined && from !== to && !isSeen;
   return {
     kind: "lines",
     edit,
@@ -58,22 +63,33 @@ export function compareLines(before: string | undefined, after: string | undefin
   };
 }
 
+function spell({ text, hasStrayReturn }: TextLine, needsReturn: boolean): string {
+  return hasStrayReturn || needsReturn ? `${text}\r` : text;
+}
+
 function splitLines(text: string | undefined): TextLine[] {
+  const hasBareFeed = /(?<!\r)\n/.test(text ?? "");
   return (text?.split(/(?<=\n)/) ?? []).map((line) => {
     const ending = ENDINGS.find((each) => line.endsWith(each)) ?? "";
-    return { text: line.slice(0, line.length - ending.length), ending };
+    return {
+      text: line.slice(0, line.length - ending.length),
+      ending,
+      hasStrayReturn: hasBareFeed && ending === "\r\n",
+    };
   });
 }
 
 function hasReturn({ ending }: TextLine): boolean {
-  return ending.startsWith("\r");
+  return ending === "\r\n";
 }
 
-/** What lines are paired by. One without an ending equals the same text on the other side, whichever ending that has. */
+/** What lines are paired by. One without an ending equals the same text on the other side, unless that has a stray CR. */
 function keysOf(lines: readonly TextLine[], others: readonly TextLine[]): string[] {
   return lines.map((line) => {
-    const ended = line.ending === "" ? (others.findLast(({ text }) => text === line.text) ?? line) : line;
-    return hasReturn(ended) ? `${line.text}\r` : line.text;
+    const withReturn = `${line.text}\r`;
+    if (line.ending !== "") return hasReturn(line) ? withReturn : line.text;
+    const other = others.findLast(({ text }) => text === line.text || text === withReturn);
+    return other && hasReturn(other) && !other.hasStrayReturn ? withReturn : line.text;
   });
 }
 
@@ -85,8 +101,7 @@ function styleOf(lines: readonly TextLine[]): string | undefined {
   return ended.some(hasReturn) ? "mixed" : "LF";
 }
 
-/** A heredoc looks the same whatever its last line ends in. */
-function describeLastEnding(old: readonly TextLine[], now: readonly TextLine[]): string {
-  if (old.at(-1)?.ending === "") return "gains a line break at its end";
-  return now.at(-1)?.ending === "" ? "loses the line break at its end" : "the line break at its end changes";
+/** A heredoc looks the same whether or not its last line has an ending. */
+function describeLastEnding(old: readonly TextLine[]): string {
+  return old.at(-1)?.ending === "" ? "gains a line break at its end" : "loses the line break at its end";
 }

@@ -21,8 +21,12 @@ test.each([
   { name: "the last line removed", from: "a\r\nb\r\nc\r\n", to: "a\r\nb\r\n", want: [" a", " b", "-c"] },
   { name: "a line added after one with no ending", from: "a\r\nb", to: "a\r\nb\r\nc", want: [" a", " b", "+c"] },
   { name: "a changed line", from: "a\r\nb\r\nc\r\n", to: "a\r\nB\r\nc\r\n", want: [" a", "-b", "+B", " c"] },
-  { name: "a last line that ends in CR alone", from: "a\r\nb\r", to: "a\r\nc\r", want: [" a", "-b", "+c"] },
-  { name: "the only line that ends in CRLF", from: "a\nb\r\n", to: "a\nc\r\n", want: [" a", "-b", "+c"] },
+  { name: "a last line that ends in CR alone", from: "a\r\nb\r", to: "a\r\nc\r", want: [" a", "-b\\r", "+c\\r"] },
+  { name: "a CR added to the last line", from: "a\nb", to: "a\nb\r", want: [" a", "-b", "+b\\r"] },
+  { name: "a CR added to a repeated last line", from: "b\r\nb", to: "b\r\nb\r", want: [" b", "-b", "+b\\r"] },
+  { name: "a CRLF added to the last line", from: "a\nb", to: "a\nb\r\n", want: [" a", "-b", "+b\\r"] },
+  { name: "a last ending that loses its CR", from: "a\r\nb\r\n", to: "a\r\nb\n", want: [" a\\r", "-b\\r", "+b"] },
+  { name: "the only line that ends in CRLF", from: "a\nb\r\n", to: "a\nc\r\n", want: [" a", "-b\\r", "+c\\r"] },
   { name: "one line that becomes two", from: "a", to: "a\r\nb", want: [" a", "+b"] },
   { name: "a CR within a line", from: "a\rb\nc", to: "a\rB\nc", want: ["-a\\rb", "+a\\rB", " c"] },
   { name: "endings that change", from: "a\r\nb\r\n", to: "a\nb\n", want: ["-a\\r", "-b\\r", "+a", "+b"] },
@@ -54,6 +58,11 @@ test.each([
   expect(planned[0]?.texts).toEqual({ before: from, after: to });
   const stored = storedLines("text", from, to);
   expect(stored.map((line) => formatLine({ ...line, depth: 0 }).replace(/^ {2}(.) /, "$1"))).toEqual(expected);
+});
+
+test("a new value shows a stray CR on its last line", () => {
+  for (const text of ["a\nb\r", "a\nb\r\n"])
+    expect(storedLines("text", null, text).map(formatLine)[2]).toMatch(/ b\\r$/);
 });
 
 test("the text of a sensitive value comes with its diff only when it is revealed", () => {
