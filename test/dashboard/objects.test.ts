@@ -126,4 +126,6 @@ test.each(["attributes", "history", "dependents"])("the %s fit a phone's width",
   const page = await open(routeTo(ADDRESS, tab), { viewport: { width: 360, height: 740 } });
   await page.locator("tbody tr, article").first().waitFor();
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
+  const spills = "[...document.querySelectorAll('tr, td')].some((each) => each.scrollHeight > each.clientHeight + 1)";
+  expect(await page.evaluate(spills)).toBe(false);
 });

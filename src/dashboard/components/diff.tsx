@@ -50,8 +50,10 @@ function Line({ kind, text, texts }: DiffLine): VNode {
   return (
     <div class="with-copies" data-tone={tone}>
       {line}
-      {differs && <Copy text={before} label="Copy old" />}
-      <Copy text={after ?? before ?? ""} label={differs ? "Copy new" : "Copy"} />
+      <span>
+        {differs && <Copy text={before} label="Copy old" />}
+        <Copy text={after ?? before ?? ""} label={differs ? "Copy new" : "Copy"} />
+      </span>
     </div>
   );
 }
