@@ -59,6 +59,7 @@ test("query finds what is not managed, and its file imports that", async () => {
     { display_name: null, resource_object: { token: null }, import_config: expect.stringContaining("all_1") },
   ]);
   expect(await checkout.runs()).toMatchObject([{ query: true, speculative: true, hasChanges: false, gates: [] }]);
+  expect(await checkout.ok("runs", "list")).toMatch(/ query +planned/);
   expect(await leaksOf(/stored-secret|horse/, service.client, checkout.workspace)).toEqual([]);
 
   expect(await checkout.ok("apply", "-auto-approve")).toMatch(

@@ -188,6 +188,12 @@ describe("a local state", () => {
     expect(await checkout.refused("plan")).toContain("cannot be read, and may hold objects");
   });
 
+  test("that is encrypted is called so", async () => {
+    const encrypted = JSON.stringify({ meta: {}, encrypted_data: "AAAA", encryption_version: "v0" });
+    const checkout = new Checkout(plinth, { "main.tf": PLAIN, "terraform.tfstate": encrypted });
+    expect(await checkout.refused("plan")).toContain("is encrypted, and may hold objects");
+  });
+
   test("without objects, or of another CLI workspace, stops nothing", async () => {
     const checkout = new Checkout(plinth, {
       "main.tf": PLAIN,

@@ -16,6 +16,7 @@ export interface LocalState {
 
 /** What is read of a state file, and of the record that `init` leaves. The files need not have this shape. */
 interface StateDocument {
+  readonly encrypted_data?: unknown;
   readonly resources?: readonly { readonly mode?: string; readonly instances?: readonly unknown[] }[];
   readonly version?: number;
   readonly backend?: { readonly type?: string; readonly config?: LocalSettings };
@@ -103,7 +104,9 @@ export function describeStatesLeftBehind(
 }
 
 function describeFile({ path }: LocalState): string {
-  const holds = readDocument(path)?.version === 4 ? "holds objects" : "cannot be read, and may hold objects";
+  const { version, encrypted_data: encrypted } = readDocument(path) ?? {};
+  const holds =
+    version === 4 ? "holds objects" : `${encrypted ? "is encrypted" : "cannot be read"}, and may hold objects`;
   return `"${relative(".", path)}" ${holds}`;
 }
 

@@ -109,9 +109,12 @@ async function list(flags: ListFlags): Promise<void> {
   });
 }
 
-function kindOf({ operation, mode, speculative }: Run): string {
+function kindOf({ operation, mode, speculative, query, invoke }: Run): string {
   if (operation !== "plan") return operation;
-  return `${mode === "normal" ? "plan" : mode}${speculative ? " (speculative)" : ""}`;
+  if (query) return "query";
+  // An invocation's mode is refresh-only, which would suggest that it runs nothing.
+  const kind = invoke.length > 0 ? "invoke" : mode === "normal" ? "plan" : mode;
+  return `${kind}${speculative ? " (speculative)" : ""}`;
 }
 
 async function show(runId: string, flags: ClientFlags): Promise<void> {
