@@ -55,6 +55,15 @@ test("says why a run cannot be planned again, and offers a reader nothing", asyn
   expect(await reading.getByRole("button", { name: "Plan again" }).count()).toBe(0);
 });
 
+test("does not offer to plan again what only generates configuration", async () => {
+  const { id } = await service.client.run(await service.client.createWorkspace(), holding("a"), {
+    generateConfig: true,
+  });
+  const page = await open(`runs/${id}`);
+  await status(page).toBe("Planned");
+  expect(await page.getByRole("button", { name: "Plan again" }).count()).toBe(0);
+});
+
 test("offers no approval to somebody whose plan another has made again", async () => {
   const { client } = service;
   const workspace = await client.createWorkspace();

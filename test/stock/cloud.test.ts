@@ -55,6 +55,7 @@ describe.concurrent.each(CLIS)("%s", (cli) => {
       "main.tf": `module "child" { source = "./child" }
         output "workspace" { value = terraform.workspace }
         output "big" { value = 9007199254740993 }
+        output "zones" { value = toset(["a"]) }
         output "password" {
           value     = upper("hunter-two")
           sensitive = true
@@ -77,6 +78,7 @@ describe.concurrent.each(CLIS)("%s", (cli) => {
     expect(apply).toMatch(
       /Plan: 1 to add.*Enter a value.*Creating.*Apply complete! Resources: 1 added.*password = <sensitive>/,
     );
+    expect(apply).toMatch(/big = 9007199254740993.*zones = toset\(\[\s+"a",\s+\]\)/);
     expect(apply).not.toContain("HUNTER");
     expect(await outputValues(client, project.workspace)).toMatchObject({ workspace: project.workspace });
 

@@ -28,6 +28,7 @@ export function Decisions({ run, onDecided }: { run: Run; onDecided: () => void 
   const isApproved = run.approvedBy !== null || run.approvals.length > 0;
   const changesObjects = run.autoApply || isApproved || run.realChanges === true;
   const mayStop = may("plan", run.workspace) && (!changesObjects || may("apply", run.workspace));
+  const isOrdinaryPlan = run.operation === "plan" && !run.query && !run.generateConfig;
 
   return (
     <>
@@ -49,7 +50,7 @@ export function Decisions({ run, onDecided }: { run: Run; onDecided: () => void 
           {run.cancelRequested ? "Force stop" : "Cancel run"}
         </button>
       )}
-      {run.finishedAt !== null && run.bundle !== null && run.operation === "plan" && (
+      {run.finishedAt !== null && run.bundle !== null && isOrdinaryPlan && (
         <PlanAgain workspace={run.workspace} runId={run.id} label="Plan again" />
       )}
       {question === "approve" && <ApprovalDialog run={run} offer={offer} perform={approve} onClose={close} />}

@@ -1,7 +1,9 @@
 import { describeResult, fallsShort } from "../../../../base/apply-result.js";
 import { escapeControls } from "../../../../engine/render/lines.js";
+import { formatValue } from "../../../../engine/render/output-text.js";
 import { isSensitiveOutput } from "../../../../engine/state/stored-values.js";
 import { type DiagnosticDocument, formatDiagnostic } from "../../../../language/syntax/diagnostic-document.js";
+import { parseJson } from "../../../../language/values/json.js";
 import { workspaceMismatch } from "../../../backends/local-workspace.js";
 import { planDocument } from "../../../runs/saved-plans.js";
 import { stateView } from "../../../state/views.js";
@@ -81,9 +83,10 @@ async function applyEnding(store: Store, run: RunRecord): Promise<string[]> {
   const counts = `${imported}${summary.add} added, ${summary.change} changed, ${summary.destroy} destroyed`;
   const outputs = await readOutputs(store, run.stateId, run.publishedVersion ?? run.baseVersion ?? 0);
   const view = await stateView(store, await getWorkspace(store, run.workspace), false);
-  const lines = outputs.map(
-    (output) => `${output.name} = ${isSensitiveOutput(output, view) ? "<sensitive>" : output.valueJson}`,
-  );
+  const lines = outputs.map((output) => {
+    if (isSensitiveOutput(output, view)) return `${output.name} = <sensitive>`;
+    return `${output.name} = ${formatValue(parseJson(output.valueJson), { type: parseJson(output.typeJson) })}`;
+  });
   return [
     ...problems,
     `Apply complete! Resources: ${counts}.${summary.invoke ? ` Actions: ${summary.invoke} invoked.` : ""}`,
