@@ -195,7 +195,9 @@ test("a plan is found, read and approved by keyboard alone", async () => {
   await keys("j", "Enter");
   await textOf(page.getByRole("main")).not.toContain('resource "terraform_data" "old"');
 
-  await keys("/", ...Array.from({ length: 7 }, () => "Shift+Tab"));
+  // From the filter back over each tab, and then over "Discard".
+  const stops = (await page.locator(".tabs a").count()) + 2;
+  await keys("/", ...Array.from({ length: stops }, () => "Shift+Tab"));
   await textOf(focused).toBe("Approve and apply");
   await keys("Enter");
   await textOf(focused).toBe("Read the review");
