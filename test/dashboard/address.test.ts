@@ -73,6 +73,18 @@ test("a list that is loaded whole keeps its page too", async () => {
   await pager(page).toBe("1–50 of 60");
 });
 
+test("a second list on a page keeps its place under a name of its own", async () => {
+  const outputs = Array.from({ length: 7 }, (_, index) => `output "o${index}" { value = var.missing${index} }\n`);
+  const failed = await service.client.run(await service.client.createWorkspace(), { "main.tf": outputs.join("") });
+  const page = await open(`runs/${failed.id}`);
+  await press(page, "Next");
+  await query(page).toBe("diagnosticsFrom=6");
+  await page.reload();
+  await pager(page).toBe("6–7 of 7");
+  await page.goBack();
+  await pager(page).toBe("1–5 of 7");
+});
+
 test("the runs that need approval are a filter of their own", async () => {
   const { client } = service;
   const name = await client.createWorkspace();

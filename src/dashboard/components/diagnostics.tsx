@@ -5,12 +5,18 @@ import { Slices } from "./paging.js";
 
 export type Diagnostic = Run["diagnostics"][number];
 
-export function Diagnostics({ diagnostics }: { diagnostics: readonly Diagnostic[] }): VNode | null {
+interface Props {
+  readonly diagnostics: readonly Diagnostic[];
+  /** What the address calls the page of these, as in `Slices`. */
+  readonly name?: string;
+}
+
+export function Diagnostics({ diagnostics, name }: Props): VNode | null {
   if (diagnostics.length === 0) return null;
   const errorsFirst = diagnostics.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
   return (
     <section class="diagnostics" aria-label="Diagnostics">
-      <Slices items={errorsFirst} size={5}>
+      <Slices name={name} items={errorsFirst} size={5}>
         {(slice) => slice.map((diagnostic, index) => <One key={index} {...diagnostic} />)}
       </Slices>
     </section>

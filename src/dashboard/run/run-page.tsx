@@ -51,7 +51,7 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
               <RunNotices run={run} />
               <Gates run={run} onChanged={loading.reload} />
               {run.inDoubt.length > 0 && <Doubts place={place} runId={run.id} />}
-              <Diagnostics diagnostics={run.diagnostics} />
+              <Diagnostics name="diagnosticsFrom" diagnostics={run.diagnostics} />
               <Tabs tabs={tabs} current={current} link={(each) => runLink(id, each)} />
               {(current === "plan" || current === "review" || current === "graph") && !hasPlan(run) && (
                 <NoPlan run={run} />
