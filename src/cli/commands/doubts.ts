@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { Doubt } from "../../client/schema.js";
+import { escapeControls } from "../../engine/render/lines.js";
 import {
   type ClientFlags,
   changeInput,
@@ -10,7 +11,7 @@ import {
   withApproval,
 } from "../client/command.js";
 import { connect } from "../client/connection.js";
-import { take } from "../client/replies.js";
+import { take, unless } from "../client/replies.js";
 import { confirm } from "../questions.js";
 import { printList, printResult, shortTime } from "../show/records.js";
 
@@ -39,7 +40,7 @@ async function list(flags: ClientFlags & { readonly resolved?: boolean }): Promi
 
 function outcomeOf({ resolution, objectId, hasLateResult }: Doubt): string {
   if (resolution !== null) return resolution;
-  if (objectId !== null) return `to be imported as ${objectId}`;
+  if (objectId !== null) return `adopted as ${objectId}, waiting for the next apply`;
   return hasLateResult ? "has a late result" : "unknown";
 }
 
@@ -54,11 +55,16 @@ async function adopt(doubtId: string, flags: ClientFlags & { readonly id?: strin
 }
 
 async function dismiss(doubtId: string, flags: ClientFlags): Promise<void> {
-  await confirm(
-    flags,
-    `Dismiss the doubt ${doubtId} in ${placeOf(flags)}? An object that it made stays untracked, and an action is not run again.`,
-  );
   const { params, query } = stateInput(flags, {});
+  // A token may have `apply` without `read`.
+  const open = await unless("forbidden", take(connect().items("listDoubts", { params, query })));
+  const adoptedAs = open?.find(({ id }) => id === doubtId)?.objectId ?? null;
+  const effect =
+    adoptedAs === null
+      ? "An object that it made stays untracked, and an action is not run again."
+      : `That drops the adoption of ${escapeControls(adoptedAs)}, which stays untracked. The next plan creates another object.`;
+  await confirm(flags, `Dismiss the doubt ${doubtId} in ${placeOf(flags)}? ${effect}`);
   const doubt = await connect().call("dismissDoubt", { params: { ...params, doubtId }, query });
-  printResult(flags, doubt, `Dismissed the ${doubt.action} of ${doubt.address}.`);
+  const dropped = doubt.objectId === null ? "" : `, and dropped the adoption of ${escapeControls(doubt.objectId)}`;
+  printResult(flags, doubt, `Dismissed the ${doubt.action} of ${doubt.address}${dropped}.`);
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Input } from "../../client/operations.js";
+import type { Input, Item } from "../../client/operations.js";
 import type { WorkspaceDetails } from "../../client/schema.js";
 import {
   type ClientFlags,
@@ -20,7 +20,7 @@ import { confirm } from "../questions.js";
 import { reportFor } from "../report.js";
 import { RunFollower } from "../run-follower.js";
 import { printFields, printList, printResult, shortened, shortTime } from "../show/records.js";
-import { printJson } from "../terminal.js";
+import { print, printJson } from "../terminal.js";
 
 type Settings = NonNullable<Input<"putWorkspace">["body"]>;
 
@@ -85,43 +85,62 @@ function withSettings(command: Command): Command {
     .option("--replaces-workspace <name>", "the CLI workspace in that backend (default: its terraform.workspace)");
 }
 
+/** What a workspace and a deployment both tell. */
+type Overview = Item<"listDeployments">;
+
+const statusColumns = {
+  resources: ({ resources }: Overview) => resources,
+  status: ({ status }: Overview) => status,
+  drift: ({ drift }: Overview) => drift?.status,
+  notes: ({ lock, awaitingApproval, openDoubts, adoptedDoubts }: Overview) =>
+    [
+      lock && "locked",
+      awaitingApproval && `awaits approval${awaitingApproval.held ? " (held)" : ""}`,
+      openDoubts > adoptedDoubts && `${openDoubts - adoptedDoubts} in doubt`,
+      adoptedDoubts > 0 && `${adoptedDoubts} adopted`,
+    ]
+      .filter(Boolean)
+      .join(", "),
+};
+
 async function list(flags: ClientFlags): Promise<void> {
   const workspaces = await take(connect().items("listWorkspaces", { query: { limit: LARGEST_PAGE } }));
   printList(flags, workspaces, "There are no workspaces.", {
     name: (workspace) => workspace.name,
-    resources: (workspace) => workspace.resources,
-    "last run": (workspace) => workspace.latestRun?.status,
-    drift: (workspace) => workspace.drift?.status,
-    notes: ({ lock, awaitingApproval, openDoubts }) =>
-      [
-        lock && "locked",
-        awaitingApproval && `awaits approval${awaitingApproval.held ? " (held)" : ""}`,
-        openDoubts > 0 && `${openDoubts} in doubt`,
-      ]
-        .filter(Boolean)
-        .join(", "),
+    ...statusColumns,
     description: (workspace) => shortened(workspace.description),
   });
 }
 
 async function show(flags: ClientFlags): Promise<void> {
-  const workspace = await connect().call("getWorkspace", { params: { name: workspaceOf(flags) } });
-  if (flags.json) printJson(workspace);
-  else printWorkspace(workspace);
+  const params = { name: workspaceOf(flags) };
+  const workspace = await connect().call("getWorkspace", { params });
+  const deployments = await take(connect().items("listDeployments", { params, query: { all: true, limit: LARGEST_PAGE } }));
+  if (flags.json) return printJson({ ...workspace, ...(deployments.length > 0 && { deployments }) });
+  printWorkspace(workspace);
+  if (deployments.length === 0) return;
+  print("");
+  printList(flags, deployments, "", {
+    deployment: ({ name }) => name,
+    ...statusColumns,
+    run: ({ statusRun }) => statusRun?.id,
+  });
 }
 
 function printWorkspace(workspace: WorkspaceDetails): void {
   const names = (shown: readonly string[], hidden: number): string =>
     [...shown, ...(hidden > 0 ? [`${hidden} that you may not read`] : [])].join(", ");
-  const { latestRun, drift, lock, driftCheckSeconds, replaces } = workspace;
+  const { statusRun, latestRun, openDoubts, adoptedDoubts, drift, lock, driftCheckSeconds, replaces } = workspace;
   printFields({
     Workspace: workspace.name,
     Description: workspace.description,
+    Status: statusRun && `${workspace.status}${statusRun.deployment ? ` in ${statusRun.deployment}` : ""} (run ${statusRun.id})`,
     Resources: workspace.resources,
     "State version": workspace.stateVersion,
-    "Last run": latestRun && `${latestRun.id} (${latestRun.status})`,
+    "Last run": latestRun && `${latestRun.id} (${latestRun.speculative ? "speculative, " : ""}${latestRun.status})`,
     "Awaits approval": workspace.awaitingApproval?.id,
-    "In doubt": workspace.openDoubts || undefined,
+    "In doubt": openDoubts - adoptedDoubts || undefined,
+    Adopted: adoptedDoubts > 0 ? `${adoptedDoubts}, waiting for the next apply` : undefined,
     Lock: lock && `${lock.id} by ${lock.lockedBy} since ${shortTime(lock.lockedAt)}`,
     "Lock's reason": lock?.reason,
     Drift: drift && `${drift.status} at ${shortTime(drift.checkedAt)}`,

@@ -40,12 +40,34 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
   if (value === undefined && error) return <ErrorNotice title="Could not load the operations in doubt" error={error} />;
   const doubts = (value ?? []).filter((doubt) => doubt.runId === (runId ?? doubt.runId));
   if (doubts.length === 0) return null;
+  const unknown = doubts.filter(({ objectId }) => objectId === null);
+  const adopted = doubts.filter(({ objectId }) => objectId !== null);
+  const where = place.deployment ? ` in ${place.deployment}` : "";
+  // Someone else may adopt it while the question is open.
+  const chosen = doubts.find(({ id }) => id === choice?.doubt.id);
+  const rowsOf = (items: readonly Doubt[]): VNode => (
+    <Slices items={items} size={10}>
+      {(slice) =>
+        slice.map((doubt) => (
+          <DoubtRow
+            key={doubt.id}
+            doubt={doubt}
+            mayAdopt={mayAdopt}
+            mayDismiss={mayDismiss}
+            onChoose={(resolution) => setChoice({ doubt, resolution })}
+          />
+        ))
+      }
+    </Slices>
+  );
   return (
+    <>
+    {unknown.length > 0 && (
     <section class="card doubts" data-tone="bad" aria-label="Operations in doubt">
       <header class="bar">
         <h2 class="row">
           <Icon name="warning" />
-          {quantity(doubts.length, "operation")} in doubt{place.deployment && ` in ${place.deployment}`}
+          {quantity(unknown.length, "operation")} in doubt{where}
         </h2>
         <p>A run ended before the provider had answered. Look at the real object, then say what became of it.</p>
         {!mayAdopt && (
@@ -56,21 +78,22 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
           </p>
         )}
       </header>
-      <Slices items={doubts} size={10}>
-        {(slice) =>
-          slice.map((doubt) => (
-            <DoubtRow
-              key={doubt.id}
-              doubt={doubt}
-              mayAdopt={mayAdopt}
-              mayDismiss={mayDismiss}
-              onChoose={(resolution) => setChoice({ doubt, resolution })}
-            />
-          ))
-        }
-      </Slices>
-      {choice && <Resolve {...choice} place={place} onResolved={reload} onClose={() => setChoice(undefined)} />}
-    </section>
+      {rowsOf(unknown)}
+    </section>)}
+    {adopted.length > 0 && (
+      <section class="card doubts" data-tone="busy" aria-label="Adopted objects">
+        <header class="bar">
+          <h2 class="row">
+            <Icon name="clock" />
+            {quantity(adopted.length, "object")}{where} adopted, waiting for the next apply
+          </h2>
+          <p>An adopted object enters the state when a plan that imports it is applied.</p>
+        </header>
+        {rowsOf(adopted)}
+      </section>
+    )}
+    {choice && <Resolve {...choice} doubt={chosen ?? choice.doubt} place={place} onResolved={reload} onClose={() => setChoice(undefined)} />}
+    </>
   );
 }
 
@@ -99,8 +122,8 @@ function DoubtRow({ doubt, mayAdopt, mayDismiss, onChoose }: RowProps): VNode {
       </div>
       <div class="row push">
         {mayAdopt && (hasLateResult || action === "create") && (
-          <button type="button" class="button" aria-label={`Adopt ${address}`} onClick={() => onChoose("adopt")}>
-            Adopt…
+          <button type="button" class="button" aria-label={objectId === null ? `Adopt ${address}` : `Change the ID of ${address}`} onClick={() => onChoose("adopt")}>
+            {objectId === null ? "Adopt…" : "Change the ID…"}
           </button>
         )}
         {mayDismiss && (
@@ -127,6 +150,16 @@ function Resolve({ doubt, resolution, place, onResolved, onClose }: ResolveProps
 
   if (resolution === "dismiss") {
     const perform = (): Promise<void> => client.call("dismissDoubt", request).then(onResolved);
+    if (doubt.objectId !== null) {
+      return (
+        <Dialog title="Dismiss this doubt, and drop its adoption?" confirm={{ label: "Dismiss", perform }} onClose={onClose}>
+          <p>
+            This drops the adoption of <code>{doubt.objectId}</code>. The next plan creates {address} instead of importing it, so
+            that object would be left unmanaged. Plans that are waiting can no longer be applied.
+          </p>
+        </Dialog>
+      );
+    }
     return (
       <Dialog title="Dismiss this doubt?" confirm={{ label: "Dismiss", perform }} onClose={onClose}>
         {doubt.action === "create" ? (

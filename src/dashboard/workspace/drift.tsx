@@ -12,7 +12,7 @@ import { useSignedIn } from "../sign-in-context.js";
 
 type Drift = NonNullable<Workspace["drift"]>;
 
-const looks: Readonly<Record<Drift["status"], Look>> = {
+export const driftLooks: Readonly<Record<Drift["status"], Look>> = {
   clean: { label: "In sync", tone: "plain", icon: "check" },
   drifted: { label: "Drifted", tone: "swap", icon: "warning" },
   failed: { label: "Check failed", tone: "bad", icon: "cross" },
@@ -22,21 +22,22 @@ export function DriftStatus({ drift }: { drift: Drift | null }): VNode {
   if (drift === null) return <span class="muted">–</span>;
   return (
     <a href={runLink(drift.run)} title={`Checked at ${new Date(drift.checkedAt).toLocaleString()}`}>
-      <Badge {...looks[drift.status]} />
+      <Badge {...driftLooks[drift.status]} />
     </a>
   );
 }
 
-export function DriftNotice({ drift }: { drift: Drift | null }): VNode | null {
+/** With `named`, the title says which deployment it is about. */
+export function DriftNotice({ drift, named }: { drift: Drift | null; named: boolean }): VNode | null {
   if (drift?.status !== "drifted" && drift?.status !== "failed") return null;
   const title = drift.status === "failed" ? "The drift check failed" : "The real objects have drifted";
-  const remedy = describeCounts(drift.summary);
+  const counts = describeCounts(drift.summary);
+  const remedy = counts === "" ? "Its plan changes no object, only outputs or data sources" : `Its plan has ${counts}`;
   return (
-    <Notice tone={looks[drift.status].tone} icon="warning" title={title}>
+    <Notice tone={driftLooks[drift.status].tone} icon="warning" title={named ? `${title} in ${drift.deployment}` : title}>
       <p>
         Checked <Ago time={drift.checkedAt} />
-        {drift.deployment && ` in ${drift.deployment}`}
-        {remedy && `. Its plan has ${remedy}`}. <a href={runLink(drift.run)}>See the check</a>
+        {drift.status === "drifted" && `. ${remedy}`}. <a href={runLink(drift.run)}>See the check</a>
       </p>
     </Notice>
   );

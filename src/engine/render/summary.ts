@@ -2,6 +2,7 @@ import type { Plan, ResourceChange } from "../plan/plan.js";
 import { checkedUnread } from "../plan/unread.js";
 import { hasTargetsOrExcludes } from "../run-options.js";
 import { formatInstance } from "../state/address.js";
+import { notableDrift } from "./drift.js";
 import { dueInvocations } from "./invocations.js";
 import { counted } from "./lines.js";
 
@@ -70,8 +71,14 @@ export function formatSummary(summary: PlanSummary): string {
   return `Plan: ${[...ifAny("import"), ...always, ...ifAny("forget"), ...ifAny("invoke"), ...ifAny("defer")].join(", ")}.`;
 }
 
-export function formatNoChanges({ mode }: Plan): string {
+export function formatNoChanges(plan: Plan): string {
+  const { mode } = plan;
   if (mode === "destroy") return "No changes. There is nothing to destroy.";
+  // These objects are listed beside this sentence, which would seem to deny them.
+  const changed = notableDrift(plan).length;
+  if (changed > 0) {
+    return `No changes. The infrastructure still matches the configuration, though ${counted(changed, "object")} changed outside of Plinth.`;
+  }
   return `No changes. The infrastructure matches the ${mode === "normal" ? "configuration" : "state"}.`;
 }
 

@@ -6,12 +6,13 @@ import { type Doubt, setObjectId, settleDoubt } from "../store/doubts.js";
 import { keyOf } from "../store/revision-codec.js";
 import { revisedKeys } from "../store/revision-reads.js";
 import type { StateVersion } from "../store/state-versions.js";
+import { holdState } from "../store/states.js";
 import { inTransaction } from "../store/store.js";
 import type { Workspace } from "../store/workspaces.js";
 import { changeState, type Editor } from "./changes.js";
 import { holdIdleState } from "./locks.js";
 
-/** Says that the state is right as it is. */
+/** Says that the state is right as it is, and drops an adoption by id. */
 export function dismissDoubt(
   { store }: Services,
   workspace: Workspace,
@@ -21,7 +22,13 @@ export function dismissDoubt(
 ): Promise<Doubt> {
   return inTransaction(
     store,
-    async (tx) => (await settleDoubt(tx, workspace.state.id, id, "dismissed", by)).doubt,
+    async (tx) => {
+      const state = await holdState(tx, workspace.state.id);
+      const { doubt } = await settleDoubt(tx, state.id, id, "dismissed", by);
+      // They would still import the object.
+      if (doubt.objectId !== null) await markPlansStale(tx, state.id);
+      return doubt;
+    },
     audit,
   );
 }

@@ -51,17 +51,17 @@ export async function addressedWorkspace(
   return withDeployment(db, await getWorkspace(db, params.name), query.deployment, options);
 }
 
-/** Those that have a state, by name. */
+/** Those that have a state, by name. With `all`, every name that a run has given. */
 export async function listDeployments(
   db: Db,
   workspaceId: string,
-  page: PageRequest,
+  page: PageRequest & { readonly all?: boolean },
 ): Promise<Page<StateRecord & { name: string }>> {
   const found = await rows<StateRow & { deployment: string }>(
     db,
     `select ${stateColumns}, deployment from states s
-     where workspace_id = $1 and deployment > $2 and version > 0 order by deployment limit $3`,
-    [workspaceId, page.after ?? "", page.limit + 1],
+     where workspace_id = $1 and deployment > $2 and (version > 0 or $4) order by deployment limit $3`,
+    [workspaceId, page.after ?? "", page.limit + 1, page.all ?? false],
   );
   return toPage(
     found,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StoredOutput } from "../../engine/state/state.js";
 import type { Publication } from "../../stacks/deployments/publication.js";
-import { type Db, rows, type Transaction } from "./store.js";
+import { type Db, firstRow, rows, type Transaction } from "./store.js";
 
 /** With the number of times that they have changed. */
 export async function readPublication(
@@ -17,6 +17,11 @@ export async function readPublication(
   );
   const outputs = found.flatMap(({ content }) => (content ? [db.keyring.openJson<StoredOutput>(content)] : []));
   return { version: found[0]?.version ?? 0, outputs };
+}
+
+export async function readPublishedVersion(db: Db, workspaceId: string): Promise<number> {
+  const text = "select published_version as version from workspaces where id = $1";
+  return (await firstRow<{ version: number }>(db, text, [workspaceId]))?.version ?? 0;
 }
 
 export async function readPublishedOutputs(db: Db, workspaceId: string): Promise<StoredOutput[]> {

@@ -2,18 +2,20 @@ import Type from "typebox";
 import { writeOutputs } from "../../../engine/state/snapshot.js";
 import { stateView } from "../../state/views.js";
 import { listDeployments } from "../../store/deployments.js";
+import { isDeployment, readStateOverviews } from "../../store/overviews.js";
 import { readPublishedOutputs } from "../../store/published-outputs.js";
 import { getWorkspace } from "../../store/workspaces.js";
 import { needs } from "../access.js";
 import { documentBody } from "../replies.js";
 import { Document, PageOf, WorkspaceParams as params, Reveal, Strict, textPaging } from "../schemas/common.js";
-import { Workspace } from "../schemas/workspaces.js";
+import { Overview, Workspace } from "../schemas/workspaces.js";
+import { overviewView } from "../views.js";
 import type { App, RouteContext } from "./route.js";
 
 const tags = ["stacks"];
 const config = needs("read", "workspace");
 const { stateVersion, lastAppliedRun, providers, lock } = Workspace.properties;
-const Deployment = Type.Object({ name: Type.String(), stateVersion, lastAppliedRun, providers, lock });
+const Deployment = Type.Object({ name: Type.String(), stateVersion, lastAppliedRun, providers, lock, ...Overview.properties });
 
 export function deploymentRoutes(app: App, { services: { store } }: RouteContext): void {
   app.get(
@@ -23,22 +25,25 @@ export function deploymentRoutes(app: App, { services: { store } }: RouteContext
       schema: {
         tags,
         operationId: "listDeployments",
-        summary: "List a stack's deployments that have a state",
+        summary: "List a stack's deployments, each with its status",
         params,
-        querystring: Strict(textPaging),
+        querystring: Strict({
+          ...textPaging,
+          all: Type.Boolean({ default: false, description: "Also those that have been planned, but have no state yet." }),
+        }),
         response: { 200: PageOf(Deployment) },
       },
     },
     async ({ params, query }) => {
       const { items, next } = await listDeployments(store, (await getWorkspace(store, params.name)).id, query);
+      const overviews = await readStateOverviews(store, items.map(({ id }) => id));
       return {
-        items: items.map(({ name, version, lastAppliedRunId, providers, lock }) => ({
-          name,
-          stateVersion: version,
-          lastAppliedRun: lastAppliedRunId,
-          providers,
-          lock,
-        })),
+        items: items.flatMap(({ id, name, version, lastAppliedRunId, providers, lock }) => {
+          const overview = overviews.get(id);
+          if (overview === undefined || !isDeployment(overview)) return [];
+          const state = { stateVersion: version || null, lastAppliedRun: lastAppliedRunId, providers, lock };
+          return { name, ...state, ...overviewView(overview) };
+        }),
         next,
       };
     },

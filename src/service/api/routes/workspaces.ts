@@ -7,6 +7,7 @@ import { authorizeSettings } from "../../runs/rules/state-changes.js";
 import { lockState, refuseStack, unlockState } from "../../state/locks.js";
 import { addressedWorkspace } from "../../store/deployments.js";
 import { emptyOverview, readOverviews } from "../../store/overviews.js";
+import { readPublishedVersion } from "../../store/published-outputs.js";
 import {
   getWorkspace,
   listWorkspaces,
@@ -108,6 +109,7 @@ export function workspaceRoutes(app: App, context: RouteContext): void {
         ...(await view(workspace)),
         reads: readable(upstreams),
         readers: readable(readers),
+        publishedVersion: await readPublishedVersion(store, workspace.id),
         hiddenReads: upstreams.length - readable(upstreams).length,
         hiddenReaders: readers.length - readable(readers).length,
       };

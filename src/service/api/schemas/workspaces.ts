@@ -1,5 +1,6 @@
 import Type from "typebox";
 import { BACKEND_KINDS } from "../../../providers/backends/kinds.js";
+import { workspaceStatuses } from "../../store/workspace-status.js";
 import { Drift } from "./automation.js";
 import { Choice, Dictionary, Id, Name, NamePatterns, Nullable, Strict, Time } from "./common.js";
 import { Identity } from "./identity.js";
@@ -104,6 +105,28 @@ const RunDigest = Type.Pick(Run, [
   "updatedAt",
 ]);
 
+/** How a workspace is doing, or one deployment of a stack. */
+export const Overview = Type.Object({
+  status: Nullable(
+    Choice(workspaceStatuses, {
+      description:
+        "From the plans that could be applied, and null before the first. A stack has the worst of its deployments, which is the first in this list.",
+    }),
+  ),
+  statusRun: Nullable(Type.Object(RunDigest.properties, { description: "The run that `status` comes from." })),
+  latestRun: Nullable(Type.Object(RunDigest.properties, { description: "The newest run that is no drift check." })),
+  awaitingApproval: Nullable(
+    Type.Object(RunDigest.properties, { description: "The newest plan with changes that can be approved." }),
+  ),
+  resources: Type.Integer({ description: "The instances that `/resources` lists." }),
+  openDoubts: Type.Integer({ description: "Unresolved operations in doubt." }),
+  adoptedDoubts: Type.Integer({
+    description: "Those of `openDoubts` that have been adopted by id, and wait for an apply to import the object.",
+  }),
+  drift: Nullable(Drift),
+});
+export type Overview = Type.Static<typeof Overview>;
+
 export const Workspace = Type.Object(
   {
     name: Name,
@@ -123,13 +146,7 @@ export const Workspace = Type.Object(
     lastAppliedRun: Nullable(Id),
     providers: Dictionary(Type.String(), { description: "Source address to the version that is kept." }),
     lock: Nullable(Lock),
-    latestRun: Nullable(Type.Object(RunDigest.properties, { description: "The newest run that is no drift check." })),
-    awaitingApproval: Nullable(
-      Type.Object(RunDigest.properties, { description: "The newest plan with changes that can be approved." }),
-    ),
-    resources: Type.Integer({ description: "The instances that `/resources` lists, in all deployments." }),
-    openDoubts: Type.Integer({ description: "Unresolved operations in doubt, in all deployments." }),
-    drift: Nullable(Drift),
+    ...Overview.properties,
     createdAt: Time,
     updatedAt: Time,
   },
@@ -144,6 +161,7 @@ export const WorkspaceDetails = Type.Object(
       description: "The workspaces whose outputs its last apply read, or before that its newest plan.",
     }),
     readers: Type.Array(Name, { description: "The workspaces that read its outputs." }),
+    publishedVersion: Type.Integer({ description: "How often a stack's published outputs have changed." }),
     hiddenReads: Type.Integer({ description: "How many more it reads, which the caller may not." }),
     hiddenReaders: Type.Integer({ description: "How many more readers it has, which the caller may not read." }),
   },
