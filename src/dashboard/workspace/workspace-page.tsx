@@ -1,21 +1,16 @@
 import type { VNode } from "preact";
-import type { Client, Item, Workspace, WorkspaceDetails } from "../../index.js";
-import { Badge } from "../components/badge.js";
+import type { Client, Workspace, WorkspaceDetails } from "../../index.js";
 import { Console } from "../components/console.js";
 import { Heading, Tabs } from "../components/heading.js";
 import { Loaded } from "../components/loaded.js";
 import { Notice } from "../components/notice.js";
-import { Slices } from "../components/paging.js";
-import { type Column, Table } from "../components/table.js";
 import { Ago } from "../components/time.js";
-import { quantity, shortId } from "../format.js";
+import { quantity } from "../format.js";
 import { useMay } from "../permissions.js";
 import { everyItem, pace, useLoad } from "../requests.js";
 import {
   crumbsTo,
   type Place,
-  runLink,
-  versionLink,
   type WorkspaceTab,
   workspaceLink,
   workspaceTabs,
@@ -23,17 +18,16 @@ import {
 import { WorkspaceRules } from "../rules/workspace-rules.js";
 import { PlanAgain } from "../run/plan-again.js";
 import { RunList } from "../run/run-list.js";
-import { describeCounts, RunStatus, runTitle } from "../run/status.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { WorkspaceVariables } from "../variables/workspace-variables.js";
+import { Deployments } from "./deployments.js";
+import { type Deployment, Status, StatusNotices } from "./status.js";
 import { Doubts } from "./doubts.js";
-import { CheckDrift, DriftNotice } from "./drift.js";
+import { CheckDrift } from "./drift.js";
 import { History } from "./history.js";
 import { Outputs } from "./outputs.js";
 import { Readers } from "./readers.js";
 import { ResourceList } from "./resource-list.js";
-
-type Deployment = Item<"listDeployments">;
 
 interface Overview {
   readonly workspace: WorkspaceDetails;
@@ -42,7 +36,8 @@ interface Overview {
 
 async function loadOverview(client: Client, name: string, signal: AbortSignal): Promise<Overview> {
   const workspace = await client.call("getWorkspace", { params: { name }, signal });
-  return { workspace, deployments: await everyItem(client.items("listDeployments", { params: { name }, signal })) };
+  const request = { params: { name }, query: { all: true, limit: 1000 }, signal };
+  return { workspace, deployments: await everyItem(client.items("listDeployments", request)) };
 }
 
 function stateAt({ workspace, deployments }: Overview, { deployment }: Place): Deployment | undefined {
@@ -54,13 +49,14 @@ export function WorkspacePage({ place, tab }: { place: Place; tab: WorkspaceTab 
   const { name, deployment } = place;
   const loading = useLoad((signal) => loadOverview(client, name, signal), [], { refresh: pace.calm });
   const workspace = deployment ? undefined : loading.value?.workspace;
-  const lastApplied = loading.value && stateAt(loading.value, place)?.lastAppliedRun;
+  const state = loading.value && stateAt(loading.value, place);
+  const lastApplied = state?.lastAppliedRun;
   return (
     <>
       <Heading
         title={deployment ?? name}
         crumbs={crumbsTo(place).slice(0, -1)}
-        badges={workspace?.latestRun && <RunStatus run={workspace.latestRun} />}
+        badges={state?.statusRun && <Status of={state} />}
         actions={
           lastApplied && (
             <>
@@ -91,8 +87,7 @@ function Contents({ workspace, deployments, place, tab }: Overview & { place: Pl
   const { name, deployment } = place;
   const isStack = deployments.length > 0 && deployment === undefined;
   const state = stateAt({ workspace, deployments }, place);
-  const isHere = (subject: { deployment: string | null }): boolean => !deployment || subject.deployment === deployment;
-  const { awaitingApproval: waiting, drift } = workspace;
+  const shown = isStack ? deployments : state ? [state] : [];
   // A stack's history is that of each deployment, and its deployments share the workspace's variables and rules.
   const absent: readonly WorkspaceTab[] = deployment ? ["variables", "rules"] : isStack ? ["history"] : [];
   const hasConsole = useMay()("plan", name) && deployments.length === 0;
@@ -108,63 +103,24 @@ function Contents({ workspace, deployments, place, tab }: Overview & { place: Pl
           </p>
         </Notice>
       )}
-      {waiting && isHere(waiting) && (
-        <Notice tone="warn" icon="pause" title="A plan needs approval">
-          <p>
-            {runTitle(waiting)}: {describeCounts(waiting.summary) || "no change to objects"}.{" "}
-            <a href={runLink(waiting.id)}>Review the plan</a>
-          </p>
-        </Notice>
-      )}
-      {drift && isHere(drift) && <DriftNotice drift={drift} />}
-      {workspace.openDoubts > 0 &&
-        (isStack ? deployments.map((each) => each.name) : [deployment]).map((each) => (
-          <Doubts key={each} place={{ name, deployment: each }} />
+      {shown.map((each) => (
+        <StatusNotices key={each.name} of={each} named={isStack} />
+      ))}
+      {shown
+        .filter(({ openDoubts }) => openDoubts > 0)
+        .map((each) => (
+          <Doubts key={each.name} place={isStack ? { name, deployment: each.name } : place} />
         ))}
       {deployment === undefined && <Readers workspace={workspace} />}
       {isStack && <Deployments name={name} deployments={deployments} />}
       <Tabs tabs={tabs} current={current} link={(each) => workspaceLink(name, deployment, each)} />
       {current === "runs" && <RunList place={place} />}
       {current === "resources" && <ResourceList place={place} />}
-      {current === "outputs" && <Outputs place={place} published={isStack} version={state?.stateVersion} />}
+      {current === "outputs" && <Outputs place={place} published={isStack} version={isStack ? workspace.publishedVersion : state?.stateVersion} />}
       {current === "history" && <History place={place} version={state?.stateVersion} />}
       {current === "variables" && <WorkspaceVariables name={name} />}
       {current === "console" && <Console workspace={name} />}
       {current === "rules" && <WorkspaceRules name={name} />}
     </>
-  );
-}
-
-function Deployments({ name, deployments }: { name: string; deployments: readonly Deployment[] }): VNode {
-  const columns: Column<Deployment>[] = [
-    {
-      title: "Deployment",
-      cell: (each) => (
-        <span class="row">
-          <a href={workspaceLink(name, each.name)} data-row>
-            {each.name}
-          </a>
-          {each.lock && <Badge label="Locked" tone="plain" icon="lock" />}
-        </span>
-      ),
-    },
-    {
-      title: "State",
-      width: "14%",
-      cell: ({ name: each, stateVersion: version }) =>
-        version ? <a href={versionLink(name, each, version)}>Version {version}</a> : <span class="muted">–</span>,
-    },
-    {
-      title: "Last applied run",
-      width: "24%",
-      cell: ({ lastAppliedRun: id }) => (id ? <a href={runLink(id)}>{shortId(id)}</a> : <span class="muted">–</span>),
-    },
-  ];
-  return (
-    <section class="card">
-      <Slices items={deployments} size={10}>
-        {(rows) => <Table label="Deployments" columns={columns} rows={rows} keyOf={(each) => each.name} />}
-      </Slices>
-    </section>
   );
 }
