@@ -27,7 +27,8 @@ export const plannedLooks: ActionLooks = {
   read: { label: "Read", tone: "plain" },
   output: { label: "Output", tone: "plain" },
   defer: { label: "Deferred", tone: "plain" },
-  drift: { label: "Drifted", tone: "swap" },
+  // Not "Drifted": that is said of a workspace, and only if the plan has something to undo.
+  drift: { label: "Changed outside", tone: "swap" },
 };
 const actions = Object.keys(plannedLooks) as Listed["action"][];
 const outcomes = Object.keys(outcomeLooks) as Outcome[];

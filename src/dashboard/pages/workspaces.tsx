@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Client, Workspace } from "../../index.js";
-import { Badge, type Tone } from "../components/badge.js";
+import type { Tone } from "../components/badge.js";
 import { Heading } from "../components/heading.js";
 import { Loaded } from "../components/loaded.js";
 import { Empty } from "../components/notice.js";
@@ -12,47 +12,28 @@ import { Toggles } from "../components/toggles.js";
 import { useFilters } from "../filters.js";
 import { formatNumber, quantity } from "../format.js";
 import { everyItem, pace, useLoad } from "../requests.js";
-import { runLink, workspaceLink } from "../router.js";
-import { Counts, RunStatus, runLook } from "../run/status.js";
+import { workspaceLink } from "../router.js";
+import { RunCounts } from "../run/result.js";
+import { Marks, Status } from "../workspace/status.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { DriftStatus } from "../workspace/drift.js";
 
 const concerns: readonly { label: string; tone: Tone; holds: (workspace: Workspace) => boolean }[] = [
   { label: "Needs approval", tone: "warn", holds: ({ awaitingApproval }) => awaitingApproval !== null },
-  { label: "Failed", tone: "bad", holds: ({ latestRun }) => latestRun !== null && runLook(latestRun).tone === "bad" },
-  { label: "In doubt", tone: "bad", holds: ({ openDoubts }) => openDoubts > 0 },
+  { label: "Failed", tone: "bad", holds: ({ status }) => status === "failed" || status === "interrupted" },
+  { label: "In doubt", tone: "bad", holds: ({ openDoubts, adoptedDoubts }) => openDoubts > adoptedDoubts },
   { label: "Drifted", tone: "swap", holds: ({ drift }) => drift?.status === "drifted" },
   { label: "Locked", tone: "plain", holds: ({ lock }) => lock !== null },
 ];
 
-/** A plan that waits for a person matters more than a later speculative one. */
-function leadingRun({ latestRun, awaitingApproval }: Workspace): Workspace["latestRun"] {
-  return latestRun !== null && runLook(latestRun).tone === "busy" ? latestRun : (awaitingApproval ?? latestRun);
-}
-
 const columns: readonly Column<Workspace>[] = [
   { title: "Workspace", cell: (workspace) => <Name {...workspace} /> },
-  {
-    title: "Status",
-    width: "14%",
-    cell(workspace) {
-      const run = leadingRun(workspace);
-      if (run === null) return <span class="muted">No runs</span>;
-      return (
-        <a href={runLink(run.id)}>
-          <RunStatus run={run} />
-        </a>
-      );
-    },
-  },
+  { title: "Status", width: "14%", cell: (workspace) => <Status of={workspace} /> },
   {
     title: "Changes",
     width: "13%",
     minor: true,
-    cell(workspace) {
-      const run = leadingRun(workspace);
-      return run ? <Counts summary={run.summary} /> : <span class="muted">–</span>;
-    },
+    cell: ({ statusRun: run }) => (run ? <RunCounts run={run} /> : <span class="muted">–</span>),
   },
   { title: "Drift", width: "12%", cell: ({ drift }) => <DriftStatus drift={drift} /> },
   { title: "Resources", width: "9%", minor: true, cell: ({ resources }) => formatNumber(resources) },
@@ -117,14 +98,14 @@ export function WorkspacesPage(): VNode {
   );
 }
 
-function Name({ name, description, lock, openDoubts }: Workspace): VNode {
+function Name(workspace: Workspace): VNode {
+  const { name, description } = workspace;
   return (
     <span class="row">
       <a href={workspaceLink(name)} data-row>
         {name}
       </a>
-      {lock && <Badge label="Locked" tone="plain" icon="lock" />}
-      {openDoubts > 0 && <Badge label={`${formatNumber(openDoubts)} in doubt`} tone="bad" icon="warning" />}
+      <Marks of={workspace} />
       <span class="muted small clamp aside wide-only">{description}</span>
     </span>
   );

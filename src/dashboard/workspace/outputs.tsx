@@ -22,6 +22,7 @@ interface Props {
   readonly place: Place;
   /** Shows what a stack offers to other stacks, in place of a state's outputs. */
   readonly published: boolean;
+  /** They are loaded again when it changes. */
   readonly version: number | null | undefined;
 }
 
@@ -54,6 +55,8 @@ export function Outputs({ place, published, version }: Props): VNode {
     }));
   }
   const loading = useLoad(load, [reveal, published, version]);
+  // The last answer stays until the next has come, and Hide must not wait for that.
+  const masked = (output: Output): Output => (output.sensitive && !reveal ? { ...output, hidden: true } : output);
   const noun = published ? "published outputs" : "outputs";
   return (
     <section class="card">
@@ -77,7 +80,7 @@ export function Outputs({ place, published, version }: Props): VNode {
             <Empty icon="box" title={`No ${noun}`} />
           ) : (
             <Slices name="from" items={outputs}>
-              {(rows) => <Table label="Outputs" columns={columns} rows={rows} keyOf={({ name }) => name} />}
+              {(rows) => <Table label="Outputs" columns={columns} rows={rows.map(masked)} keyOf={({ name }) => name} />}
             </Slices>
           )
         }
