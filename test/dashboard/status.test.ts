@@ -9,7 +9,18 @@ import { spawnPlinth } from "../support/plinth.js";
 import { waitFor } from "../support/process.js";
 import { LAB_REQUIREMENT, Lab } from "../support/provider/lab.js";
 import type { Files } from "../support/temporary.js";
-import { confirm, data, dialogOf, eventually, follow, labelsOf, press, textOf, thing, useDashboard } from "./harness.js";
+import {
+  confirm,
+  data,
+  dialogOf,
+  eventually,
+  follow,
+  labelsOf,
+  press,
+  textOf,
+  thing,
+  useDashboard,
+} from "./harness.js";
 
 const { service, open } = useDashboard({}, { agent: true });
 
@@ -162,7 +173,9 @@ describe("a stack", () => {
     const staging = await open(`workspaces/${name}?deployment=staging`);
     for (const [index, each] of [production, staging].entries()) {
       await notices(each).toBe("A plan needs approval");
-      expect(await each.getByRole("link", { name: "Review the plan" }).getAttribute("href")).toContain(plans[index]?.id);
+      expect(await each.getByRole("link", { name: "Review the plan" }).getAttribute("href")).toContain(
+        plans[index]?.id,
+      );
     }
     expect(await items(client, `/v1/workspaces/${name}/deployments`)).toEqual([]);
 

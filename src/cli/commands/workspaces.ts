@@ -115,7 +115,9 @@ async function list(flags: ClientFlags): Promise<void> {
 async function show(flags: ClientFlags): Promise<void> {
   const params = { name: workspaceOf(flags) };
   const workspace = await connect().call("getWorkspace", { params });
-  const deployments = await take(connect().items("listDeployments", { params, query: { all: true, limit: LARGEST_PAGE } }));
+  const deployments = await take(
+    connect().items("listDeployments", { params, query: { all: true, limit: LARGEST_PAGE } }),
+  );
   if (flags.json) return printJson({ ...workspace, ...(deployments.length > 0 && { deployments }) });
   printWorkspace(workspace);
   if (deployments.length === 0) return;
@@ -134,7 +136,9 @@ function printWorkspace(workspace: WorkspaceDetails): void {
   printFields({
     Workspace: workspace.name,
     Description: workspace.description,
-    Status: statusRun && `${workspace.status}${statusRun.deployment ? ` in ${statusRun.deployment}` : ""} (run ${statusRun.id})`,
+    Status:
+      statusRun &&
+      `${workspace.status}${statusRun.deployment ? ` in ${statusRun.deployment}` : ""} (run ${statusRun.id})`,
     Resources: workspace.resources,
     "State version": workspace.stateVersion,
     "Last run": latestRun && `${latestRun.id} (${latestRun.speculative ? "speculative, " : ""}${latestRun.status})`,

@@ -14,9 +14,9 @@ import { formatNumber, quantity } from "../format.js";
 import { everyItem, pace, useLoad } from "../requests.js";
 import { workspaceLink } from "../router.js";
 import { RunCounts } from "../run/result.js";
-import { Marks, Status } from "../workspace/status.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { DriftStatus } from "../workspace/drift.js";
+import { Marks, Status } from "../workspace/status.js";
 
 const concerns: readonly { label: string; tone: Tone; holds: (workspace: Workspace) => boolean }[] = [
   { label: "Needs approval", tone: "warn", holds: ({ awaitingApproval }) => awaitingApproval !== null },

@@ -62,37 +62,47 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
   );
   return (
     <>
-    {unknown.length > 0 && (
-    <section class="card doubts" data-tone="bad" aria-label="Operations in doubt">
-      <header class="bar">
-        <h2 class="row">
-          <Icon name="warning" />
-          {quantity(unknown.length, "operation")} in doubt{where}
-        </h2>
-        <p>A run ended before the provider had answered. Look at the real object, then say what became of it.</p>
-        {!mayAdopt && (
-          <p class="muted">
-            {mayDismiss
-              ? "The workspace is under a rule, so adopting needs the override scope."
-              : "That needs the apply scope."}
-          </p>
-        )}
-      </header>
-      {rowsOf(unknown)}
-    </section>)}
-    {adopted.length > 0 && (
-      <section class="card doubts" data-tone="busy" aria-label="Adopted objects">
-        <header class="bar">
-          <h2 class="row">
-            <Icon name="clock" />
-            {quantity(adopted.length, "object")}{where} adopted, waiting for the next apply
-          </h2>
-          <p>An adopted object enters the state when a plan that imports it is applied.</p>
-        </header>
-        {rowsOf(adopted)}
-      </section>
-    )}
-    {choice && <Resolve {...choice} doubt={chosen ?? choice.doubt} place={place} onResolved={reload} onClose={() => setChoice(undefined)} />}
+      {unknown.length > 0 && (
+        <section class="card doubts" data-tone="bad" aria-label="Operations in doubt">
+          <header class="bar">
+            <h2 class="row">
+              <Icon name="warning" />
+              {quantity(unknown.length, "operation")} in doubt{where}
+            </h2>
+            <p>A run ended before the provider had answered. Look at the real object, then say what became of it.</p>
+            {!mayAdopt && (
+              <p class="muted">
+                {mayDismiss
+                  ? "The workspace is under a rule, so adopting needs the override scope."
+                  : "That needs the apply scope."}
+              </p>
+            )}
+          </header>
+          {rowsOf(unknown)}
+        </section>
+      )}
+      {adopted.length > 0 && (
+        <section class="card doubts" data-tone="busy" aria-label="Adopted objects">
+          <header class="bar">
+            <h2 class="row">
+              <Icon name="clock" />
+              {quantity(adopted.length, "object")}
+              {where} adopted, waiting for the next apply
+            </h2>
+            <p>An adopted object enters the state when a plan that imports it is applied.</p>
+          </header>
+          {rowsOf(adopted)}
+        </section>
+      )}
+      {choice && (
+        <Resolve
+          {...choice}
+          doubt={chosen ?? choice.doubt}
+          place={place}
+          onResolved={reload}
+          onClose={() => setChoice(undefined)}
+        />
+      )}
     </>
   );
 }
@@ -122,7 +132,12 @@ function DoubtRow({ doubt, mayAdopt, mayDismiss, onChoose }: RowProps): VNode {
       </div>
       <div class="row push">
         {mayAdopt && (hasLateResult || action === "create") && (
-          <button type="button" class="button" aria-label={objectId === null ? `Adopt ${address}` : `Change the ID of ${address}`} onClick={() => onChoose("adopt")}>
+          <button
+            type="button"
+            class="button"
+            aria-label={objectId === null ? `Adopt ${address}` : `Change the ID of ${address}`}
+            onClick={() => onChoose("adopt")}
+          >
             {objectId === null ? "Adopt…" : "Change the ID…"}
           </button>
         )}
@@ -152,10 +167,14 @@ function Resolve({ doubt, resolution, place, onResolved, onClose }: ResolveProps
     const perform = (): Promise<void> => client.call("dismissDoubt", request).then(onResolved);
     if (doubt.objectId !== null) {
       return (
-        <Dialog title="Dismiss this doubt, and drop its adoption?" confirm={{ label: "Dismiss", perform }} onClose={onClose}>
+        <Dialog
+          title="Dismiss this doubt, and drop its adoption?"
+          confirm={{ label: "Dismiss", perform }}
+          onClose={onClose}
+        >
           <p>
-            This drops the adoption of <code>{doubt.objectId}</code>. The next plan creates {address} instead of importing it, so
-            that object would be left unmanaged. Plans that are waiting can no longer be applied.
+            This drops the adoption of <code>{doubt.objectId}</code>. The next plan creates {address} instead of
+            importing it, so that object would be left unmanaged. Plans that are waiting can no longer be applied.
           </p>
         </Dialog>
       );

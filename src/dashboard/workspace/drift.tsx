@@ -34,7 +34,11 @@ export function DriftNotice({ drift, named }: { drift: Drift | null; named: bool
   const counts = describeCounts(drift.summary);
   const remedy = counts === "" ? "Its plan changes no object, only outputs or data sources" : `Its plan has ${counts}`;
   return (
-    <Notice tone={driftLooks[drift.status].tone} icon="warning" title={named ? `${title} in ${drift.deployment}` : title}>
+    <Notice
+      tone={driftLooks[drift.status].tone}
+      icon="warning"
+      title={named ? `${title} in ${drift.deployment}` : title}
+    >
       <p>
         Checked <Ago time={drift.checkedAt} />
         {drift.status === "drifted" && `. ${remedy}`}. <a href={runLink(drift.run)}>See the check</a>

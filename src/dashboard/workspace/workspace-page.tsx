@@ -8,26 +8,20 @@ import { Ago } from "../components/time.js";
 import { quantity } from "../format.js";
 import { useMay } from "../permissions.js";
 import { everyItem, pace, useLoad } from "../requests.js";
-import {
-  crumbsTo,
-  type Place,
-  type WorkspaceTab,
-  workspaceLink,
-  workspaceTabs,
-} from "../router.js";
+import { crumbsTo, type Place, type WorkspaceTab, workspaceLink, workspaceTabs } from "../router.js";
 import { WorkspaceRules } from "../rules/workspace-rules.js";
 import { PlanAgain } from "../run/plan-again.js";
 import { RunList } from "../run/run-list.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { WorkspaceVariables } from "../variables/workspace-variables.js";
 import { Deployments } from "./deployments.js";
-import { type Deployment, Status, StatusNotices } from "./status.js";
 import { Doubts } from "./doubts.js";
 import { CheckDrift } from "./drift.js";
 import { History } from "./history.js";
 import { Outputs } from "./outputs.js";
 import { Readers } from "./readers.js";
 import { ResourceList } from "./resource-list.js";
+import { type Deployment, Status, StatusNotices } from "./status.js";
 
 interface Overview {
   readonly workspace: WorkspaceDetails;
@@ -116,7 +110,13 @@ function Contents({ workspace, deployments, place, tab }: Overview & { place: Pl
       <Tabs tabs={tabs} current={current} link={(each) => workspaceLink(name, deployment, each)} />
       {current === "runs" && <RunList place={place} />}
       {current === "resources" && <ResourceList place={place} />}
-      {current === "outputs" && <Outputs place={place} published={isStack} version={isStack ? workspace.publishedVersion : state?.stateVersion} />}
+      {current === "outputs" && (
+        <Outputs
+          place={place}
+          published={isStack}
+          version={isStack ? workspace.publishedVersion : state?.stateVersion}
+        />
+      )}
       {current === "history" && <History place={place} version={state?.stateVersion} />}
       {current === "variables" && <WorkspaceVariables name={name} />}
       {current === "console" && <Console workspace={name} />}

@@ -15,7 +15,14 @@ import type { App, RouteContext } from "./route.js";
 const tags = ["stacks"];
 const config = needs("read", "workspace");
 const { stateVersion, lastAppliedRun, providers, lock } = Workspace.properties;
-const Deployment = Type.Object({ name: Type.String(), stateVersion, lastAppliedRun, providers, lock, ...Overview.properties });
+const Deployment = Type.Object({
+  name: Type.String(),
+  stateVersion,
+  lastAppliedRun,
+  providers,
+  lock,
+  ...Overview.properties,
+});
 
 export function deploymentRoutes(app: App, { services: { store } }: RouteContext): void {
   app.get(
@@ -29,14 +36,20 @@ export function deploymentRoutes(app: App, { services: { store } }: RouteContext
         params,
         querystring: Strict({
           ...textPaging,
-          all: Type.Boolean({ default: false, description: "Also those that have been planned, but have no state yet." }),
+          all: Type.Boolean({
+            default: false,
+            description: "Also those that have been planned, but have no state yet.",
+          }),
         }),
         response: { 200: PageOf(Deployment) },
       },
     },
     async ({ params, query }) => {
       const { items, next } = await listDeployments(store, (await getWorkspace(store, params.name)).id, query);
-      const overviews = await readStateOverviews(store, items.map(({ id }) => id));
+      const overviews = await readStateOverviews(
+        store,
+        items.map(({ id }) => id),
+      );
       return {
         items: items.flatMap(({ id, name, version, lastAppliedRunId, providers, lock }) => {
           const overview = overviews.get(id);
