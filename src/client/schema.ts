@@ -176,6 +176,83 @@ export type Workspace = {
     readonly lockedBy: string;
     readonly lockedAt: string;
   } | null;
+  /** From the plans that could be applied, and null before the first. A stack has the worst of its deployments, which is the first in this list. */
+  readonly status:
+    | "failed"
+    | "interrupted"
+    | "canceled"
+    | "applying"
+    | "apply_queued"
+    | "planning"
+    | "queued"
+    | "needs_approval"
+    | "drifted"
+    | "planned"
+    | "applied"
+    | "no_changes";
+  /** The run that `status` comes from. */
+  readonly statusRun: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly status:
+      | "queued"
+      | "validating"
+      | "validated"
+      | "planning"
+      | "planned"
+      | "apply_queued"
+      | "applying"
+      | "applied"
+      | "testing"
+      | "tests_passed"
+      | "tests_failed"
+      | "failed"
+      | "canceled"
+      | "discarded"
+      | "stale"
+      | "interrupted";
+    /** The plan waits, and a gate keeps it from being applied automatically. */
+    readonly held: boolean;
+    readonly hasChanges: boolean;
+    readonly summary: {
+      readonly add: number;
+      readonly change: number;
+      readonly destroy: number;
+      readonly import: number;
+      readonly move: number;
+      readonly forget: number;
+      readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
+    };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
+    };
+    readonly operation: "validate" | "plan" | "test";
+    readonly mode: "normal" | "destroy" | "refresh-only";
+    readonly speculative: boolean;
+    readonly deployment: string | null;
+    readonly message: string;
+    readonly createdBy: string;
+    readonly createdAt: string;
+    readonly updatedAt: string;
+  } | null;
   /** The newest run that is no drift check. */
   readonly latestRun: {
     /** A UUID in lower case. */
@@ -302,10 +379,12 @@ export type Workspace = {
     readonly createdAt: string;
     readonly updatedAt: string;
   } | null;
-  /** The instances that `/resources` lists, in all deployments. */
+  /** The instances that `/resources` lists. */
   readonly resources: number;
-  /** Unresolved operations in doubt, in all deployments. */
+  /** Unresolved operations in doubt. */
   readonly openDoubts: number;
+  /** Those of `openDoubts` that have been adopted by id, and wait for an apply to import the object. */
+  readonly adoptedDoubts: number;
   /** The last drift check since the last apply. */
   readonly drift: {
     readonly status: "drifted" | "failed" | "clean";
@@ -420,6 +499,83 @@ export type WorkspaceDetails = {
     readonly lockedBy: string;
     readonly lockedAt: string;
   } | null;
+  /** From the plans that could be applied, and null before the first. A stack has the worst of its deployments, which is the first in this list. */
+  readonly status:
+    | "failed"
+    | "interrupted"
+    | "canceled"
+    | "applying"
+    | "apply_queued"
+    | "planning"
+    | "queued"
+    | "needs_approval"
+    | "drifted"
+    | "planned"
+    | "applied"
+    | "no_changes";
+  /** The run that `status` comes from. */
+  readonly statusRun: {
+    /** A UUID in lower case. */
+    readonly id: string;
+    readonly status:
+      | "queued"
+      | "validating"
+      | "validated"
+      | "planning"
+      | "planned"
+      | "apply_queued"
+      | "applying"
+      | "applied"
+      | "testing"
+      | "tests_passed"
+      | "tests_failed"
+      | "failed"
+      | "canceled"
+      | "discarded"
+      | "stale"
+      | "interrupted";
+    /** The plan waits, and a gate keeps it from being applied automatically. */
+    readonly held: boolean;
+    readonly hasChanges: boolean;
+    readonly summary: {
+      readonly add: number;
+      readonly change: number;
+      readonly destroy: number;
+      readonly import: number;
+      readonly move: number;
+      readonly forget: number;
+      readonly defer: number;
+      /** How many times actions are invoked. Absent if none is. */
+      readonly invoke?: number;
+    };
+    /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+    readonly result?: {
+      readonly done: number;
+      /** With those that failed a condition, or left their object tainted. */
+      readonly failed: number;
+      readonly inDoubt: number;
+      readonly notStarted: number;
+      /** Only while the apply runs. */
+      readonly running?: number;
+    };
+    /** What `result.done` is made of. */
+    readonly doneByAction?: {
+      readonly create: number;
+      readonly update: number;
+      readonly delete: number;
+      readonly forget: number;
+      readonly read: number;
+      readonly invoke: number;
+    };
+    readonly operation: "validate" | "plan" | "test";
+    readonly mode: "normal" | "destroy" | "refresh-only";
+    readonly speculative: boolean;
+    readonly deployment: string | null;
+    readonly message: string;
+    readonly createdBy: string;
+    readonly createdAt: string;
+    readonly updatedAt: string;
+  } | null;
   /** The newest run that is no drift check. */
   readonly latestRun: {
     /** A UUID in lower case. */
@@ -546,10 +702,12 @@ export type WorkspaceDetails = {
     readonly createdAt: string;
     readonly updatedAt: string;
   } | null;
-  /** The instances that `/resources` lists, in all deployments. */
+  /** The instances that `/resources` lists. */
   readonly resources: number;
-  /** Unresolved operations in doubt, in all deployments. */
+  /** Unresolved operations in doubt. */
   readonly openDoubts: number;
+  /** Those of `openDoubts` that have been adopted by id, and wait for an apply to import the object. */
+  readonly adoptedDoubts: number;
   /** The last drift check since the last apply. */
   readonly drift: {
     readonly status: "drifted" | "failed" | "clean";
@@ -576,6 +734,8 @@ export type WorkspaceDetails = {
   readonly reads: readonly string[];
   /** The workspaces that read its outputs. */
   readonly readers: readonly string[];
+  /** How often a stack's published outputs have changed. */
+  readonly publishedVersion: number;
   /** How many more it reads, which the caller may not. */
   readonly hiddenReads: number;
   /** How many more readers it has, which the caller may not read. */
@@ -3560,7 +3720,7 @@ export interface Operations {
     };
     readonly reply: StateVersion | Doubt;
   };
-  /** List a stack's deployments that have a state */
+  /** List a stack's deployments, each with its status */
   readonly listDeployments: {
     readonly input: {
       readonly params: {
@@ -3571,6 +3731,8 @@ export interface Operations {
         readonly limit?: number;
         /** Text without NUL characters. */
         readonly after?: string;
+        /** Also those that have been planned, but have no state yet. */
+        readonly all?: boolean;
       };
     };
     readonly reply: {
@@ -3588,6 +3750,235 @@ export interface Operations {
           readonly reason: string;
           readonly lockedBy: string;
           readonly lockedAt: string;
+        } | null;
+        /** From the plans that could be applied, and null before the first. A stack has the worst of its deployments, which is the first in this list. */
+        readonly status:
+          | "failed"
+          | "interrupted"
+          | "canceled"
+          | "applying"
+          | "apply_queued"
+          | "planning"
+          | "queued"
+          | "needs_approval"
+          | "drifted"
+          | "planned"
+          | "applied"
+          | "no_changes";
+        /** The run that `status` comes from. */
+        readonly statusRun: {
+          /** A UUID in lower case. */
+          readonly id: string;
+          readonly status:
+            | "queued"
+            | "validating"
+            | "validated"
+            | "planning"
+            | "planned"
+            | "apply_queued"
+            | "applying"
+            | "applied"
+            | "testing"
+            | "tests_passed"
+            | "tests_failed"
+            | "failed"
+            | "canceled"
+            | "discarded"
+            | "stale"
+            | "interrupted";
+          /** The plan waits, and a gate keeps it from being applied automatically. */
+          readonly held: boolean;
+          readonly hasChanges: boolean;
+          readonly summary: {
+            readonly add: number;
+            readonly change: number;
+            readonly destroy: number;
+            readonly import: number;
+            readonly move: number;
+            readonly forget: number;
+            readonly defer: number;
+            /** How many times actions are invoked. Absent if none is. */
+            readonly invoke?: number;
+          };
+          /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+          readonly result?: {
+            readonly done: number;
+            /** With those that failed a condition, or left their object tainted. */
+            readonly failed: number;
+            readonly inDoubt: number;
+            readonly notStarted: number;
+            /** Only while the apply runs. */
+            readonly running?: number;
+          };
+          /** What `result.done` is made of. */
+          readonly doneByAction?: {
+            readonly create: number;
+            readonly update: number;
+            readonly delete: number;
+            readonly forget: number;
+            readonly read: number;
+            readonly invoke: number;
+          };
+          readonly operation: "validate" | "plan" | "test";
+          readonly mode: "normal" | "destroy" | "refresh-only";
+          readonly speculative: boolean;
+          readonly deployment: string | null;
+          readonly message: string;
+          readonly createdBy: string;
+          readonly createdAt: string;
+          readonly updatedAt: string;
+        } | null;
+        /** The newest run that is no drift check. */
+        readonly latestRun: {
+          /** A UUID in lower case. */
+          readonly id: string;
+          readonly status:
+            | "queued"
+            | "validating"
+            | "validated"
+            | "planning"
+            | "planned"
+            | "apply_queued"
+            | "applying"
+            | "applied"
+            | "testing"
+            | "tests_passed"
+            | "tests_failed"
+            | "failed"
+            | "canceled"
+            | "discarded"
+            | "stale"
+            | "interrupted";
+          /** The plan waits, and a gate keeps it from being applied automatically. */
+          readonly held: boolean;
+          readonly hasChanges: boolean;
+          readonly summary: {
+            readonly add: number;
+            readonly change: number;
+            readonly destroy: number;
+            readonly import: number;
+            readonly move: number;
+            readonly forget: number;
+            readonly defer: number;
+            /** How many times actions are invoked. Absent if none is. */
+            readonly invoke?: number;
+          };
+          /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+          readonly result?: {
+            readonly done: number;
+            /** With those that failed a condition, or left their object tainted. */
+            readonly failed: number;
+            readonly inDoubt: number;
+            readonly notStarted: number;
+            /** Only while the apply runs. */
+            readonly running?: number;
+          };
+          /** What `result.done` is made of. */
+          readonly doneByAction?: {
+            readonly create: number;
+            readonly update: number;
+            readonly delete: number;
+            readonly forget: number;
+            readonly read: number;
+            readonly invoke: number;
+          };
+          readonly operation: "validate" | "plan" | "test";
+          readonly mode: "normal" | "destroy" | "refresh-only";
+          readonly speculative: boolean;
+          readonly deployment: string | null;
+          readonly message: string;
+          readonly createdBy: string;
+          readonly createdAt: string;
+          readonly updatedAt: string;
+        } | null;
+        /** The newest plan with changes that can be approved. */
+        readonly awaitingApproval: {
+          /** A UUID in lower case. */
+          readonly id: string;
+          readonly status:
+            | "queued"
+            | "validating"
+            | "validated"
+            | "planning"
+            | "planned"
+            | "apply_queued"
+            | "applying"
+            | "applied"
+            | "testing"
+            | "tests_passed"
+            | "tests_failed"
+            | "failed"
+            | "canceled"
+            | "discarded"
+            | "stale"
+            | "interrupted";
+          /** The plan waits, and a gate keeps it from being applied automatically. */
+          readonly held: boolean;
+          readonly hasChanges: boolean;
+          readonly summary: {
+            readonly add: number;
+            readonly change: number;
+            readonly destroy: number;
+            readonly import: number;
+            readonly move: number;
+            readonly forget: number;
+            readonly defer: number;
+            /** How many times actions are invoked. Absent if none is. */
+            readonly invoke?: number;
+          };
+          /** How far the apply got, in operations. Absent before it starts, and for old runs. */
+          readonly result?: {
+            readonly done: number;
+            /** With those that failed a condition, or left their object tainted. */
+            readonly failed: number;
+            readonly inDoubt: number;
+            readonly notStarted: number;
+            /** Only while the apply runs. */
+            readonly running?: number;
+          };
+          /** What `result.done` is made of. */
+          readonly doneByAction?: {
+            readonly create: number;
+            readonly update: number;
+            readonly delete: number;
+            readonly forget: number;
+            readonly read: number;
+            readonly invoke: number;
+          };
+          readonly operation: "validate" | "plan" | "test";
+          readonly mode: "normal" | "destroy" | "refresh-only";
+          readonly speculative: boolean;
+          readonly deployment: string | null;
+          readonly message: string;
+          readonly createdBy: string;
+          readonly createdAt: string;
+          readonly updatedAt: string;
+        } | null;
+        /** The instances that `/resources` lists. */
+        readonly resources: number;
+        /** Unresolved operations in doubt. */
+        readonly openDoubts: number;
+        /** Those of `openDoubts` that have been adopted by id, and wait for an apply to import the object. */
+        readonly adoptedDoubts: number;
+        /** The last drift check since the last apply. */
+        readonly drift: {
+          readonly status: "drifted" | "failed" | "clean";
+          readonly checkedAt: string;
+          /** A UUID in lower case. */
+          readonly run: string;
+          readonly deployment: string | null;
+          /** What an apply would do to undo the drift. */
+          readonly summary: {
+            readonly add: number;
+            readonly change: number;
+            readonly destroy: number;
+            readonly import: number;
+            readonly move: number;
+            readonly forget: number;
+            readonly defer: number;
+            /** How many times actions are invoked. Absent if none is. */
+            readonly invoke?: number;
+          };
         } | null;
       }[];
       /** Pass it as `after` for the next page. Null on the last. */

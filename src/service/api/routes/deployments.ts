@@ -9,7 +9,7 @@ import { needs } from "../access.js";
 import { documentBody } from "../replies.js";
 import { Document, PageOf, WorkspaceParams as params, Reveal, Strict, textPaging } from "../schemas/common.js";
 import { Overview, Workspace } from "../schemas/workspaces.js";
-import { overviewView } from "../views.js";
+import { overviewView } from "../workspace-views.js";
 import type { App, RouteContext } from "./route.js";
 
 const tags = ["stacks"];

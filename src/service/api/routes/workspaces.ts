@@ -22,7 +22,7 @@ import { Empty, PageOf, WorkspaceParams as params, Strict, textPaging } from "..
 import { changeQuery, stateQuery } from "../schemas/state.js";
 import { Bundle, Lock, Workspace, WorkspaceDetails, WorkspaceRequest } from "../schemas/workspaces.js";
 import { changesState } from "../state-change-guard.js";
-import { workspaceView } from "../views.js";
+import { workspaceView } from "../workspace-views.js";
 import type { App, RouteContext } from "./route.js";
 
 const tags = ["workspaces"];
