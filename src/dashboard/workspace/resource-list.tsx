@@ -8,6 +8,7 @@ import { Search } from "../components/search.js";
 import { type Column, Table } from "../components/table.js";
 import { useFilters } from "../filters.js";
 import { ObjectLink } from "../object/object-link.js";
+import { pace } from "../requests.js";
 import type { Place } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
 
@@ -36,6 +37,8 @@ export function ResourceList({ place }: { place?: Place }): VNode {
           })
         : client.call("searchResources", { query: { ...paging, ...filter }, signal }),
     [filter],
+    // A search of all states costs too much to repeat.
+    { refresh: place ? pace.calm : 0 },
   );
   const columns = (items: readonly Resource[]): Column<Resource>[] => [
     { title: "Address", cell: (resource) => <Address {...resource} /> },

@@ -1,15 +1,10 @@
-import { defaultDialect } from "../../engine/dialect.js";
-import { replacesView } from "../backends/replaces.js";
 import { visibleTexts } from "../review/visible.js";
 import { obstacles } from "../runs/gates/gate.js";
 import { isChecking } from "../runs/rules/waiting-plans.js";
 import { resultOf } from "../store/apply-progress.js";
 import { doubtsOf } from "../store/doubts.js";
-import type { Overview } from "../store/overviews.js";
 import { type BriefRun, dialectOf, isSettled, roundOf, triggerOf } from "../store/run-record.js";
-import type { Workspace as WorkspaceRecord } from "../store/workspaces.js";
 import type { Run } from "./schemas/runs.js";
-import type { Workspace } from "./schemas/workspaces.js";
 
 export function runView(run: BriefRun): Run {
   const {
@@ -79,26 +74,5 @@ export function runView(run: BriefRun): Run {
     updatedAt: run.updatedAt,
     applyStartedAt: run.applyStartedAt,
     finishedAt: run.finishedAt,
-  };
-}
-
-export function workspaceView(
-  { name, settings, state, createdAt, updatedAt }: WorkspaceRecord,
-  { latestRun, awaitingApproval, ...overview }: Overview,
-): Workspace {
-  return {
-    name,
-    ...settings,
-    dialect: settings.dialect ?? defaultDialect,
-    replaces: replacesView(settings),
-    stateVersion: state.version === 0 ? null : state.version,
-    lastAppliedRun: state.lastAppliedRunId,
-    providers: state.providers,
-    lock: state.lock,
-    latestRun: latestRun ? runView(latestRun) : null,
-    awaitingApproval: awaitingApproval ? runView(awaitingApproval) : null,
-    ...overview,
-    createdAt,
-    updatedAt,
   };
 }
