@@ -49,7 +49,7 @@ async function command(...args: string[]): Promise<string> {
 /** Each deployment has one object of its own name, with these arguments. */
 function stack(lab: Lab, body = ""): Files {
   return {
-    "main.tfcomponent.hcl": `required_providers {\n  lab = { source = "plinth/lab" }\n}
+    "main.tfcomponent.hcl": `required_providers {\n  lab = { source = "plinth/lab", version = "1.0.0" }\n}
 provider "lab" "main" {\n  config { directory = "${lab.directory}" }\n}
 variable "name" { type = string }
 component "site" {
@@ -119,7 +119,9 @@ describe("a workspace's status", () => {
     await client.run(name, main("not hcl"), { operation: "validate" });
     await expectStatus("applied", first);
 
-    const slow = await client.submit(name, main(lab.header() + thing("slow", 'wait_for = "go"')), { autoApply: true });
+    const slow = await client.submit(name, main(lab.header() + data("a") + thing("slow", 'wait_for = "go"')), {
+      autoApply: true,
+    });
     await waitFor("the create has begun", () => lab.calls("create").length > 0);
     const behind = await client.submit(name, main(""));
     await expectStatus("applying", slow);
