@@ -24,21 +24,19 @@ export function Deployments({ name, deployments }: { name: string; deployments: 
     {
       title: "State",
       width: "14%",
-      minor: true,
       cell: ({ name: each, stateVersion: version }) =>
         version ? <a href={versionLink(name, each, version)}>Version {version}</a> : <span class="muted">–</span>,
     },
     {
       title: "Last applied run",
       width: "18%",
-      minor: true,
       cell: ({ lastAppliedRun: id }) => (id ? <a href={runLink(id)}>{shortId(id)}</a> : <span class="muted">–</span>),
     },
   ];
   return (
     <section class="card">
-      <Slices items={deployments} size={10}>
-        {(rows) => <Table label="Deployments" columns={columns} rows={rows} keyOf={(each) => each.name} />}
+      <Slices name="deploymentsFrom" items={deployments} size={10}>
+        {(rows) => <Table label="Deployments" columns={columns} rows={rows} keyOf={(each) => each.name} stacked />}
       </Slices>
     </section>
   );

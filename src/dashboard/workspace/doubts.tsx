@@ -45,8 +45,8 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
   const where = place.deployment ? ` in ${place.deployment}` : "";
   // Someone else may adopt it while the question is open.
   const chosen = doubts.find(({ id }) => id === choice?.doubt.id);
-  const rowsOf = (items: readonly Doubt[]): VNode => (
-    <Slices items={items} size={10}>
+  const rowsOf = (items: readonly Doubt[], name: string): VNode => (
+    <Slices name={name} items={items} size={10}>
       {(slice) =>
         slice.map((doubt) => (
           <DoubtRow
@@ -78,7 +78,7 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
               </p>
             )}
           </header>
-          {rowsOf(unknown)}
+          {rowsOf(unknown, "doubtsFrom")}
         </section>
       )}
       {adopted.length > 0 && (
@@ -91,7 +91,7 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
             </h2>
             <p>An adopted object enters the state when a plan that imports it is applied.</p>
           </header>
-          {rowsOf(adopted)}
+          {rowsOf(adopted, "adoptedFrom")}
         </section>
       )}
       {choice && (

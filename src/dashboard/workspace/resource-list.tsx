@@ -67,7 +67,7 @@ export function ResourceList({ place }: { place?: Place }): VNode {
       <Loaded loading={pages} what="the resources">
         {({ items }) =>
           items.length > 0 ? (
-            <Table label="Resources" columns={columns(items)} rows={items} keyOf={keyOf} />
+            <Table label="Resources" columns={columns(items)} rows={items} keyOf={keyOf} flowing />
           ) : text === "" ? (
             <Empty icon="box" title="No resources yet">
               <p>They appear here once a plan is applied or a state is imported.</p>
