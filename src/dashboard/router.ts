@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 
-const runTabs = ["plan", "review", "graph", "tests", "log", "console", "details"] as const;
+const runTabs = ["plan", "review", "why", "graph", "tests", "log", "console", "details"] as const;
 export type RunTab = (typeof runTabs)[number];
 
 export const workspaceTabs = ["runs", "resources", "outputs", "history", "variables", "rules", "console"] as const;

@@ -12,10 +12,12 @@ interface Props {
   readonly reasons: string;
   readonly lines: readonly DiffLine[];
   readonly startsOpen: boolean;
+  /** The page that has its causes. */
+  readonly whyLink?: string | undefined;
 }
 
 /** One object's change, in a plan or between two states. Its diff is in the document only while it is open. */
-export function Change({ look, address, outcome, reasons, lines, startsOpen }: Props): VNode {
+export function Change({ look, address, outcome, reasons, lines, startsOpen, whyLink }: Props): VNode {
   const [open, setOpen] = useState(startsOpen);
   return (
     <article class="change" aria-label={`${look.label} ${address}`}>
@@ -32,6 +34,11 @@ export function Change({ look, address, outcome, reasons, lines, startsOpen }: P
           </span>
         )}
       </button>
+      {whyLink && (
+        <a class="why-link" href={whyLink} aria-label={`Why ${address} changes`}>
+          Why?
+        </a>
+      )}
       {open && <Diff lines={lines} />}
     </article>
   );

@@ -25,9 +25,10 @@ import { VerifiedSource } from "./source.js";
 import { Stages } from "./stages.js";
 import { hasPlan, RunStatus, runKind, runTitle } from "./status.js";
 import { Tests } from "./tests.js";
+import { Why } from "./why.js";
 
 const tabsByOperation: Readonly<Record<Run["operation"], readonly [RunTab, ...RunTab[]]>> = {
-  plan: ["plan", "review", "graph", "log", "console", "details"],
+  plan: ["plan", "review", "why", "graph", "log", "console", "details"],
   test: ["tests", "log", "details"],
   validate: ["details"],
 };
@@ -40,8 +41,10 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
       {loading.value ? <RunHeading run={loading.value} onDecided={loading.reload} /> : <Heading title="Run" />}
       <Loaded loading={loading} what="the run">
         {(run) => {
-          const hasConsole = may("plan", run.workspace) && hasPlan(run) && run.deployment === null;
-          const tabs = tabsByOperation[run.operation].filter((each) => each !== "console" || hasConsole);
+          const mayEvaluate = may("plan", run.workspace) && hasPlan(run) && run.deployment === null;
+          const tabs = tabsByOperation[run.operation].filter(
+            (each) => mayEvaluate || (each !== "console" && each !== "why"),
+          );
           const current = tabs.find((each) => each === tab) ?? tabsByOperation[run.operation][0];
           const place = { name: run.workspace, deployment: run.deployment ?? undefined };
           return (
@@ -58,6 +61,7 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
               )}
               {current === "plan" && hasPlan(run) && <Plan run={run} />}
               {current === "review" && hasPlan(run) && <ReviewTab run={run} />}
+              {current === "why" && <Why run={run} />}
               {current === "graph" && hasPlan(run) && <GraphView run={run} />}
               {current === "tests" && <Tests run={run} />}
               {current === "log" && <Log run={run} activity={activity} />}
