@@ -93,6 +93,20 @@ test("revealed values leave the page at once, though the service does not answer
   await textOf(page.getByRole("table")).toContain("secret Sensitive");
 });
 
+test("the state's history leads to objects that were removed or moved", async () => {
+  const page = await open(`workspaces/${workspace}/history/2`);
+  const objectOf = (label: string) => follow(page.getByRole("article", { name: label, exact: true }), "Object");
+  await objectOf("Removed terraform_data.gone");
+  await textOf(page.getByRole("main")).toMatch(/It was removed in version 2\. .*as of version 1.*input "last"/);
+  await page.goBack();
+  await objectOf("Removed terraform_data.old");
+  await follow(page, "terraform_data.new");
+  await textOf(page.getByRole("heading", { level: 1 })).toBe("terraform_data.new");
+  await toTab(page, "History");
+  await labelsOf(page.getByRole("article")).toEqual(["Moved in version 2", "Added in version 1"]);
+  await textOf(page.getByRole("article")).toContain("from terraform_data.old to terraform_data.new");
+});
+
 test("an open page follows its object as it is tainted, and then deposed", async () => {
   const { client } = service;
   const name = await client.createWorkspace();
@@ -115,11 +129,16 @@ test("an open page follows its object as it is tainted, and then deposed", async
   await textOf(page.getByRole("main")).toMatch(/replaced, and not yet deleted.*name "first"/);
 });
 
-test("a plan's change shows its lines, and copies them", async () => {
+test("a plan's change and an output show their lines, and copy them without a clipboard API", async () => {
   const page = await open(`runs/${runs[1]}`, { permissions });
   const change = page.getByRole("article", { name: `Update ${ADDRESS}` });
   await textOf(change).toContain("#!/bin/sh echo <b>one</b> + echo two EOT");
   await expectCopies(page, change, "Copy old", OLD);
+
+  await page.evaluate(`location.hash = "#/workspaces/${workspace}/outputs"`);
+  await textOf(page.getByRole("figure")).toBe("3 lines · CRLF Copy #!/bin/sh echo <b>one</b> echo two");
+  await page.evaluate("navigator.clipboard.writeText = undefined");
+  await expectCopies(page, page.getByRole("figure"), "Copy", NEW);
 });
 
 test.each(["attributes", "history", "dependents"])("the %s fit a phone's width", async (tab) => {

@@ -39,6 +39,8 @@ const shortList = 5;
 interface Props {
   readonly load: (query: Input<"listChanges">["query"], signal: AbortSignal) => Promise<Reply<"listChanges">>;
   readonly looks: ActionLooks;
+  /** The page of the object that a change is about. */
+  readonly objectLink?: (change: Listed) => string;
   /** The title for when there is no change at all. */
   readonly nothing: string;
   /** Set once an apply of these changes has started. */
@@ -46,7 +48,7 @@ interface Props {
 }
 
 /** A plan's changes, or those between two versions of a state. The service orders, filters and pages them. */
-export function ChangeList({ load, looks, nothing, apply }: Props): VNode {
+export function ChangeList({ load, looks, objectLink, nothing, apply }: Props): VNode {
   const [allOpen, setAllOpen] = useState<boolean | undefined>(undefined);
   const [filters, setFilters] = useFilters("search", "action", "outcome");
   const { search } = filters;
@@ -117,6 +119,7 @@ export function ChangeList({ load, looks, nothing, apply }: Props): VNode {
                 outcome={outcomeLook(change)}
                 address={change.address}
                 reasons={reasonsOf(change)}
+                objectLink={change.action === "output" ? undefined : objectLink?.(change)}
                 lines={change.lines}
                 startsOpen={startsOpen(change)}
               />

@@ -12,12 +12,13 @@ interface Props {
   readonly reasons: string;
   readonly lines: readonly DiffLine[];
   readonly startsOpen: boolean;
+  readonly objectLink?: string | undefined;
   /** The page that has its causes. */
   readonly whyLink?: string | undefined;
 }
 
 /** One object's change, in a plan or between two states. Its diff is in the document only while it is open. */
-export function Change({ look, address, outcome, reasons, lines, startsOpen, whyLink }: Props): VNode {
+export function Change({ look, address, outcome, reasons, lines, startsOpen, objectLink, whyLink }: Props): VNode {
   const [open, setOpen] = useState(startsOpen);
   return (
     <article class="change" aria-label={`${look.label} ${address}`}>
@@ -34,8 +35,13 @@ export function Change({ look, address, outcome, reasons, lines, startsOpen, why
           </span>
         )}
       </button>
+      {objectLink && (
+        <a class="change-link" href={objectLink}>
+          Object
+        </a>
+      )}
       {whyLink && (
-        <a class="why-link" href={whyLink} aria-label={`Why ${address} changes`}>
+        <a class="change-link" href={whyLink} aria-label={`Why ${address} changes`}>
           Why?
         </a>
       )}

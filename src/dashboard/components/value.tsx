@@ -18,14 +18,14 @@ export function Value({ value, hidden }: Props): VNode {
   for (const piece of piecesOf(value, hidden, "")) {
     if (typeof piece === "string") text += piece;
     else {
-      pieces.push(<pre>{text.replace(/^,?\n/, "")}</pre>, piece);
+      pieces.push(<pre class="value">{text.replace(/^,?\n/, "")}</pre>, piece);
       text = "";
     }
   }
   return (
     <div class="value-parts">
       {pieces}
-      <pre>{text.replace(/^,?\n/, "")}</pre>
+      <pre class="value">{text.replace(/^,?\n/, "")}</pre>
     </div>
   );
 }
@@ -68,7 +68,7 @@ function Lines({ text, indent }: { text: string; indent: number }): VNode {
         </span>
         <Copy text={text} />
       </figcaption>
-      <pre>{lines.map(escapeControls).join("\n")}</pre>
+      <pre class="value">{lines.map(escapeControls).join("\n")}</pre>
     </figure>
   );
 }

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type JsonValue, stringifyJson } from "../../index.js";
+import type { JsonValue } from "../../index.js";
 import { Badge } from "../components/badge.js";
 import { Loaded } from "../components/loaded.js";
 import { Empty } from "../components/notice.js";
 import { Slices } from "../components/paging.js";
 import { type Column, Table } from "../components/table.js";
+import { Value } from "../components/value.js";
 import { useMay } from "../permissions.js";
 import { useLoad } from "../requests.js";
 import type { Place } from "../router.js";
@@ -31,11 +32,7 @@ const columns: readonly Column<Output>[] = [
   {
     title: "Value",
     cell: ({ value, hidden }) =>
-      hidden ? (
-        <Badge label="Sensitive" tone="plain" icon="lock" />
-      ) : (
-        <pre class="value">{stringifyJson(value, { indent: "  " })}</pre>
-      ),
+      hidden ? <Badge label="Sensitive" tone="plain" icon="lock" /> : <Value value={value} />,
   },
 ];
 
@@ -59,7 +56,7 @@ export function Outputs({ place, published, version }: Props): VNode {
   const masked = (output: Output): Output => (output.sensitive && !reveal ? { ...output, hidden: true } : output);
   const noun = published ? "published outputs" : "outputs";
   return (
-    <section class="card">
+    <section class="card values">
       {(reveal || loading.value?.some(({ sensitive }) => sensitive)) && (
         <div class="bar row">
           <span class="muted">

@@ -6,7 +6,7 @@ import { Loaded } from "../components/loaded.js";
 import { Ago } from "../components/time.js";
 import { quantity } from "../format.js";
 import { useLoad } from "../requests.js";
-import { crumbsTo, type Place, versionLink, workspaceLink } from "../router.js";
+import { crumbsTo, objectLink, type Place, versionLink, workspaceLink } from "../router.js";
 import { PlanAgain } from "../run/plan-again.js";
 import { useSignedIn } from "../sign-in-context.js";
 import { Cause } from "./history.js";
@@ -61,6 +61,7 @@ export function VersionPage({ place, version }: { place: Place; version: number 
         {() => (
           <ChangeList
             looks={looks}
+            objectLink={(change) => objectLink(place, change)}
             nothing="The same as the version before"
             load={(query, signal) =>
               client.call("listStateChanges", { params, query: { ...query, deployment }, signal })
