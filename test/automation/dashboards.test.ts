@@ -17,9 +17,10 @@ test("a workspace shows its latest run, the plan to approve and its resources, a
   expect(await client.get(path)).toMatchObject({ latestRun: awaitingApproval, awaitingApproval, resources: 1 });
 
   const withoutChanges = await client.run(workspace, holding("one"));
-  const shown = await client.get(path);
+  const shown = await client.get<Record<string, unknown>>(path);
   expect(shown).toMatchObject({ latestRun: { id: withoutChanges.id }, awaitingApproval });
-  expect(await items(client, "/v1/workspaces")).toContainEqual(shown);
+  const { reads, readers, hiddenReads, hiddenReaders, publishedVersion, ...listed } = shown;
+  expect(await items(client, "/v1/workspaces")).toContainEqual(listed);
   await client.apply(waiting.id);
   expect(await client.get(path)).toMatchObject({ awaitingApproval: null });
 });

@@ -232,13 +232,15 @@ module "app" {\n  source = "./app"\n  network = lab_thing.network.id\n}`,
     await press(page, "Adopt lab_thing.slow");
     await page.getByLabel("Object ID").fill("slow-1");
     await press(dialog, "Adopt");
-    await textOf(doubts).toContain("the next plan imports slow-1");
+    const adopted = page.getByRole("region", { name: "Adopted objects" });
+    await textOf(adopted).toContain("the next plan imports slow-1");
+    expect(await doubts.count()).toBe(0);
 
     await follow(page, run.workspace);
     await textOf(page.getByRole("heading", { level: 1 })).toBe(run.workspace);
     await press(page, "Dismiss lab_thing.slow");
     await press(dialog, "Dismiss");
-    await eventually(() => doubts.count()).toBe(0);
+    await eventually(() => adopted.count()).toBe(0);
     expect(await service.client.get(`/v1/workspaces/${run.workspace}`)).toMatchObject({ openDoubts: 0 });
   });
 });

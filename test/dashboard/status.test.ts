@@ -118,6 +118,10 @@ describe("a workspace's status", () => {
     await client.apply(first.id);
     await client.run(name, main("not hcl"), { operation: "validate" });
     await expectStatus("applied", first);
+    // A deployment that is named by mistake does not make it a stack, or leave it failed for good.
+    expect((await client.run(name, main(data("a")), { deployment: "production" })).status).toBe("failed");
+    await expectStatus("applied", first);
+    expect(await items(client, `/v1/workspaces/${name}/deployments?all=true`)).toEqual([]);
 
     const slow = await client.submit(name, main(lab.header() + data("a") + thing("slow", 'wait_for = "go"')), {
       autoApply: true,

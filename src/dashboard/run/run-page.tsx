@@ -109,6 +109,8 @@ function Plan({ run }: { run: Run }): VNode {
   const { client } = useSignedIn();
   return (
     <ChangeList
+      // Resolving a doubt changes an outcome after the apply has ended.
+      key={run.inDoubt.map(({ resolution }) => resolution).join()}
       looks={plannedLooks}
       apply={run.result && (run.settled ? "ended" : "running")}
       nothing={run.hasChanges ? "No change to objects" : "Nothing to do"}

@@ -58,10 +58,22 @@ export function readStateOverviews(db: Db, stateIds: readonly string[]): Promise
   return readStates(db, "id", stateIds);
 }
 
+/** The bundle declares no such deployment, or holds no stack at all. With a range, it is a component that has no files. */
+function saysUndeclared({ code, range }: BriefRun["outcome"]["diagnostics"][number]): boolean {
+  return code === "unknown_deployment" || (code === "no_configuration_files" && !range);
+}
+
 /** Any run that names a deployment makes a row for its state, even one that is speculative or misspells the name. */
 export function isDeployment({ deployment, version, status }: StateOverview): boolean {
-  const isDeclared = status?.run.outcome.diagnostics.every(({ code }) => code !== "unknown_deployment") ?? false;
+  const isDeclared = status !== undefined && !status.run.outcome.diagnostics.some(saysUndeclared);
   return deployment !== "" && (version > 0 || isDeclared);
+}
+
+/** No later run would ever clear the failure of one that named a wrong deployment, or none of a stack. */
+function countedStates(states: readonly StateOverview[]): readonly StateOverview[] {
+  if (states.some(isDeployment)) return states.filter((each) => isDeployment(each) || each.version > 0);
+  const own = states.filter(({ deployment, status }) => deployment === "" && status !== undefined);
+  return own.length > 0 ? own : states;
 }
 
 function combine(states: readonly StateOverview[]): Overview {
@@ -71,10 +83,8 @@ function combine(states: readonly StateOverview[]): Overview {
     states.flatMap((state) => state[which] ?? []).sort((a, b) => Number(b.number) - Number(a.number))[0];
   const rank = ({ status }: Drift): number => driftStatuses.indexOf(status);
   const drifts = states.flatMap(({ drift }) => drift ?? []);
-  // No later run would ever clear the failure of one that named no deployment of the stack, or a wrong one.
-  const counted = states.some(isDeployment) ? states.filter((each) => isDeployment(each) || each.version > 0) : states;
   return {
-    status: worstOf(counted.flatMap(({ status }) => status ?? [])),
+    status: worstOf(countedStates(states).flatMap(({ status }) => status ?? [])),
     latestRun: newest("latestRun"),
     awaitingApproval: newest("awaitingApproval"),
     resources: sum("resources"),
