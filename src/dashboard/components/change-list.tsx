@@ -45,10 +45,12 @@ interface Props {
   readonly nothing: string;
   /** Set once an apply of these changes has started. */
   readonly apply?: "running" | "ended" | undefined;
+  /** Gives the page that has the causes of a change, if the user may see them. */
+  readonly whyLink?: ((address: string) => string) | undefined;
 }
 
 /** A plan's changes, or those between two versions of a state. The service orders, filters and pages them. */
-export function ChangeList({ load, looks, objectLink, nothing, apply }: Props): VNode {
+export function ChangeList({ load, looks, objectLink, nothing, apply, whyLink }: Props): VNode {
   const [allOpen, setAllOpen] = useState<boolean | undefined>(undefined);
   const [filters, setFilters] = useFilters("search", "action", "outcome");
   const { search } = filters;
@@ -122,6 +124,7 @@ export function ChangeList({ load, looks, objectLink, nothing, apply }: Props): 
                 objectLink={change.action === "output" ? undefined : objectLink?.(change)}
                 lines={change.lines}
                 startsOpen={startsOpen(change)}
+                whyLink={change.action === "invoke" ? undefined : whyLink?.(change.address)}
               />
             ))}
           </>

@@ -25,7 +25,7 @@ import { VerifiedSource } from "./source.js";
 import { Stages } from "./stages.js";
 import { hasPlan, RunStatus, runKind, runTitle } from "./status.js";
 import { Tests } from "./tests.js";
-import { Why } from "./why.js";
+import { Why, whyLink } from "./why.js";
 
 const tabsByOperation: Readonly<Record<Run["operation"], readonly [RunTab, ...RunTab[]]>> = {
   plan: ["plan", "review", "why", "graph", "log", "console", "details"],
@@ -59,7 +59,7 @@ export function RunPage({ id, tab }: { id: string; tab: RunTab | undefined }): V
               {(current === "plan" || current === "review" || current === "graph") && !hasPlan(run) && (
                 <NoPlan run={run} />
               )}
-              {current === "plan" && hasPlan(run) && <Plan run={run} />}
+              {current === "plan" && hasPlan(run) && <Plan run={run} linksToWhy={mayEvaluate} />}
               {current === "review" && hasPlan(run) && <ReviewTab run={run} />}
               {current === "why" && <Why run={run} />}
               {current === "graph" && hasPlan(run) && <GraphView run={run} />}
@@ -105,13 +105,14 @@ function RunHeading({ run, onDecided }: { run: Run; onDecided: () => void }): VN
   );
 }
 
-function Plan({ run }: { run: Run }): VNode {
+function Plan({ run, linksToWhy }: { run: Run; linksToWhy: boolean }): VNode {
   const { client } = useSignedIn();
   return (
     <ChangeList
       // Resolving a doubt changes an outcome after the apply has ended.
       key={run.inDoubt.map(({ resolution }) => resolution).join()}
       looks={plannedLooks}
+      whyLink={linksToWhy ? (address) => whyLink(run.id, address) : undefined}
       apply={run.result && (run.settled ? "ended" : "running")}
       nothing={run.hasChanges ? "No change to objects" : "Nothing to do"}
       load={(query, signal) => client.call("listChanges", { params: { runId: run.id }, query, signal })}
