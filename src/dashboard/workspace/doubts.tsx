@@ -45,8 +45,9 @@ export function Doubts({ place, runId }: { place: Place; runId?: string }): VNod
   const where = place.deployment ? ` in ${place.deployment}` : "";
   // Someone else may adopt it while the question is open.
   const chosen = doubts.find(({ id }) => id === choice?.doubt.id);
+  // A stack's page has these lists for each deployment, and each keeps its own place in the address.
   const rowsOf = (items: readonly Doubt[], name: string): VNode => (
-    <Slices name={name} items={items} size={10}>
+    <Slices name={place.deployment ? `${name}.${place.deployment}` : name} items={items} size={10}>
       {(slice) =>
         slice.map((doubt) => (
           <DoubtRow
