@@ -78,6 +78,7 @@ describe("a plan", () => {
     const { workspace } = await planned(data("a"), { autoApply: true });
     const options = { autoApply: true, targets: ["terraform_data.b"] };
     const run = await service.client.run(workspace, { "main.tf": data("b") }, options);
+    await textOf((await open(`workspaces/${workspace}`)).locator(".heading")).toContain("Needs approval");
     const page = await open(`runs/${run.id}`);
     await status(page).toBe("Held");
     await textOf(page.getByRole("main")).toMatch(/Gates.*Held nothing-survives.*holds 1 object.*terraform_data\.b/);

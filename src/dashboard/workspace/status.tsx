@@ -4,7 +4,7 @@ import { Badge, type Look } from "../components/badge.js";
 import { Notice } from "../components/notice.js";
 import { formatNumber } from "../format.js";
 import { runLink } from "../router.js";
-import { describeCounts, runLook, runTitle } from "../run/status.js";
+import { awaitingLook, describeCounts, runLook, runTitle } from "../run/status.js";
 import { DriftNotice, driftLooks } from "./drift.js";
 
 /** A workspace tells all this too. */
@@ -12,6 +12,7 @@ export type Deployment = Item<"listDeployments">;
 
 function statusLook(status: Deployment["status"], run: NonNullable<Deployment["statusRun"]>): Look {
   if (status === "drifted") return driftLooks.drifted;
+  if (status === "needs_approval") return awaitingLook;
   // Unlike a canceled plan, it has left the work half done.
   return status === "canceled" ? { label: "Apply canceled", tone: "warn", icon: "warning" } : runLook(run);
 }
