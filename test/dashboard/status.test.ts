@@ -287,7 +287,14 @@ describe("a doubt that is adopted by id", () => {
 
 test("Hide masks at once, while the service gives no answer", async () => {
   const name = await service.client.createWorkspace();
-  await applied(service.client, name, main('output "password" {\n  value = "hunter2"\n  sensitive = true\n}'));
+  // A revealed answer does not call `token` sensitive, since the configuration does not.
+  await service.client.expectOk("PUT", `/v1/workspaces/${name}/variables/token`, { value: "hunter2", sensitive: true });
+  const token = 'variable "token" {}\noutput "token" { value = var.token }';
+  await applied(
+    service.client,
+    name,
+    main(`output "password" {\n  value = "hunter2"\n  sensitive = true\n}\n${token}`),
+  );
   expect(await service.client.get(`/v1/workspaces/${name}/outputs?reveal=true`)).toMatchObject({
     password: { value: "hunter2" },
   });
@@ -299,5 +306,5 @@ test("Hide masks at once, while the service gives no answer", async () => {
   await press(page, "Hide");
   await page.getByText("Sensitive values are hidden").waitFor();
   expect(await page.content()).not.toContain("hunter2");
-  await textOf(page.getByRole("table")).toContain("password Sensitive");
+  await textOf(page.getByRole("table")).toContain("password Sensitive token Sensitive");
 });

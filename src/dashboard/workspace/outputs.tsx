@@ -40,20 +40,24 @@ export function Outputs({ place, published, version }: Props): VNode {
   const { client } = useSignedIn();
   const mayReveal = useMay()("secrets", place.name);
   const [reveal, setReveal] = useState(false);
-  async function load(signal: AbortSignal): Promise<Output[]> {
+  async function load(query: { reveal: boolean }, signal: AbortSignal): Promise<Output[]> {
     const params = { name: place.name };
     const document = await (published
-      ? client.call("getPublishedOutputs", { params, query: { reveal }, signal })
-      : client.call("getOutputs", { params, query: { reveal, deployment: place.deployment }, signal }));
+      ? client.call("getPublishedOutputs", { params, query, signal })
+      : client.call("getOutputs", { params, query: { ...query, deployment: place.deployment }, signal }));
     return Object.entries(document as Record<string, Pick<Output, "value" | "sensitive">>).map(([name, output]) => ({
       ...output,
       name,
-      hidden: output.sensitive && !reveal,
+      hidden: output.sensitive && !query.reveal,
     }));
   }
-  const loading = useLoad(load, [reveal, published, version]);
-  // The last answer stays until the next has come, and Hide must not wait for that.
-  const masked = (output: Output): Output => (output.sensitive && !reveal ? { ...output, hidden: true } : output);
+  // Hide must not wait for an answer, and a revealed one does not say of every secret that it is one. So both are kept.
+  const masked = useLoad((signal) => load({ reveal: false }, signal), [published, version]);
+  const revealed = useLoad(
+    async (signal) => (reveal ? load({ reveal }, signal) : undefined),
+    [reveal, published, version],
+  );
+  const loading = reveal ? { ...revealed, value: revealed.value ?? masked.value } : masked;
   const noun = published ? "published outputs" : "outputs";
   return (
     <section class="card values">
@@ -77,7 +81,7 @@ export function Outputs({ place, published, version }: Props): VNode {
             <Empty icon="box" title={`No ${noun}`} />
           ) : (
             <Slices name="from" items={outputs}>
-              {(rows) => <Table label="Outputs" columns={columns} rows={rows.map(masked)} keyOf={({ name }) => name} />}
+              {(rows) => <Table label="Outputs" columns={columns} rows={rows} keyOf={({ name }) => name} />}
             </Slices>
           )
         }
