@@ -143,6 +143,19 @@ describe("a rerun gives nothing that a new run would not:", () => {
     expectProblem(await ask(await tokenIn("elsewhere"), id), 403, "forbidden");
   });
 
+  test("no view of a variable that was masked, once the stored secret that masked it is deleted", async () => {
+    const workspace = await service.client.createWorkspace();
+    await store(workspace, "size", { value: "stored-secret", sensitive: true });
+    let { id } = await applied(ada, workspace, SIZED, { variables: { size: "own-secret" } });
+    await service.client.expectOk("DELETE", `/v1/workspaces/${workspace}/variables/size`);
+    for (const _ of ["the rerun", "its rerun"]) {
+      const run = await again(service.client, id);
+      id = run.id;
+      expect(await plannedOutput(run)).toBe("own-secret");
+      expect(JSON.stringify(await ada.get(`/v1/runs/${id}/plan`))).not.toContain("own-secret");
+    }
+  });
+
   test("no sensitive variable without `secrets`, even to its author, or to another job of its repository", async () => {
     const workspace = await service.client.createWorkspace();
     const [main, branch] = [await github.job(ada), await github.job(ada, { ...githubClaims, ref: "refs/heads/fix" })];

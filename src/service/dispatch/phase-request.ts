@@ -134,7 +134,7 @@ function inputVariables(stored: readonly Variable[], inputs: RunInputs): RunVari
         : { format: "json" as const, text: valueJson };
       return { name: key, ...value, sensitive, origin: "workspace" };
     });
-  const ofRun = inputs.variables.map((variable): RunVariable => ({ ...variable, sensitive: false, origin: "run" }));
+  const ofRun = inputs.variables.map((variable): RunVariable => ({ sensitive: false, ...variable, origin: "run" }));
   return [...ofWorkspace, ...ofRun];
 }
 

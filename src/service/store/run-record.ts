@@ -204,6 +204,8 @@ export interface InputVariable {
   readonly name: string;
   readonly format: "json" | "hcl" | "string";
   readonly text: string;
+  /** It is taken from an earlier run, in which a stored secret of the same name had it masked. */
+  readonly sensitive?: true;
 }
 
 /** Never returned, and erased when the run ends. A later entry wins over an earlier. */

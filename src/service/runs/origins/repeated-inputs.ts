@@ -64,7 +64,14 @@ export async function keptInputs(
 
   const variables = [...(planned ?? [])].flatMap(([name, { json, sensitive }]): InputVariable[] =>
     json !== undefined && (ownNames.has(name) || (kind === "drift" && !sensitive))
-      ? [{ name, format: "json", text: json }]
+      ? [
+          {
+            name,
+            format: "json",
+            text: json,
+            ...(applied.outcome.sensitiveVariables.includes(name) && { sensitive: true }),
+          },
+        ]
       : [],
   );
   // What a plan lacks is ephemeral, and a stored value may stand in for it. Without a plan, it could be any variable. The
