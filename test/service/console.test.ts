@@ -24,6 +24,9 @@ resource "terraform_data" "web" {
   input = { name = "web-\${count.index}", password = var.password }
 }
 resource "terraform_data" "copy" { input = var.stored }
+resource "terraform_data" "listed" { input = { list = tolist([var.hosts]), map = tomap({ a = [var.hosts] }) } }
+resource "terraform_data" "relayed" { input = tolist([terraform_data.listed.output]) }
+resource "terraform_data" "opened" { input = sensitive(lower("PIN")) }
 module "zone" {
   source   = "./zone"
   for_each = toset(["a"])
@@ -133,6 +136,30 @@ test("against a saved plan, objects and variables are as it planned them", async
   expect(body.text).toContain("(known after apply)");
   const validation = await service.client.run(workspace, files, { operation: "validate" });
   expectProblem(await ask("1", engineer, `runs/${validation.id}`), 404, "plan_not_found");
+});
+
+test("no type and no mistake tells the keys of a secret", async () => {
+  const fresh = await service.client.run(await service.client.createWorkspace(), files, { variables: { stored: "" } });
+  for (const subject of [`workspaces/${workspace}`, `runs/${fresh.id}`]) {
+    const wrongKeys = "terraform_data.listed.input.list[0].absent, terraform_data.listed.output.map.a[0].absent";
+    const { status, text } = await ask(
+      `[terraform_data.listed, terraform_data.relayed, ${wrongKeys}]`,
+      engineer,
+      subject,
+    );
+    expect(status, text).toBe(200);
+    expect(text).not.toContain("hidden-key");
+  }
+  const why = (key: string) =>
+    engineer.request("POST", `/v1/runs/${fresh.id}/why`, { address: `terraform_data.listed.output.list[0].${key}` });
+  expect((await why("absent")).text.replaceAll("absent", "hidden-key")).toBe((await why("hidden-key")).text);
+});
+
+test("what a plan hides because it was sensitive before stays hidden", async () => {
+  const opened = { ...files, "main.tf": main.replace('sensitive(lower("PIN"))', 'lower("PIN")') };
+  const { id } = await service.client.run(workspace, opened, { speculative: true });
+  const { body } = await ask("terraform_data.opened", engineer, `runs/${id}`);
+  expect(body.value).toMatchObject({ input: null, output: null });
 });
 
 test("a state that was only imported can be asked too", async () => {

@@ -1,17 +1,20 @@
 // The values of resources for the console: as the state has them, or as a plan would leave them.
 import { impliedValue } from "../../language/values/json-value.js";
+import { markPaths, maskedMark, pathsWithMark } from "../../language/values/marks.js";
+import { pathStartsWith } from "../../language/values/path.js";
 import { dynamicValue, objectValue, tupleValue, type Value } from "../../language/values/value.js";
 import type { ResourceSchema } from "../../providers/provider.js";
 import { remember } from "../collections.js";
 import { type ModuleInstance, wholeResource } from "../evaluate/instances.js";
 import type { ResourceNode } from "../evaluate/nodes.js";
 import { storedValue } from "../objects/stored.js";
-import type { Plan } from "../plan/plan.js";
+import { hiddenPaths } from "../plan/hidden-paths.js";
+import type { Plan, ResourceChange } from "../plan/plan.js";
 import { configAddress, formatResource, type InstanceAddress, type InstanceKey } from "../state/address.js";
 import { pathTree } from "../state/masking.js";
 import type { State, StoredObject } from "../state/state.js";
 import { readAttributes, sensitivePathsOf, sensitiveShape } from "../state/stored-values.js";
-import { maskByShape } from "./secrecy.js";
+import { maskByShape, withoutUnknownKeys } from "./secrecy.js";
 
 /** A value is decoded only if an expression reads its resource. */
 type Instances = Map<InstanceKey, (schema: ResourceSchema | undefined) => Value>;
@@ -29,10 +32,11 @@ export class ConsoleObjects {
       if (object.deposed === undefined)
         this.#instancesOf(object.address).set(object.address.key, (schema) => maskedValue(object, schema));
     }
-    for (const { address, deposed, after } of plan?.changes ?? []) {
+    for (const change of plan?.changes ?? []) {
+      const { address, deposed, after } = change;
       if (deposed !== undefined) continue;
       if (after.kind === "null") this.#instancesOf(address).delete(address.key);
-      else this.#instancesOf(address).set(address.key, () => after);
+      else this.#instancesOf(address).set(address.key, (schema) => plannedValue(change, schema));
     }
     this.#deferred = new Set(plan?.deferred.map(({ change }) => configAddress(change.address)));
   }
@@ -68,6 +72,13 @@ export class ConsoleObjects {
   #instancesOf(address: InstanceAddress): Instances {
     return remember(this.#resources, formatResource(address), () => ({ address, instances: new Map() })).instances;
   }
+}
+
+/** Whatever a masked view of the plan hides is masked here, such as a value that was sensitive until this change. */
+function plannedValue(change: ResourceChange, schema: ResourceSchema | undefined): Value {
+  const sensitive = pathsWithMark(change.after, "sensitive");
+  const others = hiddenPaths(change).filter((path) => !sensitive.some((prefix) => pathStartsWith(path, prefix)));
+  return markPaths(withoutUnknownKeys(change.after, schema), others, maskedMark);
 }
 
 /** Whatever a masked view of the state hides is masked here. */

@@ -6,6 +6,7 @@ import { compareText } from "../../language/values/text.js";
 import { isWhollyKnown, stringValue, type Value } from "../../language/values/value.js";
 import { REFERENCE_VERSION } from "../../language/version.js";
 import { type GeneratedBlock, writeResourceBlock } from "../plan/generate/write.js";
+import { hiddenPaths } from "../plan/hidden-paths.js";
 import type { Action, DeferredChange, OutputChange, Plan, ResourceChange } from "../plan/plan.js";
 import { hasTargetsOrExcludes } from "../run-options.js";
 import { formatInstance, formatModule, objectKey } from "../state/address.js";
@@ -18,7 +19,6 @@ import type { State } from "../state/state.js";
 import { stateSecrets } from "../state/stored-values.js";
 import { dueInvocations, invocationJson } from "./invocations.js";
 import {
-  hiddenPaths,
   markIfQuoting,
   maskableDrift,
   masksAsSensitive,

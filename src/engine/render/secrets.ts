@@ -11,9 +11,10 @@ import { formatNumber } from "../../language/values/number.js";
 import { type Path, pathStartsWith } from "../../language/values/path.js";
 import { isMapping, isSequence, type Value } from "../../language/values/value.js";
 import { childAt } from "../../language/values/walk.js";
+import { alsoHidden, hiddenPaths, onEitherSide } from "../plan/hidden-paths.js";
 import type { OutputChange, Plan, ResourceChange } from "../plan/plan.js";
 import { objectKey } from "../state/address.js";
-import { copiedPaths, type View } from "../state/masking.js";
+import type { View } from "../state/masking.js";
 import { quotesSecret } from "../state/secret-texts.js";
 
 export interface Sides {
@@ -23,21 +24,6 @@ export interface Sides {
 
 function markBoth({ before, after }: Sides, paths: readonly Path[]): Sides {
   return { before: markPaths(before, paths, sensitiveMark), after: markPaths(after, paths, sensitiveMark) };
-}
-
-function onEitherSide({ before, after }: Sides, kind: "sensitive" | "masked"): Path[] {
-  const paths = pathsWithMark(before, kind);
-  return before === after ? paths : paths.concat(pathsWithMark(after, kind));
-}
-
-/** What a masked view hides that is not sensitive on either side. */
-function alsoHidden(change: ResourceChange): Path[] {
-  return onEitherSide(change, "masked").concat(copiedPaths(change.address, onEitherSide(change, "sensitive")));
-}
-
-/** What a masked view hides on both sides: a value that becomes sensitive is often the same as it was. */
-export function hiddenPaths(change: ResourceChange): Path[] {
-  return onEitherSide(change, "sensitive").concat(alsoHidden(change));
 }
 
 export function withHiddenMarked(change: ResourceChange): Sides {

@@ -1,12 +1,14 @@
 // The objects that a plan knows, each with its change, its drift and its block.
 import { markPaths, sensitiveMark, unmarkDeep } from "../../language/values/marks.js";
 import { dynamicNull, type Value } from "../../language/values/value.js";
+import type { ResourceSchema } from "../../providers/provider.js";
 import { appendTo } from "../collections.js";
 import { maskedValue } from "../console/objects.js";
+import { withoutUnknownKeys } from "../console/secrecy.js";
 import type { ModuleInstance } from "../evaluate/instances.js";
 import type { CallNode, ResourceNode } from "../evaluate/nodes.js";
+import { hiddenPaths } from "../plan/hidden-paths.js";
 import type { DeferredChange, ResourceChange } from "../plan/plan.js";
-import { hiddenPaths } from "../render/secrets.js";
 import {
   configAddress,
   formatInstance,
@@ -83,19 +85,19 @@ export class PlannedObjects {
   }
 
   historyOf({ address, change, drift }: PlannedObject): History {
-    const { plan, reveal, shown, evaluator } = this.planned;
+    const { plan, shown, evaluator } = this.planned;
     const own = change?.action === "read" ? undefined : (change ?? drift);
+    const schema = evaluator.session.graph.resources.get(configAddress(address))?.schema;
     if (!own) {
-      const schema = evaluator.session.graph.resources.get(configAddress(address))?.schema;
       const read = ({ objects }: State): Value | undefined => {
         const object = objects.get(formatInstance(address));
         return object && shown(maskedValue(object, schema));
       };
-      const after = change ? this.marked(change.after, [change]) : (read(plan.priorState) ?? dynamicNull);
+      const after = change ? this.marked(change.after, [change], schema) : (read(plan.priorState) ?? dynamicNull);
       const before = read(this.stored) ?? dynamicNull;
       return { stored: before, before, after };
     }
-    const marked = (value: Value): Value => (reveal ? unmarkDeep(value) : this.marked(value, [change, drift]));
+    const marked = (value: Value): Value => this.marked(value, [change, drift], schema);
     return {
       stored: marked((drift ?? own).before),
       before: marked(change ? change.before : own.after),
@@ -103,10 +105,14 @@ export class PlannedObjects {
     };
   }
 
-  private marked(value: Value, changes: readonly (ResourceChange | undefined)[]): Value {
+  private marked(
+    value: Value,
+    changes: readonly (ResourceChange | undefined)[],
+    schema: ResourceSchema | undefined,
+  ): Value {
     if (this.planned.reveal) return unmarkDeep(value);
     const paths = changes.flatMap((change) => (change ? hiddenPaths(change) : []));
-    return markPaths(value, paths, sensitiveMark);
+    return markPaths(withoutUnknownKeys(value, schema), paths, sensitiveMark);
   }
 
   async locate(address: InstanceAddress): Promise<Location> {

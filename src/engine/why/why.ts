@@ -14,6 +14,7 @@ import { parseExpression } from "../../language/syntax/parse.js";
 import { didYouMean } from "../../language/syntax/suggest.js";
 import { isSecret } from "../../language/values/marks.js";
 import { dynamicNull } from "../../language/values/value.js";
+import { withoutUnknownKeys } from "../console/secrecy.js";
 import type { Environment } from "../environment.js";
 import { outputInView, outputWithHiddenMarked } from "../render/secrets.js";
 import { addressFromTraversal, formatInstance, formatResource } from "../state/address.js";
@@ -133,7 +134,7 @@ async function explainOutput(
   if (plan.mode === "destroy") return [{ kind: "request", subject, text: "The run asks for objects to be destroyed." }];
   if (!node) return [{ kind: "configuration", subject, text: "The block is not in the configuration." }];
   const marked = outputWithHiddenMarked(outputInView(change, { reveal }));
-  const sides = [marked.after, marked.before].map(planned.shown);
+  const sides = [reveal ? marked.after : withoutUnknownKeys(marked.after), marked.before].map(planned.shown);
   const asked = select(sides, { keys });
   if (!asked.parts.some(Boolean)) return refusal("No such attribute", `${subject} has no "${keys.join(".")}".`);
   const changed = change.action === "update" ? differingKeys(asked.parts[1], asked.parts[0]) : [];
