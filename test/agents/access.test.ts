@@ -78,6 +78,25 @@ test("a test that may create objects goes to the apply pool, and only that pool 
   expect(await inputsOf(applies)).toMatchObject({ phase: "test", env: [{ value: "write-key" }] });
 });
 
+test("the console tells the pool that plans no apply-only variable, old or new, unless the state holds it", async () => {
+  const { client } = service;
+  const { pool, agent } = await newPool();
+  const workspace = await client.createWorkspace();
+  await applied(client, workspace, holding("copied-write-key"));
+  await client.expectOk("PUT", `/v1/workspaces/${workspace}`, { pool });
+  for (const value of ["copied-write-key", "old-write-key", "new-write-key"]) {
+    const variable = { kind: "env", value, sensitive: true, applyOnly: true };
+    await client.expectOk("PUT", `/v1/workspaces/${workspace}/variables/CLOUD_KEY`, variable);
+  }
+  const asking = client.request("POST", `/v1/workspaces/${workspace}/evaluate`, { expression: "1" });
+  const claim = await waitFor("the evaluation is claimed", () => agent.claim());
+  const inputs = await agent.send(claim.lease, "inputs", { adminOnly: false });
+  await agent.fail(claim);
+  await asking;
+  expect(inputs.evaluation.secrets).toEqual(["copied-write-key"]);
+  expect(JSON.stringify(inputs)).not.toMatch(/(old|new)-write-key/);
+});
+
 test("a plan's lease cannot write the state, read what is not shared, or get an identity token", async () => {
   const { client } = service;
   const { pool, agent } = await newPool();

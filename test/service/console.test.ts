@@ -162,6 +162,24 @@ test("what a plan hides because it was sensitive before stays hidden", async () 
   expect(body.value).toMatchObject({ input: null, output: null });
 });
 
+test("an apply-only secret stays hidden, in the state, in a plan and in the source", async () => {
+  const { client } = service;
+  const name = await client.createWorkspace();
+  const holding = (text: string) => ({
+    "main.tf": `locals { unused = "write-key-in-source" }\nresource "terraform_data" "a" { input = "${text}" }`,
+  });
+  await applied(client, name, holding("write-key-in-state"));
+  const { id } = await client.run(name, holding("write-key-in-plan"), { speculative: true });
+  for (const place of ["state", "plan", "source"]) {
+    const variable = { kind: "env", value: `write-key-in-${place}`, sensitive: true, applyOnly: true };
+    await client.expectOk("PUT", `/v1/workspaces/${name}/variables/KEY_${place}`, variable);
+  }
+  for (const subject of [`workspaces/${name}`, `runs/${id}`]) {
+    expect((await ask("upper(terraform_data.a.input)", engineer, subject)).body).toMatchObject({ value: null });
+  }
+  expectProblem(await ask("local.unused", engineer, `runs/${id}`), 400, "evaluation_failed", "holds a secret");
+});
+
 test("a state that was only imported can be asked too", async () => {
   const imported = await service.client.createWorkspace();
   expect((await ask("1 + 1", engineer, `workspaces/${imported}`)).body.value).toBe(2);

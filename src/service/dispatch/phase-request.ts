@@ -91,7 +91,7 @@ export async function buildRequest(
   switch (phase) {
     case "validate":
       if (run.origin.kind === "evaluation") {
-        return { phase, ...common, ...choice, ...(await evaluationInputs(store, workspace, run.origin)) };
+        return { phase, ...common, ...choice, ...(await evaluationInputs(store, run.origin)) };
       }
       return { phase, ...common, ...choice, testDirectory, noTests };
     case "plan":

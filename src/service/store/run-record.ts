@@ -140,7 +140,7 @@ export interface ChangesetOrigin {
 }
 
 /** A validation that evaluates an expression for the console. */
-export interface EvaluationOrigin extends Omit<Evaluation, "secrets"> {
+export interface EvaluationOrigin extends Evaluation {
   readonly kind: "evaluation";
   /** The run whose configuration it takes, and for a plan's values whose plan. */
   readonly sourceRun: string | undefined;

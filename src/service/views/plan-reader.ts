@@ -43,6 +43,7 @@ import { matchesAny } from "../patterns.js";
 import { Refusal } from "../refusal.js";
 import { basisOf, type PlanBasis } from "../review/plan-basis.js";
 import { type PlanFacts, planFacts } from "../review/plan-facts.js";
+import { quotedByPlan } from "./quoted-secrets.js";
 
 const writers = {
   json: writePlanJson,
@@ -155,6 +156,10 @@ export class SavedPlanReader {
     return this.#plan.changes
       .map(({ address, action, importing }) => ({ address: formatInstance(address), action, imported: !!importing }))
       .filter(({ address }) => addresses.has(address));
+  }
+
+  quoted(secrets: readonly string[]): string[] {
+    return quotedByPlan(this.#plan, secrets);
   }
 
   reviewFacts(): Promise<PlanFacts> {

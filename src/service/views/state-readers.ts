@@ -23,6 +23,7 @@ import { keyOf } from "../store/revision-codec.js";
 import type { StateHeader } from "../store/state-versions.js";
 import { type ImportLimits, refuseDenseText, refuseLargeParts } from "./import-limits.js";
 import { listRelations, type RelationPage, type RelationQuery } from "./object-relations.js";
+import { quotedByState } from "./quoted-secrets.js";
 
 // All that the service asks of whole states. Each takes the parts that `readStateParts` gives.
 
@@ -52,6 +53,10 @@ export class StateReader {
 
   snapshot(view: View): Iterable<string> {
     return writeSnapshot(this.#state, view);
+  }
+
+  quoted(secrets: readonly string[]): string[] {
+    return quotedByState(this.#state, secrets);
   }
 
   relations(query: RelationQuery, view: View): RelationPage {

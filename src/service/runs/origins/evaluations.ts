@@ -3,13 +3,13 @@
  * workspace's own pool. For that it travels as a validation that no list shows, and that is deleted once it has answered.
  */
 
+import { distinctiveTexts, quotesSecret } from "../../../engine/state/secret-texts.js";
 import { formatDiagnostic } from "../../../language/syntax/diagnostic-document.js";
 import type { Evaluation } from "../../../protocol/evaluation.js";
 import { can } from "../../access/can.js";
 import type { Principal } from "../../principal.js";
 import { Refusal } from "../../refusal.js";
 import type { Services } from "../../services.js";
-import { secretTexts } from "../../state/views.js";
 import type { Audit } from "../../store/audit.js";
 import { listDeployments } from "../../store/deployments.js";
 import { deleteEvaluations, findConfiguringRun } from "../../store/evaluations.js";
@@ -28,6 +28,7 @@ import { stopRun } from "../decisions.js";
 import { withSavedPlan } from "../saved-plans.js";
 import { authorOf } from "../submit.js";
 import { waitForRun } from "../waiting.js";
+import { evaluationSecrets } from "./evaluation-secrets.js";
 import { repeatedInputs } from "./repeated-inputs.js";
 
 const longestSeconds = 60;
@@ -46,15 +47,19 @@ export async function evaluate(
   audit: Audit | undefined,
 ): Promise<string> {
   const { store, queue } = services;
-  const asked = await evaluationOf(store, question);
+  const { asked, withheld } = await evaluationOf(store, question);
+  function checked(text: string): string {
+    if (question.reveal || !quotesSecret(text, distinctiveTexts(withheld))) return text;
+    throw new Refusal("evaluation_failed", "The answer holds a secret of the workspace, so it is not shown.");
+  }
   const { id } = await inTransaction(store, (tx) => insertOwnRun(tx, asked), audit);
   queue.wake(id);
   try {
     const { status, outcome, finishedAt } = await waitForRun(services, id, longestSeconds, signal);
-    if (outcome.evaluated !== undefined) return outcome.evaluated;
+    if (outcome.evaluated !== undefined) return checked(outcome.evaluated);
     if (finishedAt !== null) {
       const errors = outcome.diagnostics.filter(({ severity }) => severity === "error").map(formatDiagnostic);
-      throw new Refusal("evaluation_failed", errors.join("\n\n") || `The evaluation was ${status}.`);
+      throw new Refusal("evaluation_failed", checked(errors.join("\n\n")) || `The evaluation was ${status}.`);
     }
     await changeRun(services, id, async (tx, state, run) =>
       run.finishedAt ? run : stopRun(tx, state, run, { force: true }),
@@ -69,13 +74,17 @@ export async function evaluate(
 async function evaluationOf(
   store: Store,
   { subject, principal, expression, reveal, tracing }: Question,
-): Promise<Omit<NewRun, "idempotency">> {
+): Promise<{ readonly asked: Omit<NewRun, "idempotency">; readonly withheld: readonly string[] }> {
   const planned = "runId" in subject ? await getRun(store, subject.runId) : undefined;
   const workspace = await getWorkspace(store, "runId" in subject ? (planned?.workspace ?? "") : subject.workspace);
   await refuseStack(store, workspace, planned);
   const source = planned ?? (await findConfiguringRun(store, workspace.state));
+  // This refuses a run that has no plan.
+  if (planned) await withSavedPlan(store, askerFor(planned), planned.id, async () => {});
+  const given = { version: planned ? (planned.baseVersion ?? 0) : workspace.state.version, runId: source?.id };
+  const { told, withheld } = await evaluationSecrets(store, askerFor(source ?? workspace), workspace, given);
   const origin: EvaluationOrigin = {
-    ...{ kind: "evaluation", expression, reveal },
+    ...{ kind: "evaluation", expression, reveal, secrets: told },
     ...(tracing && { tracing }),
     against: planned ? "plan" : "state",
     sourceRun: source?.id,
@@ -92,10 +101,9 @@ async function evaluationOf(
   const common = { operation: "validate", origin, createdBy: principal.name } as const;
   if (source === undefined) {
     const nothing = { bundleId: null, options: defaultOptions, inputs: { variables: [], env: [] } };
-    return { ...common, ...nothing, stateId: state.id, speculative: false, autoApply: false, author };
+    const asked = { ...common, ...nothing, stateId: state.id, speculative: false, autoApply: false, author };
+    return { asked, withheld };
   }
-  // This refuses a run that has no plan.
-  if (planned) await withSavedPlan(store, askerFor(planned), planned.id, async () => {});
   if (source.bundleId === null)
     throw new Refusal(
       "plan_not_found",
@@ -103,7 +111,8 @@ async function evaluationOf(
       "The run's files are no longer kept.",
     );
   const { variables } = planned ? { variables: [] } : await repeatedInputs(store, source, "drift");
-  return { ...repetitionOf(source, { ...common, message: "", mayApprove: false, variables }), author };
+  const repetition = repetitionOf(source, { ...common, message: "", mayApprove: false, variables });
+  return { asked: { ...repetition, author }, withheld };
 }
 
 async function refuseStack(store: Store, { id, state }: Workspace, planned: RunRecord | undefined): Promise<void> {
@@ -121,8 +130,7 @@ function askerFor({ id }: Pick<RunRecord, "id">): Asker {
 /** What the runner needs besides a validation's inputs. */
 export async function evaluationInputs(
   store: Store,
-  workspace: Workspace,
-  { expression, against, mayReadSecrets, reveal, tracing, sourceRun }: EvaluationOrigin,
+  { expression, against, mayReadSecrets, reveal, tracing, sourceRun, secrets: told }: EvaluationOrigin,
 ): Promise<{ readonly evaluation: Evaluation; readonly savedPlan?: Buffer; readonly upgrade?: true }> {
   const savedPlan = sourceRun === undefined ? undefined : await readWholePlan(store, sourceRun);
   if (against === "plan" && savedPlan === undefined) throw new Error("The run's plan is no longer stored.");
@@ -132,7 +140,7 @@ export async function evaluationInputs(
     sourceRun &&
     savedPlan &&
     (await withSavedPlan(store, askerFor({ id: sourceRun }), sourceRun, (plan) => plan.call("reviewFacts")));
-  const secrets = [...(await secretTexts(store, workspace)), ...(facts ? facts.secrets : [])];
+  const secrets = [...told, ...(facts ? facts.secrets : [])];
   // `upgrade` keeps the lock file from overruling the plan's own providers.
   return {
     evaluation: { expression, against, mayReadSecrets, reveal, secrets, ...(tracing && { tracing }) },
