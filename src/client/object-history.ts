@@ -1,4 +1,5 @@
 // Words for an object's history, which the command and the dashboard share.
+import { metadataRemarks } from "../base/metadata-remarks.js";
 import type { Item } from "./operations.js";
 
 type Entry = Item<"listObjectHistory">;
@@ -11,6 +12,5 @@ export function remarksOn({ action, movedFrom, address, deposed, tainted, metada
   else if (action === "moved") remarks.push("no longer deposed");
   if (action === "deposed") remarks.push(`as ${deposed}`);
   if (isNew) return tainted ? [...remarks, "tainted"] : remarks;
-  if (metadata.includes("status")) remarks.push(tainted ? "tainted" : "no longer tainted");
-  return [...remarks, ...metadata.filter((name) => name !== "status").map((name) => `its ${name} changed`)];
+  return [...remarks, ...metadataRemarks(metadata, tainted)];
 }

@@ -73,5 +73,6 @@ test("offers what the help lists, with its description, and nothing hidden", asy
   expect(await offered("")).toMatch(/^plan\tshow what an apply would change$/m);
   expect(await offered("")).not.toContain("__complete");
   expect(await offered("destroy", "-re")).toMatch(/^-refresh\t[^\n]+\n$/);
+  expect(await offered("runs", "list", "-status", "plann")).toBe("planning\nplanned\n");
   expect(await offered("completion", "")).toBe("bash\nzsh\nfish\n");
 });

@@ -15,6 +15,7 @@ test("the console answers a script until its first mistake, and a person after o
   );
   expect(script).toMatchObject({ code: 1, stdout: '"ONE"\n{\n  "a" = (sensitive value)\n}\n' });
   expect(script.stderr).toContain('Did you mean "word"');
+  expect(await checkout.refused("console", " ")).toContain("The expression is empty");
   expect(await checkout.ok("console", "-show-sensitive", "terraform_data.a.input")).toBe('"one"\n');
 
   await checkout.ok("plan", "-var", "word=two");

@@ -14,6 +14,29 @@ async function savePlan(checkout: Checkout, ...args: string[]): Promise<string> 
   return checkout.read("saved").trim();
 }
 
+test("a plan that only moves and forgets is not listed as one that does nothing", async () => {
+  const checkout = new Checkout(service.plinth);
+  writeFiles(checkout.directory, { "main.tf": 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}' });
+  await checkout.ok("apply", "-auto-approve");
+  writeFiles(checkout.directory, {
+    "main.tf": `
+      resource "terraform_data" "c" {}
+      moved {
+        from = terraform_data.a
+        to   = terraform_data.c
+      }
+      removed {
+        from = terraform_data.b
+        lifecycle { destroy = false }
+      }`,
+  });
+  const id = await savePlan(checkout);
+  const counts = "+0 ~0 -0 (1 to move, 1 to forget)";
+  expect(await checkout.ok("runs", "list")).toContain(counts);
+  expect(await checkout.ok("runs", "show", id)).toContain(counts);
+  await checkout.ok("runs", "discard", id);
+});
+
 describe("a saved plan", () => {
   test("is listed, shown, and applied from its file", async () => {
     const checkout = new Checkout(service.plinth);

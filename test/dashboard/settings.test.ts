@@ -116,6 +116,21 @@ describe("variables", () => {
 });
 
 describe("tokens and people", () => {
+  test("a new token is copied on a page without a clipboard, as over plain HTTP", async () => {
+    const page = await open("settings/tokens", { permissions: ["clipboard-read", "clipboard-write"] });
+    await page.evaluate(
+      'window.realClipboard = navigator.clipboard; void Object.defineProperty(navigator, "clipboard", { value: undefined })',
+    );
+    await press(page, "New token");
+    await dialogOf(page).getByLabel("Name").first().fill("plain");
+    await dialogOf(page).getByLabel("Workspaces").fill("plain-*");
+    await press(dialogOf(page), "Create");
+    await press(page, "Copy");
+    await textOf(dialogOf(page).getByRole("status")).toBe("Copied.");
+    const secret = await takeSecret(page);
+    expect(await page.evaluate("realClipboard.readText()")).toBe(secret);
+  });
+
   test("a token is made by keyboard, copied, found and revoked", async () => {
     const page = await open("settings/tokens", { permissions: ["clipboard-read", "clipboard-write"] });
     await page.getByRole("button", { name: "New token" }).press("Enter");

@@ -3,7 +3,7 @@ import { failuresOf, holdsOf } from "../../client/gates.js";
 import type { Changeset } from "../../client/schema.js";
 import { counted, escapeControls } from "../../engine/render/lines.js";
 import { printList } from "../show/records.js";
-import { changesOrResult } from "../show/run.js";
+import { changeCounts, changesOrResult } from "../show/run.js";
 import { print, printNote, type StyledLine } from "../terminal.js";
 import type { Row } from "./news.js";
 
@@ -61,7 +61,8 @@ export function isSound({ status, runs }: Changeset): boolean {
 }
 
 function changesText(row: Row): string | undefined {
-  if (row.hasChanges) return Object.values(row.summary).some((count) => count > 0) ? changesOrResult(row) : "outputs";
+  if (row.hasChanges)
+    return Object.values(row.summary).some((count) => count > 0) ? changesOrResult(row, changeCounts) : "outputs";
   if (row.summary.defer > 0) return "not known yet";
   return ["planned", "waiting", "applied"].includes(row.status) ? "none" : undefined;
 }

@@ -5,6 +5,7 @@ import { ApiError } from "../../client/errors.js";
 import { parseExpression } from "../../language/syntax/parse.js";
 import { type ClientFlags, workspaceCommand, workspaceOf } from "../client/command.js";
 import { connect } from "../client/connection.js";
+import { CommandError } from "../command-error.js";
 import { print, printJsonText, printNote } from "../terminal.js";
 
 interface ConsoleFlags extends ClientFlags {
@@ -20,6 +21,9 @@ export function addConsoleCommand(program: Command): void {
 }
 
 async function converse(given: string | undefined, flags: ConsoleFlags): Promise<void> {
+  if (given?.trim() === "") {
+    throw new CommandError("The expression is empty. Give one, or leave it out to read from standard input.");
+  }
   const client = connect();
   const runId = flags.run;
   const name = runId === undefined ? workspaceOf(flags) : "";

@@ -3,6 +3,7 @@ import { describeResult, fallsShort } from "../../base/apply-result.js";
 import { failuresOf, holdsOf, missingApprovals } from "../../client/gates.js";
 import type { Run } from "../../client/schema.js";
 import { stringifyJson } from "../../language/values/json.js";
+import { runStatuses } from "../../service/store/run-record.js";
 import { type ClientFlags, clientCommand, stateCommand, stateInput, withApplyFlags } from "../client/command.js";
 import { connect } from "../client/connection.js";
 import { LARGEST_PAGE, take } from "../client/replies.js";
@@ -16,7 +17,7 @@ import { planComment } from "../show/comment.js";
 import { printFields, printList, printResult, shortened, shortTime } from "../show/records.js";
 import { reviewLines } from "../show/review.js";
 import {
-  changeCounts,
+  allCounts,
   changesOrResult,
   estimateLines,
   eventLine,
@@ -57,7 +58,7 @@ export function addRunsCommands(program: Command): void {
     .option("--all", "of all workspaces, even if PLINTH_WORKSPACE is set")
     .option("--awaiting-approval", "only the plans that wait for someone to approve them")
     .addOption(new Option("--awaiting-me", "the plans that you can approve, in all workspaces").conflicts("deployment"))
-    .option("--status <status>", "only those with this status")
+    .addOption(new Option("--status <status>", "only those with this status").choices(runStatuses))
     .option("--limit <count>", "how many", wholeNumber, 20)
     .action(list);
   clientCommand(runs, "show <id>", "show a run, and why it waits").action(show);
@@ -102,7 +103,7 @@ async function list(flags: ListFlags): Promise<void> {
     workspace: (run) => (run.deployment ? `${run.workspace}/${run.deployment}` : run.workspace),
     kind: kindOf,
     status: (run) => (run.held ? `${run.status} (held)` : run.status),
-    changes: changesOrResult,
+    changes: (run) => changesOrResult(run, allCounts),
     created: (run) => shortTime(run.createdAt),
     by: (run) => run.createdBy,
     message: (run) => shortened(run.message),
@@ -129,7 +130,7 @@ async function show(runId: string, flags: ClientFlags): Promise<void> {
     Kind: kindOf(run),
     Status: run.status,
     Waiting: await whyWaiting(client, run),
-    [fallsShort(run) ? "Planned" : "Changes"]: run.hasChanges ? changeCounts(run) : undefined,
+    [fallsShort(run) ? "Planned" : "Changes"]: run.hasChanges ? allCounts(run) : undefined,
     Result: describeResult(run),
     Refresh: run.refresh === true ? undefined : run.refresh || "off",
     Directory: run.directory,

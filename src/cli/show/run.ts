@@ -22,12 +22,21 @@ export function changeCounts({ summary }: Pick<Run, "summary">): string {
   return `+${summary.add} ~${summary.change} -${summary.destroy}${summary.invoke ? ` !${summary.invoke}` : ""}`;
 }
 
+/** With what the symbols leave out, such as "+0 ~0 -0 (1 to import, 2 to forget)". */
+export function allCounts({ summary }: Pick<Run, "summary">): string {
+  const others = (["import", "move", "forget", "defer"] as const)
+    .filter((verb) => summary[verb] > 0)
+    .map((verb) => `${summary[verb]} to ${verb}`);
+  return changeCounts({ summary }) + (others.length > 0 ? ` (${others.join(", ")})` : "");
+}
+
 /** The plan's counts, unless an apply has started and not gone through: then what it has done. */
 export function changesOrResult(
   run: Pick<Run, "hasChanges" | "summary" | "result" | "doneByAction">,
+  counts: (run: Pick<Run, "summary">) => string,
 ): string | undefined {
   if (fallsShort(run)) return describeResult(run);
-  return run.hasChanges ? changeCounts(run) : undefined;
+  return run.hasChanges ? counts(run) : undefined;
 }
 
 export function eventLine({ type, message }: RunEvent): StyledLine {

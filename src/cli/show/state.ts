@@ -1,7 +1,9 @@
 // The snapshot and the diff of a state, as text.
 
+import { metadataRemarks } from "../../base/metadata-remarks.js";
 import { formatLine } from "../../engine/render/lines.js";
 import { formatValue } from "../../engine/render/output-text.js";
+import { shownSides, UNCOMPARED_NOTE, valueChangeOf } from "../../engine/render/shown-sides.js";
 import { holdsLines, storedLines } from "../../engine/render/stored-lines.js";
 import { elementsOf, type Json, type JsonObject, membersOf, stringifyJson } from "../../language/values/json.js";
 import type { Style, StyledLine } from "../terminal.js";
@@ -26,7 +28,7 @@ export function objectLines(object: JsonObject, { masked }: { readonly masked: b
     ([name, value]) => value !== null || hidden.get(name) === true,
   );
   const width = Math.max(0, ...attributes.map(([name]) => name.length));
-  const notes = `${deposedNote(object.get("deposed_key"))}${object.get("tainted") ? " (tainted)" : ""}`;
+  const notes = notesOn(object.get("deposed_key"), object.get("tainted"));
   const keyword = object.get("mode") === "data" ? "data" : "resource";
   return [
     { text: `# ${object.get("address")}:${notes}`, style: "bold" },
@@ -45,27 +47,31 @@ export function diffLines(diff: Json, { masked }: { readonly masked: boolean }):
     return { text: `${mark?.symbol} ${text}`, style: mark?.style };
   };
   const change = (entry: JsonObject): string => {
-    if (masked && entry.get("sensitive")) return "(sensitive value)";
-    const sides = [entry.get("before"), entry.get("after")];
-    return sides.flatMap((side) => (side === undefined ? [] : stringifyJson(side))).join(" -> ");
+    const { before, after } = shownSides(valueChangeOf(entry), { reveal: !masked });
+    const texts = [before, after].flatMap((side) => (side === undefined ? [] : stringifyJson(side)));
+    // Two sides that are wholly hidden read the same.
+    return [...new Set(texts)].join(" -> ");
   };
   /** Nothing for a value that fits on one line. */
   const asLines = (label: string, entry: JsonObject, depth: number): StyledLine[] | undefined => {
-    const [before, after] = [entry.get("before"), entry.get("after")];
-    if ((masked && entry.get("sensitive")) || !(holdsLines(before) || holdsLines(after))) return undefined;
-    return storedLines(label, before, after, depth).map((line) => ({
+    const { before, after, uncompared } = shownSides(valueChangeOf(entry), { reveal: !masked });
+    if (!(holdsLines(before) || holdsLines(after))) return undefined;
+    const lines = storedLines(label, before, after, depth).map((line) => ({
       // A plan has its symbols in the third column, and this diff in the first.
       text: formatLine(line).slice(2),
       style: [...MARKS.values()].find(({ symbol }) => symbol === line.symbol)?.style,
     }));
+    return uncompared ? [...lines, { text: `    ${UNCOMPARED_NOTE}` }] : lines;
   };
   return [
     ...entries(diff, "resources").flatMap((resource) => [
-      marked(resource, `${resource.get("address")}${deposedNote(resource.get("deposed"))}`),
+      marked(resource, `${resource.get("address")}${notesOn(resource.get("deposed"), resource.get("tainted"))}`),
       ...entries(resource, "attributes").flatMap(
         (entry) => asLines(`${entry.get("path")}`, entry, 1) ?? { text: `    ${entry.get("path")} = ${change(entry)}` },
       ),
-      ...elementsOf(resource.get("metadata")).map((name) => ({ text: `    (its ${name} changed)` })),
+      ...metadataRemarks(elementsOf(resource.get("metadata")).map(String), resource.has("tainted")).map((remark) => ({
+        text: `    (${remark})`,
+      })),
     ]),
     ...entries(diff, "outputs").flatMap((output) => {
       const label = `output.${output.get("name")}`;
@@ -74,6 +80,6 @@ export function diffLines(diff: Json, { masked }: { readonly masked: boolean }):
   ];
 }
 
-function deposedNote(key: Json | undefined): string {
-  return key ? ` (deposed object ${key})` : "";
+function notesOn(deposedKey: Json | undefined, tainted: Json | undefined): string {
+  return `${deposedKey ? ` (deposed object ${deposedKey})` : ""}${tainted ? " (tainted)" : ""}`;
 }

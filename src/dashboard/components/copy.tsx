@@ -17,7 +17,8 @@ export function Copy({ text, label = "Copy" }: { text: string; label?: string })
   );
 }
 
-async function copyText(text: string): Promise<boolean> {
+/** Resolves to whether the browser allowed it. */
+export async function copyText(text: string): Promise<boolean> {
   try {
     await navigator.clipboard.writeText(text);
     return true;

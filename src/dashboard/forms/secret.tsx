@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { copyText } from "../components/copy.js";
 import { Dialog } from "../components/dialog.js";
 
 export interface NewSecret {
@@ -13,13 +14,8 @@ export interface NewSecret {
 export function SecretDialog({ title, value, use, onClose }: NewSecret & { onClose: () => void }): VNode {
   const [outcome, setOutcome] = useState("");
   async function copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(value);
-      setOutcome("Copied.");
-    } catch {
-      // A page that is served over plain HTTP has no clipboard, except on loopback.
-      setOutcome("The browser does not let this page copy. Select the secret, and copy it yourself.");
-    }
+    const refused = "The browser does not let this page copy. Select the secret, and copy it yourself.";
+    setOutcome((await copyText(value)) ? "Copied." : refused);
   }
   return (
     <Dialog title={title} onClose={onClose}>

@@ -1,3 +1,4 @@
+import { metadataRemarks } from "../../base/metadata-remarks.js";
 import { isJsonArray, isJsonObject, type Json, parseJson, stringifyJson } from "../../language/values/json.js";
 import { formatInstance, formatModule, objectKey } from "../state/address.js";
 import { type ValueChange, writeStateDiff } from "../state/diff.js";
@@ -5,6 +6,7 @@ import type { State, StoredObject, StoredOutput } from "../state/state.js";
 import { type ChangeQuery, type DiffLine, diffLine, type ListedChange } from "./change-list.js";
 import { subjectOf } from "./explain.js";
 import { escapeControls } from "./lines.js";
+import { shownSides, UNCOMPARED_NOTE, valueChangeOf } from "./shown-sides.js";
 import { holdsLines, storedLines } from "./stored-lines.js";
 
 // The differences of two states in the form of a plan's changes. They are read from the diff document, which alone
@@ -40,7 +42,7 @@ export function describeObjectChange(
     module: formatModule(object.address.module),
     deposed: object.deposed,
     tainted: after?.tainted || undefined,
-    reasons: membersOf(difference, "metadata").map((name) => `its ${stringifyJson(name)} changed`),
+    reasons: metadataRemarks(membersOf(difference, "metadata").map(String), object.tainted),
     lines: membersOf(difference, "attributes").flatMap((attribute) => valueLines(attribute, "path", query)),
   };
 }
@@ -76,30 +78,17 @@ function listed(address: string, subject: string, action: keyof typeof OUTCOMES)
 
 function valueLines(change: Json, labelMember: string, { reveal, diff }: ChangeQuery): DiffLine[] {
   if (!diff || !isJsonObject(change)) return [];
-  const sides = {
-    before: change.get("before"),
-    after: change.get("after"),
-    sensitive: change.get("sensitive") === true,
-  };
-  return valueChangeLines(String(change.get(labelMember)), sides, reveal);
+  return valueChangeLines(String(change.get(labelMember)), valueChangeOf(change), reveal);
 }
 
 /** The sides are masked already, unless they are revealed. */
-export function valueChangeLines(
-  label: string,
-  { before, after, sensitive }: ValueChange,
-  reveal: boolean,
-): DiffLine[] {
-  const masked = sensitive && !reveal;
-  const remark = "# sensitive parts read as null";
+export function valueChangeLines(label: string, change: ValueChange, reveal: boolean): DiffLine[] {
+  const { before, after, uncompared } = shownSides(change, { reveal });
   if (holdsLines(before) || holdsLines(after)) {
     const lines = storedLines(label, before, after).map(diffLine);
-    return masked ? [{ kind: "note", text: remark }, ...lines] : lines;
+    return uncompared ? [...lines, { kind: "note", text: UNCOMPARED_NOTE }] : lines;
   }
-  const line = (kind: DiffLine["kind"], value: Json | undefined): DiffLine[] => {
-    if (value === undefined) return [];
-    const text = masked && value === null ? "(sensitive value)" : stringifyJson(value) + (masked ? ` ${remark}` : "");
-    return [{ kind, text: escapeControls(`${label} = ${text}`) }];
-  };
+  const line = (kind: DiffLine["kind"], value: Json | undefined): DiffLine[] =>
+    value === undefined ? [] : [{ kind, text: escapeControls(`${label} = ${stringifyJson(value)}`) }];
   return [...line("remove", before), ...line("add", after)];
 }

@@ -18,6 +18,7 @@ import {
   maskJson,
   readAttributes,
   sensitivePathsOf,
+  sensitiveShape,
   treeBelow,
 } from "./stored-values.js";
 
@@ -27,11 +28,14 @@ export type ValueChange = {
   readonly after: Json | undefined;
   /** Whether either side is or holds a sensitive value. */
   readonly sensitive: boolean;
+  /** For a side that is masked only in part: its shape, with true at each part that is null because it is hidden. */
+  readonly beforeHidden?: Json | undefined;
+  readonly afterHidden?: Json | undefined;
 };
 
 /**
- * `{"resources": [{address, deposed?, action, attributes: [{path, before, after, sensitive}], metadata}], "outputs":
- * [{name, action, before, after, sensitive}]}`. What is equal in both states is left out, so a caller may drop it too.
+ * `{"resources": [{address, deposed?, action, tainted?, attributes: [{path, ...ValueChange}], metadata}], "outputs":
+ * [{name, action, ...ValueChange}]}`. What is equal in both states is left out, so a caller may drop it too.
  */
 export function writeStateDiff(before: State, after: State, view: View): Iterable<string> {
   return inChunks(diffPieces(before, after, view));
@@ -61,7 +65,8 @@ function* objectChanges(before: State, after: State, view: View): Generator<Json
         : attributeChanges(old, now, view);
     const metadata = old && now ? changedMetadata(old, now) : [];
     if (old && now && attributes.length === 0 && metadata.length === 0) continue;
-    yield { address: formatInstance(address), deposed, action: actionOf(old, now), attributes, metadata };
+    const tainted = now?.tainted || undefined;
+    yield { address: formatInstance(address), deposed, action: actionOf(old, now), tainted, attributes, metadata };
   }
 }
 
@@ -137,7 +142,17 @@ function valueChange(
 ): ValueChange {
   const show = (json: Json | undefined): Json | undefined =>
     json === undefined || view.reveal ? json : maskJson(json, paths);
-  return { before: show(before), after: show(after), sensitive: paths !== undefined };
+  const hiddenIn = (json: Json | undefined): Json | undefined => {
+    const shape = json === undefined || view.reveal || paths === undefined ? false : sensitiveShape(json, paths);
+    return typeof shape === "boolean" ? undefined : shape;
+  };
+  return {
+    before: show(before),
+    after: show(after),
+    sensitive: paths !== undefined,
+    beforeHidden: hiddenIn(before),
+    afterHidden: hiddenIn(after),
+  };
 }
 
 function* outputChanges(

@@ -144,7 +144,8 @@ async function inputsFor(store: Store, earlier: RunRecord, { principal, asker, i
     const names = unreadable.map(({ name }) => `"${name}"`).join(", ");
     throw new Refusal(
       "forbidden",
-      `To take over the run's own variables needs ${scopes}: ${names}. Or give them yourself, ${remedy}.`,
+      `These variables of the earlier run can be used again only with ${scopes}: ${names}. ` +
+        `You can give their values yourself, ${remedy}.`,
     );
   }
   return { ...inputs, variables: [...variables, ...inputs.variables] };

@@ -79,7 +79,7 @@ test.each<{ name: string; state: State }>([
       writeStateDiff(emptyState, state, { reveal }),
       writeStateDiff(state, emptyState, { reveal }),
     ].map(joined);
-  const entries = JSON.stringify([...state.objects.values()].map(resourceEntry));
+  const entries = JSON.stringify([...state.objects.values()].map((object) => resourceEntry(object)));
   for (const text of [...views(false), joined(writeOutputs(state.outputs, { reveal: false })), entries]) {
     expect(JSON.stringify(JSON.parse(text))).not.toContain(SECRET);
   }
@@ -140,6 +140,7 @@ test("a diff names each changed attribute, and hides one that either state calls
       {
         address: "t.a",
         action: "changed",
+        tainted: true,
         attributes: [
           { path: "l[1]", before: 2, after: 3, sensitive: false },
           { path: "password", before: null, after: null, sensitive: true },
