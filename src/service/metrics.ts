@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { runStatuses } from "../base/run-statuses.js";
 import { isolationLevels } from "../protocol/messages.js";
 import { takeCensus } from "./store/census.js";
 import { idlePool, type PoolActivity, readPoolActivity } from "./store/pool-activity.js";
-import { runStatuses } from "./store/run-record.js";
 import type { Store } from "./store/store.js";
 
 export const metricsType = Registry.PROMETHEUS_CONTENT_TYPE;

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { runStatuses } from "../../src/base/run-statuses.js";
 import { moveRun, transitions } from "../../src/service/runs/lifecycle.js";
-import { type RunStatus, runStatuses } from "../../src/service/store/run-record.js";
+import type { RunStatus } from "../../src/service/store/run-record.js";
 import { deployed, echo } from "../stacks/support.js";
 import { Client, type Run } from "../support/client.js";
 import { serve, spawnPlinth } from "../support/plinth.js";

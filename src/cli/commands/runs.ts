@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { describeResult, fallsShort } from "../../base/apply-result.js";
+import { runStatuses } from "../../base/run-statuses.js";
 import { failuresOf, holdsOf, missingApprovals } from "../../client/gates.js";
 import type { Run } from "../../client/schema.js";
 import { stringifyJson } from "../../language/values/json.js";
-import { runStatuses } from "../../service/store/run-record.js";
 import { type ClientFlags, clientCommand, stateCommand, stateInput, withApplyFlags } from "../client/command.js";
 import { connect } from "../client/connection.js";
 import { LARGEST_PAGE, take } from "../client/replies.js";

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { runStatuses } from "../../base/run-statuses.js";
 import { type Dialect, defaultDialect } from "../../engine/dialect.js";
 import type { Durations } from "../../engine/pace/durations.js";
 import type { Estimate } from "../../engine/pace/longest-path.js";
@@ -18,24 +19,6 @@ import type { Tally } from "./apply-progress.js";
 import type { BriefOutcome } from "./brief-outcome.js";
 import type { Standing } from "./verdicts.js";
 
-export const runStatuses = [
-  "queued",
-  "validating",
-  "validated",
-  "planning",
-  "planned",
-  "apply_queued",
-  "applying",
-  "applied",
-  "testing",
-  "tests_passed",
-  "tests_failed",
-  "failed",
-  "canceled",
-  "discarded",
-  "stale",
-  "interrupted",
-] as const;
 export type RunStatus = (typeof runStatuses)[number];
 
 /** What was asked for, without anything secret. */

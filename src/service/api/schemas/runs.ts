@@ -1,9 +1,9 @@
 import Type from "typebox";
 import { type CountedAction, countedActions } from "../../../base/apply-result.js";
+import { runStatuses } from "../../../base/run-statuses.js";
 import { dialects } from "../../../engine/dialect.js";
 import { diagnosticCategories } from "../../../language/syntax/diagnostic-codes.js";
 import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
-import { runStatuses } from "../../store/run-record.js";
 import { RunTrigger } from "./automation.js";
 import {
   Choice,
