@@ -34,7 +34,7 @@ test("plans the last applied configuration, a run's, and that of a version, whic
   expect(ofRun).toMatchObject({ bundle: first.bundle, status: "planned" });
 
   const page = await open(`workspaces/${workspace}/history/${first.stateVersion}`);
-  await planAgain(page, workspace, "Plan this configuration");
+  await planAgain(page, workspace, "Plan its run again");
   await status(page).toBe("Needs approval");
   expect(await outputValues(client, workspace)).toEqual({ a: "two" });
   await press(page, "Approve and apply");

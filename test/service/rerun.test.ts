@@ -196,6 +196,19 @@ describe("a rerun gives nothing that a new run would not:", () => {
     expect(await ada.apply(later.id)).toMatchObject({ status: "applied" });
   });
 
+  test.each([{ targets: ["terraform_data.a"] }, { excludes: ["terraform_data.b"] }, { mode: "destroy" }])(
+    "no approval from whoever sent work that an apply with %j left out",
+    async (options) => {
+      const workspace = await service.client.createWorkspace();
+      await applied(ada, workspace, holding("one"));
+      const sent = await ada.run(workspace, { "main.tf": data("a") + data("b") }, options);
+      expect(await ada.apply(sent.id)).toMatchObject({ status: "applied" });
+      await ruleFor(service.client, workspace, { approvals: 1 });
+      const { id } = await again(bob, sent.id);
+      expectProblem(await ada.request("POST", `/v1/runs/${id}/apply`, {}), 403, "self_approval");
+    },
+  );
+
   test("no override", async () => {
     const workspace = await service.client.createWorkspace();
     await applied(ada, workspace, { "main.tf": data("a") + data("b") });

@@ -401,6 +401,6 @@ test.each([
     { address: "component.first.lab_thing.t" },
   ]);
   expect((await client.run(workspace, files, dev)).diagnostics).toMatchObject([
-    { detail: expect.stringContaining("/doubts?deployment=dev") },
+    { detail: expect.stringContaining("what came of: create component.second.lab_thing.t") },
   ]);
 });

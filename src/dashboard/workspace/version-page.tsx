@@ -35,7 +35,7 @@ export function VersionPage({ place, version }: { place: Place; version: number 
         crumbs={[...crumbsTo(place), { label: "History", href: workspaceLink(name, deployment, "history") }]}
         actions={
           <>
-            {entry?.runId && <PlanAgain workspace={name} runId={entry.runId} label="Plan this configuration" />}
+            {entry?.runId && <PlanAgain workspace={name} runId={entry.runId} label="Plan its run again" />}
             {version > 1 && (
               <a class="button" href={versionLink(name, deployment, version - 1)}>
                 <Icon name="left" />

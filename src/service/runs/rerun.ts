@@ -92,9 +92,10 @@ async function runToRepeat(store: Store, runId: string): Promise<RunRecord> {
   return origin.kind === "drift" ? getRun(store, origin.appliedRun) : run;
 }
 
-/** Work that has not been applied stays that of those who sent it, whoever plans it again. */
-function coauthorsOf({ status, author }: RunRecord): PrincipalRef[] {
-  if (status === "applied") return [];
+/** Work that has not been applied in full stays that of those who sent it, whoever plans it again. */
+function coauthorsOf({ status, author, options, outcome }: RunRecord): PrincipalRef[] {
+  const leftOut = options.targets.length + options.excludes.length + outcome.summary.defer;
+  if (status === "applied" && options.mode === "normal" && leftOut === 0) return [];
   const coauthors = [...(author.coauthors ?? []), ...(author.principal ? [author.principal] : [])];
   return [...new Map(coauthors.map((coauthor) => [coauthor.id, coauthor])).values()];
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { actions } from "../../../src/service/principal.js";
+import { Repository } from "../../changesets/support.js";
 import { Client } from "../../support/client.js";
 import { waitFor } from "../../support/process.js";
 import { expectProblem, holding, items, type Service } from "../harness.js";
@@ -22,6 +23,8 @@ export function accessSuite(service: Service): void {
       const { client } = service;
       const name = await client.createWorkspace();
       const { id: runId } = await client.run(name, holding("a"));
+      const repository = (await Repository.create(client, ["a"])).write({ a: 'output "a" { value = 1 }' });
+      const changeset = await repository.plan();
       const nobody = new Client(client.url, "unknown");
       const elsewhere = (await withToken({ workspaces: ["elsewhere-*"] })).client;
       const lacking = new Map<string | undefined, Client>();
@@ -41,11 +44,13 @@ export function accessSuite(service: Service): void {
         "/v1/sign-out": {},
         "/v1/logins": { client: "plinth-cli", codeChallenge: "a".repeat(43) },
       };
+      const lists = ["/v1/workspaces", "/v1/runs", "/v1/resources", "/v1/changesets"];
       expect(routes.length).toBeGreaterThan(30);
       for (const [template, operations] of routes) {
         const path = template
           .replace("{name}", name)
           .replace("{runId}", runId)
+          .replace("{changesetId}", changeset.id)
           .replace(/\{\w+\}/g, "1");
         for (const [verb, { security }] of Object.entries(operations)) {
           const method = verb.toUpperCase();
@@ -59,8 +64,12 @@ export function accessSuite(service: Service): void {
           }
           const without = lacking.get(security?.[0]?.token[0]) ?? client;
           expectProblem(await without.request(method, path), 403, "forbidden", "scope");
-          const reply = await elsewhere.request(method, path);
-          if (["/v1/workspaces", "/v1/runs", "/v1/resources"].includes(path)) expect(reply.body.items).toEqual([]);
+          // A changeset's workspaces are not in its path, so only a whole request can be refused for them.
+          const isOfChangeset = path.startsWith("/v1/changesets/");
+          const body = path === "/v1/changesets" ? await repository.form() : isOfChangeset ? {} : undefined;
+          const reply = await elsewhere.request(method, path, method === "POST" ? body : undefined);
+          if (method === "GET" && lists.includes(path)) expect(reply.body.items).toEqual([]);
+          else if (isOfChangeset) expectProblem(reply, 404, "changeset_not_found");
           else expectProblem(reply, 403, "forbidden", "workspaces");
         }
       }
