@@ -128,7 +128,7 @@ describe.concurrent("the cloud protocol", () => {
     const { client } = service;
     const workspace = await client.createWorkspace();
     const postRun = await uploaded(workspace, holding("a"), true);
-    expectError(await postRun({ "invoke-action-addrs": ["a"] }), 400, "invoke-action-addrs");
+    expectError(await postRun({ "skip-addrs": ["a"] }), 400, "skip-addrs");
     expectError(await postRun({ "auto-apply": true }), 400, "speculative");
     expectError(await postRun({ "auto-apply": true }, await newToken(client, ["plan"])), 403, '"apply"');
     expectError(await postRun({}, await newToken(client, ["plan"], ["other"])), 403, "other workspaces");
