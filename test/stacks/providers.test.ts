@@ -84,7 +84,11 @@ test("a provider may defer, which holds up what is downstream", async () => {
 test("a provider's crash leaves an intent without a result, under the component's address", async () => {
   const main = provider("main", new Lab().directory) + thing("a", "provider.lab.main", 'fault = "crash_apply"');
   const { failed, journal } = await new TestDeployment().round(labStack(main));
-  expect([failed, journal]).toMatchObject(["apply", [{ kind: "intent", address: "component.a.lab_thing.t" }]]);
+  expect(failed).toBe("apply");
+  expect(journal).toMatchObject([
+    { kind: "intent", address: "component.a.lab_thing.t" },
+    { kind: "edit", edits: [], progress: [{ from: "sent", to: "in_doubt" }] },
+  ]);
 });
 
 test("a provider is configured with an unknown, and may defer in the plan alone", async () => {

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { hasStrayReturn } from "../../base/line-endings.js";
 import { escapeControls } from "../../engine/render/lines.js";
 import { JsonNumber, type JsonValue, stringifyJson } from "../../index.js";
 import { quantity } from "../format.js";
@@ -55,16 +56,15 @@ function* piecesOf(value: JsonValue, hidden: JsonValue | undefined, indent: stri
 }
 
 function Lines({ text, indent }: { text: string; indent: number }): VNode {
-  // Unless every line ends in CRLF, a carriage return is likely a stray, and is shown as an escape.
-  const ending = /(?<!\r)\n/.test(text) ? "\n" : "\r\n";
-  const lines = text.split(ending);
+  // A stray carriage return stays in its line, where it is shown as an escape.
+  const lines = text.split(hasStrayReturn(text) ? "\n" : /\r?\n/);
   if (lines.at(-1) === "") lines.pop();
   return (
     <figure class="lines" style={{ marginLeft: `${Math.min(indent, 8)}ch` }}>
       <figcaption class="row">
         <span class="muted small">
           {quantity(lines.length, "line")}
-          {ending === "\r\n" && " · CRLF"}
+          {text.includes("\r\n") && (/(?<!\r)\n/.test(text) ? " · CRLF and LF" : " · CRLF")}
         </span>
         <Copy text={text} />
       </figcaption>

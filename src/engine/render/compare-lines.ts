@@ -7,8 +7,9 @@
  *     - a\r
  *     + a
  *
- * It is also printed where it is likely a stray: in a string whose other lines end in "\n", or with no "\n" after it.
+ * It is also printed where it is likely a stray: with no "\n" after it, or on the only such line among others.
  */
+import { hasStrayReturn } from "../../base/line-endings.js";
 import { alignSequences } from "./align.js";
 import { type Difference, editOf } from "./difference.js";
 
@@ -16,7 +17,7 @@ interface TextLine {
   readonly text: string;
   /** Only the last line can end in nothing. */
   readonly ending: "\r\n" | "\n" | "";
-  /** Its ending is CRLF, and that of another line of its string is not. */
+  /** Its ending is CRLF, and that of every other line of its string is not. */
   readonly hasStrayReturn: boolean;
 }
 
@@ -68,13 +69,13 @@ function spell({ text, hasStrayReturn }: TextLine, needsReturn: boolean): string
 }
 
 function splitLines(text: string | undefined): TextLine[] {
-  const hasBareFeed = /(?<!\r)\n/.test(text ?? "");
+  const isStray = hasStrayReturn(text ?? "");
   return (text?.split(/(?<=\n)/) ?? []).map((line) => {
     const ending = ENDINGS.find((each) => line.endsWith(each)) ?? "";
     return {
       text: line.slice(0, line.length - ending.length),
       ending,
-      hasStrayReturn: hasBareFeed && ending === "\r\n",
+      hasStrayReturn: isStray && ending === "\r\n",
     };
   });
 }

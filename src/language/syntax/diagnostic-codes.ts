@@ -181,8 +181,6 @@ export const diagnosticCodes = {
   nesting_too_deep: "limit",
   number_out_of_range: "limit",
   provider_function_not_allowed: "limit",
-  // No longer given. Stored runs have it.
-  query_file_ignored: "limit",
   removal_against_override: "limit",
   result_too_large: "limit",
   run_out_of_memory: "limit",

@@ -27,6 +27,12 @@ test.each([
   { name: "a CRLF added to the last line", from: "a\nb", to: "a\nb\r\n", want: [" a", "-b", "+b\\r"] },
   { name: "a last ending that loses its CR", from: "a\r\nb\r\n", to: "a\r\nb\n", want: [" a\\r", "-b\\r", "+b"] },
   { name: "the only line that ends in CRLF", from: "a\nb\r\n", to: "a\nc\r\n", want: [" a", "-b\\r", "+c\\r"] },
+  {
+    name: "several lines of each ending",
+    from: "h\r\n\r\na\nb\n",
+    to: "h\r\n\r\na\nc\n",
+    want: [" h", " ", " a", "-b", "+c"],
+  },
   { name: "one line that becomes two", from: "a", to: "a\r\nb", want: [" a", "+b"] },
   { name: "a CR within a line", from: "a\rb\nc", to: "a\rB\nc", want: ["-a\\rb", "+a\\rB", " c"] },
   { name: "endings that change", from: "a\r\nb\r\n", to: "a\nb\n", want: ["-a\\r", "-b\\r", "+a", "+b"] },
