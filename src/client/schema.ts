@@ -1055,7 +1055,7 @@ export type Run = {
     /** Several principals may share a name. */
     readonly name: string;
   } | null;
-  /** Of a rerun of work that was not applied: who sent that. Under a rule, they cannot approve it either. */
+  /** Of a rerun of work that was not applied in full: who sent that. Under a rule, they cannot approve it either. */
   readonly coauthors: readonly {
     /** A UUID in lower case. */
     readonly id: string;

@@ -10,8 +10,10 @@
  * The state of a root that `plinth.yaml` lists is left out in any case: it has moved, and its workspace answers the
  * readers. A line such as `!live/db/terraform.tfstate` in `.terraformignore` sends any of them.
  */
+
 import { realpathSync } from "node:fs";
 import { join, posix } from "node:path";
+import { isConfigurationName } from "../../base/configuration-files.js";
 import type { Listing } from "../../sources/bundles/pack.js";
 import { CommandError } from "../command-error.js";
 import { findManifest } from "../repository/manifest.js";
@@ -20,7 +22,6 @@ import { localStates } from "./local-state.js";
 
 export const STATE_FILE = /\.tfstate(\.\d+)?(\.backup)?$/;
 const BACKUP = /(\.\d+)?\.backup$/;
-const CONFIGURATION_FILE = /^[^.].*\.(tf|tofu)(\.json)?$/s;
 
 export async function strayStates(listing: Listing, configurations: readonly LocalConfiguration[]): Promise<string[]> {
   const moved = await statesOfListedRoots(configurations[0]?.root.directory ?? listing.root);
@@ -38,7 +39,7 @@ export async function strayStates(listing: Listing, configurations: readonly Loc
 
   const [sole] = configurations.length === 1 ? configurations : [];
   const own = new Set((await sole?.parts())?.map(({ directory }) => directory));
-  const modules = new Set(files.filter((path) => CONFIGURATION_FILE.test(posix.basename(path))).map(posix.dirname));
+  const modules = new Set(files.filter((path) => isConfigurationName(posix.basename(path))).map(posix.dirname));
   const isOwn = (path: string): boolean => {
     const directory = posix.dirname(path);
     return own.has(absolute(directory)) || (directory !== "." && !modules.has(directory) && isOwn(directory));

@@ -3,9 +3,9 @@ import { useState } from "preact/hooks";
 import type { Evaluated } from "../../index.js";
 import { describeError } from "../errors.js";
 import { LongText } from "../forms/fields.js";
-import { useMay } from "../permissions.js";
 import { toError, useAction } from "../requests.js";
 import { useSignedIn } from "../sign-in-context.js";
+import { ShowSensitive } from "./show-sensitive.js";
 
 interface Exchange {
   readonly number: number;
@@ -20,7 +20,6 @@ const mostKept = 50;
 /** Evaluates expressions against a workspace's state, or with `runId` against that run's plan. */
 export function Console({ workspace, runId }: { workspace: string; runId?: string }): VNode {
   const { client } = useSignedIn();
-  const may = useMay();
   const action = useAction();
   const [expression, setExpression] = useState("");
   const [reveal, setReveal] = useState(false);
@@ -69,12 +68,7 @@ export function Console({ workspace, runId }: { workspace: string; runId?: strin
           <button type="submit" class="button primary" aria-disabled={action.busy}>
             Evaluate
           </button>
-          {may("secrets", workspace) && (
-            <label class="row">
-              <input type="checkbox" checked={reveal} onChange={(event) => setReveal(event.currentTarget.checked)} />
-              Show sensitive values
-            </label>
-          )}
+          <ShowSensitive workspace={workspace} checked={reveal} onChange={setReveal} />
         </div>
       </form>
       <div role="log" aria-label="Answers">

@@ -3,10 +3,10 @@ import { useEffect, useState } from "preact/hooks";
 import type { Chain, Run } from "../../index.js";
 import { Badge, type Look } from "../components/badge.js";
 import { Loaded } from "../components/loaded.js";
+import { ShowSensitive } from "../components/show-sensitive.js";
 import { useFilters } from "../filters.js";
 import { shortId } from "../format.js";
 import { Text } from "../forms/fields.js";
-import { useMay } from "../permissions.js";
 import { useLoad } from "../requests.js";
 import { runLink } from "../router.js";
 import { useSignedIn } from "../sign-in-context.js";
@@ -35,7 +35,6 @@ export function whyLink(runId: string, address: string): string {
 
 /** The chain from the change or value in the page's address back to its causes. */
 export function Why({ run }: { run: Run }): VNode {
-  const may = useMay();
   const [{ address = "" }] = useFilters("address");
   const [typed, setTyped] = useState(address);
   const [reveal, setReveal] = useState(false);
@@ -58,12 +57,7 @@ export function Why({ run }: { run: Run }): VNode {
           <button type="submit" class="button primary">
             Explain
           </button>
-          {may("secrets", run.workspace) && (
-            <label class="row">
-              <input type="checkbox" checked={reveal} onChange={(event) => setReveal(event.currentTarget.checked)} />
-              Show sensitive values
-            </label>
-          )}
+          <ShowSensitive workspace={run.workspace} checked={reveal} onChange={setReveal} />
         </div>
       </form>
       {/* The key drops a revealed chain at once, and not when the masked one arrives. */}

@@ -179,8 +179,7 @@ export class Attributes {
   private async computedStep(step: Step, object: PlannedObject, focus: Focus): Promise<Step> {
     const { change, address } = object;
     if (address.mode === "data" && !change) {
-      const block = await this.blockOf(object, whole);
-      const causes = block ? await this.followArguments(object, block, focus) : [];
+      const causes = await this.followBody(object, focus);
       return { ...step, kind: "data", text: "The data source gave it while the plan was made.", causes };
     }
     if (!change || change.action === "no-op" || (focus === "all" && step.before && isSameValue(step)))

@@ -2,8 +2,7 @@
 import { posix } from "node:path";
 import type { ShownCommand } from "../../engine/render/commands.js";
 import type { Review } from "../api/schemas/review.js";
-import { Refusal } from "../refusal.js";
-import { withSavedPlan } from "../runs/saved-plans.js";
+import { ifPlanKept, withSavedPlan } from "../runs/saved-plans.js";
 import type { Services } from "../services.js";
 import { secretTexts } from "../state/views.js";
 import { dialectOf, type RunRecord } from "../store/run-record.js";
@@ -43,7 +42,8 @@ export async function reviewRun(
   const base = typeof found === "string" ? undefined : found;
   // The base's plan knows the secrets of the lines that have been removed.
   const masksDiffs = query.diff && !query.reveal;
-  const baseFacts = base && (masksDiffs || !base.outcome.pins) ? await factsIfKept(store, asker, base.id) : undefined;
+  const baseFacts =
+    base && (masksDiffs || !base.outcome.pins) ? await ifPlanKept(factsOf(store, asker, base.id)) : undefined;
   const secrets = [...(await secretTexts(store, workspace)), ...facts.secrets, ...(baseFacts?.secrets ?? [])];
 
   const [bundle, baseBundle] = [
@@ -94,15 +94,6 @@ export async function reviewRun(
 
 function factsOf(store: Store, asker: Asker, runId: string): Promise<PlanFacts> {
   return withSavedPlan(store, asker, runId, (plan) => plan.call("reviewFacts"));
-}
-
-async function factsIfKept(store: Store, asker: Asker, runId: string): Promise<PlanFacts | undefined> {
-  try {
-    return await factsOf(store, asker, runId);
-  } catch (error) {
-    if (error instanceof Refusal && error.code === "plan_not_found") return undefined;
-    throw error;
-  }
 }
 
 /** Of a run that an earlier release planned, only the providers' versions outlast the plan. */

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { isConfigurationName } from "../../base/configuration-files.js";
 import { remember } from "../../engine/collections.js";
 import type { ArchiveLimits, FileTree } from "../../sources/bundles/archive.js";
 import { openBundle } from "../../sources/bundles/bundle.js";
@@ -24,7 +25,6 @@ export interface TreeFile {
   readonly linkTarget: string | undefined;
 }
 
-const CONFIGURATION_FILE = /^[^.].*\.(tf|tofu)(\.json)?$/s;
 const VARIABLE_FILE = /\.(tf|tofu)vars(\.json)?$/;
 
 /** A stored bundle was held to the limits when it was uploaded. */
@@ -79,7 +79,7 @@ export class SourceTree {
 
 export function isConfiguration(path: string): boolean {
   const name = posix.basename(path);
-  return CONFIGURATION_FILE.test(name) || STACK_FILE.test(name) || name === lockFileName;
+  return isConfigurationName(name) || STACK_FILE.test(name) || name === lockFileName;
 }
 
 function hasValuesByName(path: string): boolean {

@@ -8,6 +8,7 @@
  * - he gets `password` only if `secrets` lets him read that too, since his own `env` could send it anywhere;
  * - the new plan has no verified source, no approval and no override, and every gate is asked anew.
  */
+import { hasTargetsOrExcludes } from "../../engine/run-options.js";
 import { Secrets } from "../../providers/redaction/secrets.js";
 import { can } from "../access/can.js";
 import type { Principal, PrincipalRef } from "../principal.js";
@@ -94,8 +95,8 @@ async function runToRepeat(store: Store, runId: string): Promise<RunRecord> {
 
 /** Work that has not been applied in full stays that of those who sent it, whoever plans it again. */
 function coauthorsOf({ status, author, options, outcome }: RunRecord): PrincipalRef[] {
-  const leftOut = options.targets.length + options.excludes.length + outcome.summary.defer;
-  if (status === "applied" && options.mode === "normal" && leftOut === 0) return [];
+  const isWhole = options.mode === "normal" && !hasTargetsOrExcludes(options) && outcome.summary.defer === 0;
+  if (status === "applied" && isWhole) return [];
   const coauthors = [...(author.coauthors ?? []), ...(author.principal ? [author.principal] : [])];
   return [...new Map(coauthors.map((coauthor) => [coauthor.id, coauthor])).values()];
 }

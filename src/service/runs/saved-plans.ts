@@ -161,3 +161,13 @@ function stageOf({ status, finishedAt }: RunRecord): ApplyStage {
   if (status === "applied") return "applied";
   return finishedAt === null ? "unfinished" : "stopped";
 }
+
+/** Undefined if the run has made no plan, or retention has removed it. */
+export async function ifPlanKept<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof Refusal && error.code === "plan_not_found") return undefined;
+    throw error;
+  }
+}

@@ -3,7 +3,7 @@ import { addressOfKey, deposedOfKey, objectKey, parseAddress } from "../../engin
 import type { View } from "../../engine/state/masking.js";
 import { Refusal } from "../refusal.js";
 import { keysStartingWith, listRevisions, type RevisionFacts, readRevisions } from "../store/object-revisions.js";
-import type { Page, PageRequest } from "../store/page.js";
+import { invalidCursor, type Page, type PageRequest } from "../store/page.js";
 import { findVersions, type StateVersion } from "../store/state-versions.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspaces.js";
@@ -151,5 +151,5 @@ function readCursor(cursor: string | undefined, published: number): TrailStart |
   if (cursor === undefined) return undefined;
   const [, version, key] = /^(\d{1,10}) (.+)$/s.exec(Buffer.from(cursor, "base64url").toString()) ?? [];
   if (key !== undefined && Number(version) <= published) return { key, version: Number(version) };
-  throw new Refusal("invalid_request", 'The query parameter "after" must be the "next" of an earlier page.');
+  throw invalidCursor();
 }

@@ -1,7 +1,6 @@
 import type { StoredObject } from "../../engine/state/state.js";
 import { likePatterns } from "../patterns.js";
-import { InvalidField } from "../refusal.js";
-import { type Page, type PageRequest, readSizedPage } from "./page.js";
+import { invalidCursor, type Page, type PageRequest, readSizedPage } from "./page.js";
 import type { Db } from "./store.js";
 
 export interface ObjectFilter {
@@ -76,8 +75,6 @@ function readCursor(cursor: string | undefined): [workspace: string, deployment:
   if (cursor === undefined) return ["", "", ""];
   const text = Buffer.from(cursor, "base64url").toString();
   const [workspace = "", deployment = "", ...key] = text.split(" ");
-  if (key.length === 0 || text.includes("\0")) {
-    throw new InvalidField("after", 'The query parameter "after" must be the "next" of an earlier page.');
-  }
+  if (key.length === 0 || text.includes("\0")) throw invalidCursor();
   return [workspace, deployment, key.join(" ")];
 }

@@ -1,3 +1,4 @@
+import { InvalidField } from "../refusal.js";
 import { type Db, rows } from "./store.js";
 
 export interface PageRequest {
@@ -9,6 +10,10 @@ export interface PageRequest {
 export interface Page<Item> {
   readonly items: Item[];
   readonly next: string | null;
+}
+
+export function invalidCursor(): InvalidField {
+  return new InvalidField("after", 'The query parameter "after" must be the "next" of an earlier page.');
 }
 
 /** `found` comes from a query with `limit + 1`, whose last row only shows that there is more. */

@@ -155,7 +155,7 @@ export function roundOf({ origin }: Pick<RunRecord, "origin">): number {
 export interface Author {
   /** Missing from runs that are older than principals. */
   readonly principal?: PrincipalRef | undefined;
-  /** Of a rerun whose configuration has not been applied: whose it is. Their approvals count no more than the author's. */
+  /** Of a rerun whose configuration was not applied in full: whose it is. Like the author, they cannot approve it. */
   readonly coauthors?: readonly PrincipalRef[] | undefined;
   /** Set if a CI job sent the run's bundle. */
   readonly source?: VerifiedSource | undefined;

@@ -1,5 +1,7 @@
 // Decides which roots a set of changes selects, and says why.
+
 import { posix } from "node:path";
+import { isConfigurationName } from "../../../base/configuration-files.js";
 import { appendTo } from "../../../engine/collections.js";
 import { counted } from "../../../engine/render/lines.js";
 import { MANIFEST_NAME, type Manifest } from "../../repository/manifest.js";
@@ -96,5 +98,5 @@ function unusedModules(
 }
 
 function isConfiguration(path: string): boolean {
-  return /^[^.].*\.(tf|tofu)(\.json)?$/s.test(posix.basename(path));
+  return isConfigurationName(posix.basename(path));
 }

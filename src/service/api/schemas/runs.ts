@@ -307,7 +307,7 @@ export const Run = Type.Object(
     author: Nullable(PrincipalRef),
     coauthors: Type.Array(PrincipalRef, {
       description:
-        "Of a rerun of work that was not applied: who sent that. Under a rule, they cannot approve it either.",
+        "Of a rerun of work that was not applied in full: who sent that. Under a rule, they cannot approve it either.",
     }),
     source: Nullable(VerifiedSource),
     approvedBy: Nullable(Type.String()),

@@ -6,7 +6,6 @@
  * it is given holds them anyway. The service itself looks for the rest in the answer.
  */
 
-import { Refusal } from "../../refusal.js";
 import { decodeVersion } from "../../state/documents.js";
 import { secretTexts } from "../../state/views.js";
 import type { Store } from "../../store/store.js";
@@ -15,7 +14,7 @@ import { variablesOfWorkspace } from "../../store/variables.js";
 import type { Workspace } from "../../store/workspaces.js";
 import { withDecoded } from "../../views/decoded.js";
 import type { Asker } from "../../views/line.js";
-import { withSavedPlan } from "../saved-plans.js";
+import { ifPlanKept, withSavedPlan } from "../saved-plans.js";
 
 export interface EvaluationSecrets {
   readonly told: readonly string[];
@@ -39,13 +38,8 @@ export async function evaluationSecrets(
     for (const secret of await withDecoded(state, (reader) => reader.call("quoted", others))) told.add(secret);
   }
   if (others.length > 0 && runId !== undefined) {
-    const inPlan = await withSavedPlan(store, asker, runId, (plan) => plan.call("quoted", others)).catch(
-      (error: unknown) => {
-        if (error instanceof Refusal && error.code === "plan_not_found") return [];
-        throw error;
-      },
-    );
-    for (const secret of inPlan) told.add(secret);
+    const inPlan = await ifPlanKept(withSavedPlan(store, asker, runId, (plan) => plan.call("quoted", others)));
+    for (const secret of inPlan ?? []) told.add(secret);
   }
   return { told: [...told], withheld: others.filter((secret) => !told.has(secret)) };
 }

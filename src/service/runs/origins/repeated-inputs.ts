@@ -3,7 +3,6 @@ import { errorAt } from "../../../language/syntax/diagnostic.js";
 import type { DiagnosticDocument } from "../../../language/syntax/diagnostic-document.js";
 import { toDocument } from "../../../language/syntax/diagnostic-document.js";
 import { inputSetBy } from "../../../protocol/input-names.js";
-import { Refusal } from "../../refusal.js";
 import {
   type InputVariable,
   inputNames,
@@ -16,7 +15,7 @@ import { variablesOfWorkspace } from "../../store/variables.js";
 import { getWorkspace } from "../../store/workspaces.js";
 import type { Asker } from "../../views/line.js";
 import type { PlannedVariable } from "../../views/plan-reader.js";
-import { plannedVariables } from "../saved-plans.js";
+import { ifPlanKept, plannedVariables } from "../saved-plans.js";
 
 export interface RepeatedInputs {
   readonly variables: readonly InputVariable[];
@@ -95,17 +94,8 @@ const scheduler: Asker = { principalId: "scheduler", waitSeconds: 30 };
 type PlannedVariables = ReadonlyMap<string, PlannedVariable>;
 
 /** Undefined if the run made no plan, or retention has removed it. */
-export async function variablesOfPlan(
-  store: Store,
-  asker: Asker,
-  run: RunRecord,
-): Promise<PlannedVariables | undefined> {
-  try {
-    return await plannedVariables(store, asker, run.id);
-  } catch (error) {
-    if (error instanceof Refusal && error.code === "plan_not_found") return undefined;
-    throw error;
-  }
+export function variablesOfPlan(store: Store, asker: Asker, run: RunRecord): Promise<PlannedVariables | undefined> {
+  return ifPlanKept(plannedVariables(store, asker, run.id));
 }
 
 function inputsAreGone(applied: RunRecord, missing: readonly string[]): DiagnosticDocument {
